@@ -1,0 +1,44 @@
+"""The server that most tests share, and the choice of device."""
+
+import pytest
+
+from test.cluster import Cluster
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--device",
+        choices=["auto", "cpu", "gpu"],
+        default="auto",
+        help="pg_kernels.device on the shared server",
+    )
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    return request.config.getoption("--device")
+
+
+@pytest.fixture(scope="session")
+def cluster(device):
+    with Cluster(settings={"pg_kernels.device": device}) as shared:
+        yield shared
+
+
+@pytest.fixture
+def db(cluster):
+    with cluster.connect() as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def has_gpu(cluster):
+    with cluster.connect() as connection:
+        usable = "SELECT FROM pg_kernels_devices() WHERE device = 'gpu' AND usable"
+        return connection.execute(usable).rowcount > 0
+
+
+@pytest.fixture(autouse=True)
+def skip_without_gpu(request):
+    if request.node.get_closest_marker("gpu") and not request.getfixturevalue("has_gpu"):
+        pytest.skip("no usable GPU")

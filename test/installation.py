@@ -1,0 +1,40 @@
+"""PostgreSQL installations, and private copies that can be altered freely.
+
+`python -m test.installation ROOT` copies the installation that $PG_CONFIG names into ROOT, laid
+out for `make install DESTDIR=ROOT`, and prints the path of the copy's pg_config.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+
+class Installation:
+    """The folders that a pg_config reports; by default $PG_CONFIG, or the one on the path."""
+
+    def __init__(self, pg_config: Path | None = None) -> None:
+        program = pg_config or os.environ.get("PG_CONFIG", "pg_config")
+        folders = subprocess.check_output(
+            [program, "--bindir", "--pkglibdir", "--sharedir"], text=True
+        )
+        self.bindir, self.pkglibdir, self.sharedir = map(Path, folders.splitlines())
+        self.pg_config = self.bindir / "pg_config"
+        self.library = self.pkglibdir / "pg_kernels.so"
+        self.engine = self.pkglibdir / "pg_kernels_engine"
+
+    def copy_to(self, root: Path) -> "Installation":
+        """PostgreSQL finds its folders relative to its programs, so the copy stands alone."""
+        for folder in (self.bindir, self.pkglibdir, self.sharedir):
+            shutil.copytree(
+                folder,
+                root / folder.relative_to("/"),
+                symlinks=True,
+                ignore=shutil.ignore_patterns("bitcode", "man"),
+            )
+        return Installation(root / self.pg_config.relative_to("/"))
+
+
+if __name__ == "__main__":
+    print(Installation().copy_to(Path(sys.argv[1])).pg_config)
