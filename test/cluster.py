@@ -123,7 +123,8 @@ class Cluster:
     def connect(
         self, dbname: str = "postgres", user: str = SUPERUSER, **options: Any
     ) -> psycopg.Connection[Any]:
-        return psycopg.connect(self.conninfo(dbname, user), **({"autocommit": True} | options))
+        options.setdefault("autocommit", True)
+        return psycopg.connect(self.conninfo(dbname, user), **options)
 
     def client_env(self) -> dict[str, str]:
         """This process's environment, with libpq's variables naming this server and no other."""

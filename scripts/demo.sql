@@ -1,0 +1,88 @@
+-- The four jobs on made-up data. Run by scripts/demo.
+\set ON_ERROR_STOP on
+\set QUIET on
+\pset pager off
+\pset footer off
+\set last_call 'SELECT device, round(kernel_ms::numeric, 1) AS kernel_ms, round(total_ms::numeric, 1) AS total_ms, reason FROM pg_kernels_last_call();'
+
+\echo Making the data...
+DO $$ BEGIN PERFORM setseed(0.5); END $$;
+
+CREATE FUNCTION pg_temp.word(syllables int) RETURNS text LANGUAGE sql AS $$
+    SELECT initcap(string_agg(substr('bcdfghjklmnprstvwz', 1 + floor(random() * 18)::int, 1)
+                              || substr('aeiouy', 1 + floor(random() * 6)::int, 1), ''))
+    FROM generate_series(1, syllables)
+$$;
+
+CREATE TABLE crm AS
+SELECT id, pg_temp.word(2 + id % 2) || ' ' || pg_temp.word(3 + id % 3) AS name
+FROM generate_series(1, 100000) AS id;
+
+-- The same people under other ids, each with one letter mistyped.
+CREATE TABLE billing AS
+SELECT id + 500000 AS id, overlay(name PLACING 'x' FROM 2 + floor(random() * 9)::int) AS name
+FROM crm ORDER BY random();
+
+CREATE TABLE frames (pixels int[]);
+ALTER TABLE frames ALTER pixels SET STORAGE EXTERNAL;
+INSERT INTO frames
+SELECT array_agg(1 + floor(random() * 300000)::int)
+FROM (SELECT generate_series(1, 3840 * 2160)) AS pixel;
+
+CREATE TABLE ratings (scores real[], shops int[], products int[]);
+ALTER TABLE ratings ALTER scores SET STORAGE EXTERNAL, ALTER shops SET STORAGE EXTERNAL,
+                    ALTER products SET STORAGE EXTERNAL;
+INSERT INTO ratings
+SELECT array_agg(random()::real), array_agg(1 + floor(random() * 1000)::int), array_agg(product)
+FROM (SELECT generate_series(1, 5000000) AS product) AS products;
+
+\echo
+SELECT device, name, pg_size_pretty(memory_bytes) AS memory, usable, detail
+FROM pg_kernels_devices();
+
+\echo '== 1. Jaro-Winkler: the best match of each of 100,000 names among 100,000 others'
+\timing on
+\set ECHO queries
+CREATE TABLE matches AS
+SELECT m.*
+FROM (SELECT array_agg(id) AS ids, array_agg(name) AS names FROM crm)     AS l,
+     (SELECT array_agg(id) AS ids, array_agg(name) AS names FROM billing) AS r,
+     jaro_winkler_best(l.ids, l.names, r.ids, r.names, k => 1, min_score => 0.9) AS m;
+\set ECHO none
+\timing off
+SELECT crm.name AS crm, billing.name AS billing, score, count(*) OVER () AS matches_in_all
+FROM matches JOIN crm ON crm.id = left_id JOIN billing ON billing.id = right_id
+ORDER BY left_id LIMIT 3;
+:last_call
+
+\echo '== 2. Duplicates: the distinct colours of a 3840 x 2160 frame'
+\timing on
+\set ECHO queries
+SELECT cardinality(pixels) AS pixels, cardinality(dedup_compact(pixels)) AS colours FROM frames;
+\set ECHO none
+\timing off
+:last_call
+
+\echo '== 3. Top k: the 10 best of 5,000,000 products in each of 1,000 shops'
+\timing on
+\set ECHO queries
+SELECT best.* FROM ratings, group_top_k(scores, shops, products, 10) AS best LIMIT 3;
+\set ECHO none
+\timing off
+:last_call
+
+\echo '== 4. Binomial coefficients: a million at once, and a big one exactly'
+CREATE TABLE urns (sizes bigint[]);
+ALTER TABLE urns ALTER sizes SET STORAGE EXTERNAL;
+INSERT INTO urns SELECT array_agg(n) FROM generate_series(1, 1000000) AS n;
+\timing on
+\set ECHO queries
+SELECT (binom_array(sizes, 3))[999999:] AS last_two, binom(200, 100) FROM urns;
+\set ECHO none
+\timing off
+:last_call
+
+-- For whoever stays at the prompt.
+\pset footer on
+\set ON_ERROR_STOP off
+\set QUIET off
