@@ -1,0 +1,243 @@
+"""The cases, in the order they run. Neighbours with the same data load it once."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bench import array_peers, datasets, queries, sql_peers, texts
+from bench.array_peers import first_elements, first_groups, numpy_and_cupy
+from bench.model import DEVICES, AtMost, Case, Dataset, Faster, Peer
+from bench.sql_peers import FIRST_CELLS, FIRST_ELEMENTS, FIRST_GROUPS, FIRST_SCORES
+from bench.text_peers import FAST_ER, RAPIDFUZZ_MATRIX, duckdb_pairs, rapidfuzz_pairs
+
+K, M = 1_000, 1_000_000
+FRAME = 3840 * 2160
+
+names = datasets.linked(text=texts.names)
+pixels = datasets.frame(np.int32)
+NAMES = Dataset(names, M)
+SHUFFLED = Dataset(datasets.entries(lambda _: K), 5 * M)
+TINY_GROUPS = Dataset(datasets.entries(lambda size: size // 2), 5 * M)
+PIXELS = Dataset(pixels, FRAME)
+EQUAL_TEXTS = Dataset(datasets.equal_texts, M)
+TENS = Dataset(datasets.tens, 10 * K)
+
+
+def match(
+    name: str,
+    title: str,
+    data: Dataset,
+    min_score: float,
+    k: int | None = 1,
+    *,
+    duckdb: bool = True,
+    also: tuple[Peer, ...] = (),
+    **more: Any,
+) -> Case:
+    """The best k matches, or with no k the join."""
+    sql = queries.best(min_score, k) if k else queries.join(min_score)
+    peers = rapidfuzz_pairs(min_score, k), *[duckdb_pairs(min_score, k)] * duckdb, *also
+    return Case(name, title, data, sql, FIRST_SCORES, peers, **more)
+
+
+def matrix(name: str, title: str, size: int, *also: Peer, **more: Any) -> Case:
+    peers = RAPIDFUZZ_MATRIX, *also
+    return Case(name, title, Dataset(names, size), queries.MATRIX, FIRST_CELLS, peers, **more)
+
+
+def blocked(name: str, title: str, size: int, blocks: int, **more: Any) -> Case:
+    data = Dataset(datasets.blocked(size / blocks), size)
+    peers = (duckdb_pairs(0.9, 1, on="l.block = r.block"),)
+    return Case(name, title, data, queries.best(0.9, blocks=True), FIRST_SCORES, peers, **more)
+
+
+def dedup(name: str, title: str, data: Dataset, *also: Peer, **more: Any) -> Case:
+    peers = *numpy_and_cupy(array_peers.dedup, first_elements), *also
+    return Case(name, title, data, queries.on_arrays("dedup(a)"), FIRST_ELEMENTS, peers, **more)
+
+
+def dedup_bytes(name: str, title: str, data: Dataset, width: int, *also: Peer, **more: Any) -> Case:
+    return replace(
+        dedup(name, title, data, *also, **more),
+        sql=queries.on_arrays(f"dedup_bytes(a, {width})"),
+        sample=sql_peers.first_bytes(width),
+    )
+
+
+def top_k(
+    name: str, title: str, data: Dataset, k: int, wanted: int | None, *also: Peer, **more: Any
+) -> Case:
+    peers = *numpy_and_cupy(array_peers.top_k(k, wanted or data.size), first_groups), *also
+    return Case(name, title, data, queries.top_k(k, wanted), FIRST_GROUPS, peers, **more)
+
+
+# fmt: off
+ON_A_MILLION_NAMES = [
+    match("best/0.9", "Best match at 0.9, 1M x 1M names", NAMES, 0.9, core_seconds=100,
+          also=(FAST_ER, sql_peers.PG_SIMILARITY, sql_peers.READING_TABLES),
+          targets=(AtMost("wall_ms", 1300), AtMost("own_ms", 450), AtMost("peak_mb", 2000),
+                   Faster("wall_ms", 1300, "RapidFuzz"), AtMost("wall_ms", 15 * K, "cpu"),
+                   AtMost("peak_mb", 2000, "cpu"))),
+    match("best/0.85", "Best match at 0.85, 1M x 1M names", NAMES, 0.85, core_seconds=400,
+          duckdb=False),
+    match("best/0.8", "Best match at 0.8, 1M x 1M names", NAMES, 0.8, core_seconds=500,
+          duckdb=False),
+    match("best/k1", "Best match with no cut-off, 1M x 1M names", NAMES, 0, core_seconds=500,
+          duckdb=False, targets=(AtMost("own_ms", 700),)),
+    match("best/k10", "Best 10 with no cut-off, 1M x 1M names", NAMES, 0, 10, core_seconds=2000,
+          duckdb=False, targets=(AtMost("own_ms", 3 * K),)),
+    match("join/0.95", "Join at 0.95, 1M x 1M names", NAMES, 0.95, None, core_seconds=50,
+          targets=(AtMost("own_ms", 1500),)),
+    Case("link/clusters", "Clusters at 0.95, 1M names", NAMES, queries.clusters(0.95),
+         core_seconds=25, targets=(AtMost("wall_ms", 1500),)),
+]
+
+MATRICES = [
+    matrix("matrix/10k", "Matrix of 10,000 x 10,000 names", 10 * K, FAST_ER,
+           targets=(AtMost("wall_ms", 65), Faster("wall_ms", 4, "RapidFuzz"),
+                    AtMost("kernel_ms", 100 / 130),  # 130 G pairs a second.
+                    Faster("kernel_ms", 50, "Fast-ER"))),
+]
+
+DUPLICATES = [
+    dedup("dedup/frame", "Dedup of a 4K frame, int4[]", PIXELS, sql_peers.WINDOW_DEDUP,
+          targets=(AtMost("own_ms", 15), Faster("own_ms", 100, "window query", "cpu"))),
+    Case("dedup/compact", "The distinct pixels of a 4K frame, int4[]", PIXELS,
+         queries.on_arrays("dedup_compact(a)"), sql_peers.LENGTH,
+         (*numpy_and_cupy(array_peers.dedup_compact, len), sql_peers.INTARRAY, sql_peers.DISTINCT)),
+    dedup("dedup/rows", "Dedup of a 4K frame, rows of three int2",
+          Dataset(datasets.frame(np.int16, 3), FRAME)),
+    *(dedup_bytes(f"dedup/bytes-{width}", f"Dedup of a 4K frame, bytes of width {width}",
+                  Dataset(datasets.frame(np.uint8, width), FRAME), width)
+      for width in (1, 3, 4)),
+    dedup_bytes("dedup/512MB", "Dedup of 512 MB, bytes of width 1",
+                Dataset(datasets.noise, 512 * 2**20), 1, array_peers.DEVICE_COPY,
+                targets=(Faster("kernel_ms", 0.5, "copy on the GPU"),)),
+    dedup("dedup/equal", "Dedup of 8.3M equal int4", Dataset(datasets.all_equal, FRAME)),
+    dedup("dedup/distinct", "Dedup of 8.3M distinct int4", Dataset(datasets.all_distinct, FRAME)),
+    dedup("dedup/2^32", "Dedup of 8.3M multiples of 2^32",
+          Dataset(datasets.multiples_of_2_32, FRAME)),
+]
+
+TOP_K = [
+    top_k("top_k/shuffled", "Top 10 of 1,000 groups in 5M shuffled entries", SHUFFLED, 10, K,
+          sql_peers.window_top_k(10, K), sql_peers.btree_top_k(10, K),
+          targets=(AtMost("own_ms", 15), Faster("own_ms", 100, "window query", "cpu"))),
+    Case("top_k/aggregate", "The top_k aggregate, 10 of 1,000 groups in 5M rows", SHUFFLED,
+         queries.TOP_K_AGGREGATE, FIRST_GROUPS, (sql_peers.window_top_k(10, K),), devices=("cpu",),
+         targets=(Faster("wall_ms", 5, "window query", "cpu"),)),
+    top_k("top_k/sorted", "Top 10 of 1,000 groups in 5M sorted entries",
+          Dataset(datasets.entries(lambda _: K, in_order=True, rows=False), 5 * M), 10, K,
+          targets=(AtMost("own_ms", 8),)),
+    top_k("top_k/one-group", "Top 10 of one group of 5M entries",
+          Dataset(datasets.entries(lambda _: 1, rows=False), 5 * M), 10, 1),
+    top_k("top_k/tiny-wanted", "Top 10 of 1,000 among 2M groups in 5M entries", TINY_GROUPS, 10, K,
+          sql_peers.window_top_k(10, K)),
+    top_k("top_k/tiny-all", "The best of each of 2M groups in 5M entries", TINY_GROUPS, 1, None),
+]
+
+BINOMIALS = [
+    Case("binom/10M", "binom_array of 10M elements", Dataset(datasets.urn_sizes, 10 * M),
+         queries.on_arrays("binom_array(a, 10)"), FIRST_ELEMENTS,
+         (*numpy_and_cupy(array_peers.binom(10), first_elements), sql_peers.FACTORIALS,
+          sql_peers.ARRAY_COPY),
+         devices=DEVICES, targets=(Faster("own_ms", 0.5, "copy in SQL", "auto"),)),
+]
+
+LINKAGE = [
+    blocked("link/blocks", "Best match at 0.9, 1M x 1M names in 30,000 blocks", M, 30 * K,
+            targets=(Faster("wall_ms", 1, "best/0.9"), Faster("wall_ms", 1, "best/0.9", "cpu"))),
+    blocked("link/tiny-blocks", "Best match at 0.9, 1M blocks of three names", 3 * M // 2, M),
+    Case("link/weighted", "Best match at 0.9, 1M x 1M, three weighted fields",
+         Dataset(datasets.linked(given=texts.given_names, surname=texts.surnames,
+                                 street=texts.streets), M),
+         queries.WEIGHTED_BEST, FIRST_SCORES,
+         (duckdb_pairs(0.9, 1, """(jaro_winkler_similarity(l.given, r.given)
+                                   + 2 * jaro_winkler_similarity(l.surname, r.surname)
+                                   + jaro_winkler_similarity(l.street, r.street)) / 4"""),),
+         core_seconds=500, targets=(AtMost("wall_ms", 5 * K),)),
+    Case("link/equal-best", "Best match at 0.9, 1M x 1M equal texts", EQUAL_TEXTS,
+         queries.best(0.9), peers=(sql_peers.READING_TABLES,)),
+    Case("link/equal-clusters", "Clusters at 0.95, 1M equal texts", EQUAL_TEXTS,
+         queries.clusters(0.95)),
+]
+
+OTHER_TEXTS = [
+    *(match(f"texts/{name}", f"Best match at 0.9, 100k x 100k {what}",
+            Dataset(datasets.linked(text=make), 100 * K), 0.9, core_seconds=core_seconds)
+      for name, what, make, core_seconds in [
+          ("cyrillic", "Cyrillic names", texts.cyrillic_names, 2),
+          ("cjk", "CJK names", texts.cjk_names, 2),
+          ("addresses", "addresses of about 40 characters", texts.addresses, 20),
+          ("titles", "titles of about 100 characters", texts.titles, 500),
+          ("urls", "URLs with a common prefix", texts.urls, 500),
+      ]),
+    match("shape/1x1M", "Best match at 0.9, 1 x 1M names", Dataset(datasets.lopsided("l"), M), 0.9),
+    match("shape/1Mx1", "Best match at 0.9, 1M x 1 names", Dataset(datasets.lopsided("r"), M), 0.9),
+    match("best/no-matches", "Best match with no cut-off, 1M names x 1M strings of random letters",
+          Dataset(datasets.unrelated(texts.names, texts.random_letters), M), 0,
+          core_seconds=3000, duckdb=False, targets=(AtMost("own_ms", 6 * K),)),
+]
+
+# These targets are for two cores on both sides: `taskset -c 0,1 scripts/bench --only 'cpu/*'`.
+WITHOUT_A_GPU = [
+    match("cpu/best", "Best match at 0.9, 200k x 200k names", Dataset(names, 200 * K), 0.9,
+          devices=("cpu",), targets=(Faster("wall_ms", 200, "RapidFuzz", "cpu"),)),
+    matrix("cpu/matrix", "Matrix of 5,000 x 5,000 names", 5 * K,
+           devices=("cpu",), targets=(Faster("wall_ms", 4, "RapidFuzz", "cpu"),)),
+    Case("cpu/scalar", "The scalar in a join, 1,000 x 1,000 names", Dataset(names, K),
+         queries.SCALAR_JOIN, FIRST_SCORES, (sql_peers.PG_SIMILARITY, rapidfuzz_pairs(0.9, None)),
+         devices=("cpu",), targets=(Faster("wall_ms", 3.5, "pg_similarity", "cpu"),)),
+]
+
+SMALL_CALLS = [
+    *(Case(f"small/{call.partition('(')[0]}", f"One call of {call} on ten elements", TENS,
+           f"SELECT answer FROM tens, {call} AS answer" if in_from else f"SELECT {call} FROM tens",
+           devices=("auto",), per_call=True, targets=(AtMost("wall_ms", 0.02, "auto"),))
+      for call, in_from in [
+          ("jaro_winkler_matrix(texts, texts)", False),
+          ("jaro_winkler_join(texts, texts)", True),
+          ("jaro_winkler_best(texts, texts)", True),
+          ("jaro_winkler_clusters(ids, texts, 0.9)", True),
+          ("dedup(n)", False),
+          ("dedup_compact(texts)", False),
+          ("group_top_k(ids, n, ids, 1)", True),
+          ("binom_array(n, 3)", False),
+      ]),
+    Case("small/first-call", "A new connection's first GPU call, on a running engine", TENS,
+         "SELECT dedup(ARRAY[1, 6, 2, 2, 1])", devices=("gpu",), new_connections=True,
+         targets=(AtMost("wall_ms", 10),)),
+]
+
+SWEEP = [
+    Case(f"sweep/{kernel}/{size}", f"{kernel}, {size:,} {unit}", Dataset(make, size), sql,
+         devices=DEVICES)
+    for kernel, make, sql, unit, sizes in [
+        ("matrix", names, queries.MATRIX, "a side", (10, 30, 100, 300, K, 3 * K)),
+        ("best", names, queries.best(0.9), "a side", (10, 100, K, 3 * K, 10 * K, 30 * K, 100 * K)),
+        *((kernel, make, sql, "elements", (100, K, 10 * K, 100 * K, M, 10 * M))
+          for kernel, make, sql in [
+              ("dedup", pixels, queries.on_arrays("dedup(a)")),
+              ("top_k", datasets.entries(lambda size: 1 + size // 5000, rows=False),
+               queries.top_k(10, None)),
+              ("binom", datasets.urn_sizes, queries.on_arrays("binom_array(a, 10)")),
+          ]),
+    ]
+    for size in sizes
+]
+
+TEN_MILLION = [
+    match("best/10M", "Best match at 0.9, 10M x 10M names", Dataset(names, 10 * M), 0.9,
+          core_seconds=5000, duckdb=False,
+          targets=(AtMost("wall_ms", 18 * K), AtMost("peak_mb", 12 * K))),
+]
+
+CASES = {
+    case.name: case
+    for case in [*ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES, *TOP_K, *BINOMIALS, *LINKAGE,
+                 *OTHER_TEXTS, *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
+}
+# fmt: on
+
+HEADLINES = ("best/0.9", "matrix/10k", "dedup/frame", "top_k/shuffled")

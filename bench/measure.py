@@ -1,0 +1,100 @@
+"""Times one case on one device, or in one peer."""
+
+import statistics
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
+from typing import Any
+
+from bench import machine
+from bench.model import Case, Connection, Data, Job, Peer, Result
+from test.cluster import Cluster
+
+RUNS = 5
+LEAST_SECONDS = 0.05  # Quick calls are repeated for this long, to steady the median.
+SLICE_SECONDS = 1.0
+
+
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
+    start = time.perf_counter()
+    value = function(*arguments)
+    return time.perf_counter() - start, value
+
+
+def discard(db: Connection, sql: str) -> None:
+    """Runs a query in full, with its rows staying in the server."""
+    db.execute(f"EXPLAIN (ANALYZE, TIMING OFF, COSTS OFF) {sql}", prepare=False)
+
+
+def first_row(db: Connection, sql: str) -> tuple[Any, ...]:
+    # In binary, so that a real arrives as exactly the value that it is.
+    return tuple(db.execute(sql, binary=True, prepare=False).fetchall()[0])
+
+
+def last_call(db: Connection) -> tuple[Any, ...]:
+    return first_row(db, "SELECT total_ms, kernel_ms, device FROM pg_kernels_last_call()")
+
+
+def time_product(cluster: Cluster, case: Case, device: str, seconds: float) -> tuple[Result, Any]:
+    """Gives the result and the answer's sample.
+
+    The first run warms up and computes the checksum. Timed runs follow until `seconds` are spent;
+    if the first run spent them all, it is the one reported.
+    """
+    result = Result(case.name, device)
+    options = f"-c pg_kernels.device={device}"
+    check = f"""SELECT count(*), sum(hash_record_extended(answer, 0))::text, {case.sample}
+                FROM ({case.sql} OFFSET 0) AS answer"""
+    watched = any(target.figure == "peak_mb" for target in case.targets)
+    with cluster.connect(options=options) as db:
+        with ExitStack() as stack:
+            memory = stack.enter_context(machine.memory_samples(cluster, db)) if watched else []
+            first, (result.rows, result.checksum, sample) = timed(first_row, db, check)
+        result.peak_mb = max(memory, default=None)
+        runs: list[tuple[Any, ...]] = []
+        spent = 0.0
+        while first + spent < seconds and (len(runs) < RUNS or spent < LEAST_SECONDS):
+            with cluster.connect(options=options) if case.new_connections else nullcontext(db) as c:
+                runs.append((timed(discard, c, case.sql)[0], *last_call(c)))
+            spent += runs[-1][0]
+        if not runs:
+            runs = [(first, *last_call(db))]
+            result.note = "first run; wall time includes the checksum"
+    wall, own, kernel, used = zip(*runs, strict=True)
+    result.runs = len(runs)
+    result.wall_ms = 1000 * statistics.median(wall)
+    if None not in own:  # Scalars and the aggregate have no own time.
+        result.own_ms, result.kernel_ms = statistics.median(own), statistics.median(kernel)
+        result.note = f"on {used[-1]}" if device == "auto" else result.note
+    return result, sample
+
+
+def time_peer(cluster: Cluster, case: Case, peer: Peer, data: Data) -> tuple[Result, Any]:
+    """Gives the result and the answer's sample. What the peer did to the database is undone."""
+    result = Result(case.name, peer.name, note=peer.note)
+    with cluster.connect() as db, db.transaction(force_rollback=True):
+        job = peer.prepare(data, db)
+        least = done = min(job.least, job.units)
+        first, sample = timed(job.run, least)
+        seconds = first
+        while done < job.units and seconds - first < SLICE_SECONDS / 2:
+            done = min(job.units, int(done * max(3, (first + SLICE_SECONDS) / seconds)))
+            seconds = timed(job.run, done)[0]
+        if done < job.units:
+            # Along the line through two slices, so that fixed costs are not multiplied.
+            seconds = first + (seconds - first) * (job.units - least) / (done - least)
+            result.runs, result.slice = 1, done / job.units
+        else:
+            result.runs, seconds = repeat(job.run, job, seconds)
+        if job.overhead:
+            seconds -= repeat(job.overhead, job, timed(job.overhead, job.units)[0])[1]
+    result.wall_ms = 1000 * seconds
+    return result, sample
+
+
+def repeat(run: Callable[[int], Any], job: Job, first_seconds: float) -> tuple[int, float]:
+    """The number of runs of a whole job, and their median."""
+    times = [first_seconds]
+    while len(times) < RUNS and sum(times) < SLICE_SECONDS / 2:
+        times.append(timed(run, job.units)[0])
+    return len(times), statistics.median(times)

@@ -1,0 +1,55 @@
+"""The product's calls, as a user writes them over the tables of datasets.py."""
+
+TEXT = "array_agg(text)"
+
+
+def side(table: str, texts: str, blocks: bool = False) -> str:
+    block_keys = ", array_agg(block) AS blocks" if blocks else ""
+    return f"(SELECT array_agg(id) AS ids, {texts} AS texts{block_keys} FROM {table}) AS {table}"
+
+
+def pairs(function: str, options: str, texts: str = TEXT, blocks: bool = False) -> str:
+    if blocks:
+        options += ", left_blocks => l.blocks, right_blocks => r.blocks"
+    return f"""SELECT m.* FROM {side("l", texts, blocks)}, {side("r", texts, blocks)},
+                               {function}(l.ids, l.texts, r.ids, r.texts, {options}) AS m"""
+
+
+def best(min_score: float, k: int = 1, blocks: bool = False) -> str:
+    return pairs("jaro_winkler_best", f"k => {k}, min_score => {min_score}", blocks=blocks)
+
+
+def join(min_score: float) -> str:
+    return pairs("jaro_winkler_join", f"min_score => {min_score}")
+
+
+def clusters(min_score: float) -> str:
+    return f"""SELECT c.* FROM {side("l", TEXT)},
+                               jaro_winkler_clusters(ids, texts, {min_score}) AS c"""
+
+
+def on_arrays(call: str) -> str:
+    return f"SELECT {call} AS result FROM arrays"
+
+
+def top_k(k: int, last_group: int | None) -> str:
+    groups = f"ARRAY(SELECT generate_series(1, {last_group}))" if last_group else "NULL"
+    return f"""SELECT best.*
+               FROM arrays, group_top_k(score, group_id, id, {k}, {groups}, pad => false) AS best"""
+
+
+MATRIX = f"SELECT jaro_winkler_matrix((SELECT {TEXT} FROM l), (SELECT {TEXT} FROM r)) AS result"
+
+SCALAR_JOIN = """SELECT l.id AS left_id, jaro_winkler(l.text, r.text) AS score
+                 FROM l, r WHERE jaro_winkler(l.text, r.text) >= 0.9"""
+
+WEIGHTED_BEST = pairs(
+    "jaro_winkler_best",
+    "min_score => 0.9, weights => ARRAY[1, 2, 1]",
+    texts="array_agg(ARRAY[given, surname, street])",
+)
+
+TOP_K_AGGREGATE = """
+    SELECT group_id, object_id, rank
+    FROM (SELECT group_id, top_k(id, score, 10) AS ids FROM entries GROUP BY group_id) AS groups,
+         unnest(ids) WITH ORDINALITY AS best (object_id, rank)"""

@@ -1,0 +1,179 @@
+"""Many connections make mixed calls while some are cancelled and the engine is killed.
+
+Exits with 0 if every call gave the right answer or a clean error, the server never restarted, and
+memory and file descriptors stayed flat.
+"""
+
+import argparse
+import random
+import subprocess
+import sys
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+import psycopg
+
+from bench import machine, soak_calls
+from bench.model import DEVICES, Connection
+from bench.soak_calls import Call
+from test.cluster import Cluster
+
+# Whether each round kills the engine. A kill would hide a leak in it, so the last two do not.
+ROUNDS = (True, True, False, False)
+KILLS_PER_ROUND = 5
+CANCEL_EVERY_SECONDS = 0.05
+REST_SECONDS = 4.5  # Idle buffers are given back after 3.
+# Allocators keep some of what is freed; a leak in each call soon passes this.
+GROWTH_ALLOWED, GROWTH_ALLOWED_MB = 1.25, 64
+
+RIGHT, CANCELLED, ENGINE_DIED = "right", "cancelled", "engine died"
+CLEAN_ERRORS = {"57014": CANCELLED, "58000": ENGINE_DIED}
+
+
+@dataclass(frozen=True)
+class Usage:
+    backends_mb: int
+    backends_fds: int
+    supervisor_fds: int
+    engine_pid: int
+    engine_mb: int
+    engine_fds: int
+    gpu_mb: int
+
+
+def outcome(db: Connection, call: Call) -> str:
+    try:
+        cursor = db.execute(call.sql, prepare=False)
+        cursor.nextset()
+        return RIGHT if cursor.fetchone() == (call.expected,) else f"wrong answer from {call.name}"
+    except psycopg.Error as error:
+        return CLEAN_ERRORS.get(error.sqlstate or "", f"{call.name}: {error.sqlstate} {error}")
+
+
+def gpu_used_mb() -> int:
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    return sum(map(int, subprocess.check_output(query, text=True).split()))
+
+
+class Soak:
+    def __init__(self, cluster: Cluster, device: str) -> None:
+        self.cluster, self.device = cluster, device
+        self.calls = soak_calls.prepare(cluster)
+        self.admin = cluster.connect()
+        self.has_gpu = bool(machine.gpu_name(self.admin))
+        self.clients: list[Connection] = []
+        self.random = random.Random(1)
+        self.faults: list[str] = []
+
+    def connect(self, count: int) -> None:
+        while len(self.clients) < count:
+            self.clients.append(self.cluster.connect(options=f"-c pg_kernels.device={self.device}"))
+
+    def expect(self, outcomes: Counter[str], *allowed: str) -> None:
+        self.faults += [f"{n} x {what}" for what, n in outcomes.items() if what not in allowed]
+
+    def keep_calling(self, db: Connection, seed: float, end: float) -> Counter[str]:
+        choices, outcomes = random.Random(seed), Counter[str]()
+        while time.monotonic() < end and not db.closed:
+            outcomes[outcome(db, choices.choice(self.calls))] += 1
+        return outcomes
+
+    def disturb(self, end: float, kills: int) -> None:
+        start = time.monotonic()
+        kill_times = sorted(self.random.uniform(start, end) for _ in range(kills))
+        pids = [db.info.backend_pid for db in self.clients]
+        while time.monotonic() < end:
+            time.sleep(self.random.expovariate(1 / CANCEL_EVERY_SECONDS))
+            self.admin.execute("SELECT pg_cancel_backend(%s)", [self.random.choice(pids)])
+            due = kill_times and time.monotonic() > kill_times[0]
+            if due and (engine := machine.engine(self.cluster)):
+                kill_times.pop(0)
+                with suppress(psutil.NoSuchProcess):
+                    engine.kill()
+
+    def round(self, seconds: float, with_kills: bool) -> Counter[str]:
+        end = time.monotonic() + seconds
+        with ThreadPoolExecutor(len(self.clients)) as pool:
+            running = [
+                pool.submit(self.keep_calling, db, self.random.random(), end) for db in self.clients
+            ]
+            self.disturb(end, KILLS_PER_ROUND * with_kills)
+        outcomes = sum((client.result() for client in running), Counter[str]())
+        self.expect(outcomes, RIGHT, CANCELLED, *[ENGINE_DIED] * with_kills)
+        print(*(f"{count} {what}" for what, count in outcomes.most_common()), sep=", ")
+        return outcomes
+
+    def usage_at_rest(self) -> Usage:
+        """Every connection first calls the engine, so that each reading finds them all attached."""
+        time.sleep(0.2)  # The last kill or cancel may still be on its way.
+        (large,) = (call for call in self.calls if call.name == "best_5000")
+        with ThreadPoolExecutor(len(self.clients)) as pool:
+            self.expect(Counter(pool.map(lambda db: outcome(db, large), self.clients)), RIGHT)
+        time.sleep(REST_SECONDS)
+        backends = [psutil.Process(db.info.backend_pid) for db in self.clients]
+        engine = machine.engine(self.cluster)
+        assert engine, "no engine is running"
+        usage = Usage(
+            backends_mb=round(sum(map(machine.private_mb, backends))),
+            backends_fds=sum(map(other_than_files, backends)),
+            supervisor_fds=engine.parent().num_fds(),
+            engine_pid=engine.pid,
+            engine_mb=round(machine.resident_mb(engine)),
+            engine_fds=engine.num_fds(),
+            gpu_mb=gpu_used_mb() if self.has_gpu else 0,
+        )
+        print(f"{len(backends)} at rest: {usage}", flush=True)
+        return usage
+
+    def expect_flat(self, before: Usage, after: Usage, *figures: str) -> None:
+        for figure in figures:
+            old, new = getattr(before, figure), getattr(after, figure)
+            if new > (old if figure.endswith("fds") else old * GROWTH_ALLOWED + GROWTH_ALLOWED_MB):
+                self.faults.append(f"{figure} grew from {old} to {new}")
+
+    def run(self, connections: int, seconds: float) -> None:
+        self.connect(1)
+        self.expect(Counter(outcome(self.clients[0], call) for call in self.calls), RIGHT)
+        alone = self.usage_at_rest()
+        self.connect(connections)
+        outcomes, usages = Counter[str](), []
+        for with_kills in ROUNDS:
+            outcomes += self.round(seconds / len(ROUNDS), with_kills)
+            usages.append(self.usage_at_rest())
+        first, *_, before_last, last = usages
+        self.expect_flat(first, last, "backends_fds", "supervisor_fds", "engine_fds")
+        self.expect_flat(before_last, last, "backends_mb", "engine_mb")
+        self.expect_flat(alone, last, "gpu_mb")
+        if last.engine_pid != before_last.engine_pid:
+            self.faults.append("the engine ended without being killed")
+        if "reinitializing" in self.cluster.log_text():
+            self.faults.append("the server restarted")
+        self.faults += [
+            f"no call ended as '{o}'" for o in (RIGHT, *CLEAN_ERRORS.values()) if not outcomes[o]
+        ]
+
+
+def other_than_files(backend: psutil.Process) -> int:
+    """PostgreSQL keeps each table that a backend has read open, which is no leak."""
+    return int(backend.num_fds() - sum("/base/" in file.path for file in backend.open_files()))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m bench.soak", description=__doc__)
+    parser.add_argument("--seconds", type=float, default=120, help="of calls, besides the rests")
+    parser.add_argument("--connections", type=int, default=100)
+    parser.add_argument("--device", choices=DEVICES, default="auto")
+    options = parser.parse_args()
+    with Cluster({"max_connections": options.connections + 10, "autovacuum": "off"}) as cluster:
+        soak = Soak(cluster, options.device)
+        soak.run(options.connections, options.seconds)
+    print(*(f"FAILED: {fault}" for fault in soak.faults) if soak.faults else ["passed"], sep="\n")
+    return 1 if soak.faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,131 @@
+"""The peers inside PostgreSQL: plain SQL and other extensions."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bench.measure import discard, first_row
+from bench.model import SAMPLE_ELEMENTS, SAMPLE_ROWS, Connection, Data, Job, Peer
+
+# The starts of answers, as aggregates over their rows.
+FIRST_SCORES = (
+    f"coalesce(array_agg(score ORDER BY score) FILTER (WHERE left_id <= {SAMPLE_ROWS}), '{{}}')"
+)
+FIRST_CELLS = f"min(result[:{SAMPLE_ROWS}][:{SAMPLE_ROWS}])"
+FIRST_ELEMENTS = f"min(result[:{SAMPLE_ELEMENTS}])"
+FIRST_GROUPS = (
+    f"array_agg(object_id ORDER BY group_id, rank) FILTER (WHERE group_id <= {SAMPLE_ROWS})"
+)
+LENGTH = "min(cardinality(result))"
+
+
+def first_bytes(width: int) -> str:
+    return f"min(encode(substr(result, 1, {SAMPLE_ELEMENTS * width}), 'hex'))"
+
+
+def query(
+    sql: str,
+    sample: str = "",
+    *,
+    setup: str = "",
+    units: Callable[[Data], int] = lambda _: 1,
+    least: int = 1,
+    overhead: str = "",
+) -> Callable[[Data, Connection], Job]:
+    """`{n}` in the query is the number of units to do. With no `sample` it goes unchecked."""
+
+    def prepare(data: Data, db: Connection) -> Job:
+        def run(n: int) -> Any:
+            if not sample:
+                return discard(db, sql.format(n=n))
+            return first_row(db, f"SELECT {sample} FROM ({sql.format(n=n)} OFFSET 0) AS answer")[0]
+
+        db.execute(setup)
+        return Job(run, units(data), least, (lambda _: discard(db, overhead)) if overhead else None)
+
+    return prepare
+
+
+def array_length(data: Data) -> int:
+    return len(data.arrays["a"])
+
+
+def window_top_k(k: int, last_group: int) -> Peer:
+    sql = f"""SELECT * FROM (
+                  SELECT group_id, id AS object_id,
+                         row_number() OVER (PARTITION BY group_id ORDER BY score DESC) AS rank
+                  FROM entries WHERE group_id <= {last_group}) AS ranked
+              WHERE rank <= {k}"""
+    return Peer("window query", query(sql, FIRST_GROUPS))
+
+
+def btree_top_k(k: int, last_group: int) -> Peer:
+    sql = f"""SELECT g AS group_id, best.id AS object_id, -best.score AS rank
+              FROM generate_series(1, {last_group}) AS g,
+                   LATERAL (SELECT id, score FROM entries WHERE group_id = g
+                            ORDER BY score DESC LIMIT {k}) AS best"""
+    index = "CREATE INDEX ON entries (group_id, score DESC) INCLUDE (id)"
+    return Peer("ready B-tree", query(sql, FIRST_GROUPS, setup=index), "index built beforehand")
+
+
+PG_SIMILARITY = Peer(
+    "pg_similarity",
+    query(
+        "SELECT l.id, r.id FROM l, r WHERE l.id <= {n} AND jarowinkler(l.text, r.text) >= 0.9",
+        setup="CREATE EXTENSION pg_similarity",
+        units=lambda data: len(data.tables["l"]["id"]),
+    ),
+    "its own variant of the score",
+)
+
+READING_TABLES = Peer(
+    "array_agg alone",
+    query(
+        "SELECT array_agg(id), array_agg(text) FROM l UNION ALL "
+        "SELECT array_agg(id), array_agg(text) FROM r"
+    ),
+    is_floor=True,
+)
+
+WINDOW_DEDUP = Peer(
+    "window query",
+    query(
+        """SELECT array_agg(CASE nth WHEN 1 THEN value ELSE 0 END ORDER BY place) AS result
+           FROM (SELECT value, place, row_number() OVER (PARTITION BY value ORDER BY place) AS nth
+                 FROM arrays, unnest(a[:{n}]) WITH ORDINALITY AS element (value, place)) AS seen""",
+        FIRST_ELEMENTS,
+        units=array_length,
+        least=SAMPLE_ELEMENTS,
+    ),
+)
+
+INTARRAY = Peer(
+    "intarray",
+    query("SELECT uniq(sort(a)) AS result FROM arrays", LENGTH, setup="CREATE EXTENSION intarray"),
+    "loses the order",
+)
+
+DISTINCT = Peer(
+    "SELECT DISTINCT",
+    query("SELECT ARRAY(SELECT DISTINCT unnest(a) FROM arrays) AS result", LENGTH),
+    "loses the order",
+)
+
+FACTORIALS = Peer(
+    "factorials in SQL",
+    query(
+        """SELECT array_agg(CASE WHEN n < 10 THEN 0
+                            ELSE div(factorial(n), factorial(10) * factorial(n - 10))::bigint
+                            END) AS result
+           FROM arrays, unnest(a[:{n}]) AS n""",
+        FIRST_ELEMENTS,
+        units=array_length,
+        least=SAMPLE_ELEMENTS,
+    ),
+)
+
+ARRAY_COPY = Peer(
+    "copy in SQL",
+    query("SELECT a[:] FROM arrays", overhead="SELECT cardinality(a) FROM arrays"),
+    "less the time to read the array, as own time is",
+    is_floor=True,
+)
