@@ -1,0 +1,97 @@
+"""docs/linkage.md works as written, and links FEBRL 4 well."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from rapidfuzz.distance import Jaro, JaroWinkler
+from rapidfuzz.process import cdist
+
+from test.cluster import Cluster
+from test.examples import DATABASE, check_python, check_sql, create_database, read_examples
+from test.linkage import guide
+
+pytestmark = pytest.mark.skipif(not find_spec("recordlinkage"), reason="needs recordlinkage")
+
+
+@pytest.fixture(scope="module")
+def followed(device):
+    """A server on which all of the guide's SQL has run, and printed what the page shows."""
+    examples = read_examples(guide.PAGE, "sql")
+    with Cluster({"pg_kernels.device": device}) as cluster:
+        create_database(cluster, examples)
+        check_sql(cluster, examples, guide.febrl_folder())
+        yield cluster
+
+
+def python_examples(heading):
+    examples = [e for e in read_examples(guide.PAGE, "python") if e.heading == heading]
+    assert examples
+    return examples
+
+
+def same_person(one_id, other_id):
+    return one_id.split("-")[1] == other_id.split("-")[1]
+
+
+def f1(cluster, true_pairs):
+    with cluster.connect(DATABASE) as db:
+        links = db.execute("SELECT crm_id, billing_id FROM links").fetchall()
+    return 2 * sum(same_person(*link) for link in links) / (len(links) + true_pairs)
+
+
+def test_f1(followed):
+    assert f1(followed, true_pairs=5000) >= 0.985
+
+
+def test_f1_with_half_of_the_right_table_removed(device):
+    with Cluster({"pg_kernels.device": device}) as cluster:
+        guide.link(cluster, guide.HALVE_BILLING)
+        reached = f1(cluster, true_pairs=2500)
+    assert reached >= 0.97
+    assert f"an F1 of {reached:.3f}" in guide.PAGE.read_text()
+
+
+def test_candidates_are_the_best_by_rapidfuzz(followed):
+    side = "SELECT id, fields FROM records WHERE source = %s ORDER BY id"
+    with followed.connect(DATABASE) as db:
+        left = db.execute(side, ["crm"]).fetchall()[::25]
+        right = db.execute(side, ["billing"]).fetchall()
+        found = {row[0]: row[1:3] for row in db.execute("TABLE candidates")}
+    scores = np.zeros((len(left), len(right)))
+    for field in range(9):
+        rows, columns = ([fields[field] for _, fields in table] for table in (left, right))
+        scores += cdist(rows, columns, scorer=JaroWinkler.normalized_similarity, dtype=np.float64)
+    for (crm_id, _), row in zip(left, scores / 9, strict=True):
+        assert found[crm_id] == (right[row.argmax()][0], pytest.approx(row.max(), abs=1e-15))
+
+
+def test_calls_from_an_application(followed):
+    check_python(followed, python_examples("From an application"))
+
+
+def splink_level(scorer, a, b):
+    """Splink's number for a pair under the thresholds 0.9 and 0.8."""
+    if a is None or b is None:
+        return -1
+    return (a == b) + (scorer(a, b) >= 0.9) + (scorer(a, b) >= 0.8)
+
+
+@pytest.mark.skipif(not find_spec("splink"), reason="needs splink")
+def test_splink(followed):
+    check_python(followed, python_examples("With Splink"))
+    with followed.connect(DATABASE) as db:
+        predictions = db.execute(
+            "SELECT oid::regclass FROM pg_class WHERE relname ~ '^__splink__df_predict_'"
+        ).fetchall()
+        assert len(predictions) == 2
+        for (table,) in predictions:
+            pairs = db.execute(
+                "SELECT id_l, id_r, surname_l, surname_r, gamma_surname,"
+                f" street_l, street_r, gamma_street FROM {table}"
+            ).fetchall()
+            assert sum(same_person(*pair[:2]) for pair in pairs) > max(3000, 0.99 * len(pairs))
+            assert {pair[4] for pair in pairs} == {-1, 0, 1, 2, 3}
+            for pair in pairs:
+                assert pair[4] == splink_level(JaroWinkler.similarity, *pair[2:4])
+                assert pair[7] == splink_level(Jaro.similarity, *pair[5:7])
