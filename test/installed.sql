@@ -1,0 +1,28 @@
+-- For scripts/check-packages: each of the four jobs gives the right answer from the installation
+-- under :root, at a size that goes to the engine.
+SET check_packages.root = :'root';
+
+DO $$
+DECLARE
+    numbers int[] := ARRAY(SELECT generate_series(1, 1000000));
+    texts text[] := ARRAY(SELECT md5(n::text) FROM generate_series(1, 2000) AS n);
+    root text := current_setting('check_packages.root');
+    supervisor int;
+    engine int;
+BEGIN
+    ASSERT (SELECT count(*) FROM jaro_winkler_best(texts, texts, min_score => 0.9)
+            WHERE left_id = right_id AND score = 1) = 2000, 'jaro_winkler_best';
+    ASSERT dedup_compact(numbers || numbers) = numbers, 'dedup_compact';
+    ASSERT ARRAY(SELECT object_id FROM group_top_k(numbers, array_fill(1, '{1000000}'), numbers, 2)
+                 ORDER BY rank) = '{1000000,999999}', 'group_top_k';
+    ASSERT binom_array(numbers::bigint[], 2)
+           = ARRAY(SELECT n::bigint * (n - 1) / 2 FROM unnest(numbers) AS n), 'binom_array';
+
+    -- Without an engine the backend gives the same answers, so look for the process.
+    SELECT pid INTO STRICT supervisor FROM pg_stat_activity
+    WHERE backend_type = 'pg_kernels supervisor';
+    engine := pg_read_file(format('/proc/%s/task/%1$s/children', supervisor));
+    ASSERT strpos(pg_read_file(format('/proc/%s/maps', engine)), root) > 0, 'the engine''s file';
+    ASSERT strpos(pg_read_file('/proc/self/maps'), 'memfd:pg_kernels') > 0, 'calls reached it';
+END
+$$;
