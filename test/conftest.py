@@ -1,8 +1,19 @@
 """The server that most tests share, and the choice of device."""
 
+import hypothesis
 import pytest
 
 from test.cluster import Cluster
+from test.samples import OWN_TYPES
+
+# The same examples on every run; they may share a connection.
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=["function_scoped_fixture", "too_slow"],
+)
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
@@ -29,6 +40,13 @@ def cluster(device):
 def db(cluster):
     with cluster.connect() as connection:
         yield connection
+
+
+@pytest.fixture(scope="session")
+def sample_types(cluster):
+    """The types that samples.py needs beyond PostgreSQL's own."""
+    with cluster.connect() as connection:
+        connection.execute(OWN_TYPES)
 
 
 @pytest.fixture(scope="session")

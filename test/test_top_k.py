@@ -1,0 +1,163 @@
+"""group_top_k and the top_k aggregate, against window functions and NumPy."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from test.big_arrays import fetch_array
+from test.samples import SAMPLES, create_column
+
+pytestmark = [pytest.mark.sanitize, pytest.mark.usefixtures("sample_types")]
+
+GROUP_TYPES = ["smallint", "int", "bigint", "uuid", "text", "text ICU", "text caseless", "varchar"]
+
+
+def create_entries(db, rows, groups, score="float8", group="int", item="int"):
+    create_column(db, "scores", SAMPLES[score], rows, pool=rows // 10)
+    create_column(db, "groups", SAMPLES[group], rows, pool=groups)
+    create_column(db, "items", SAMPLES[item], rows, pool=rows // 2)
+    db.execute(
+        """CREATE TEMP TABLE entries AS
+           SELECT position, scores.value AS score, groups.value AS group_id, items.value AS item
+           FROM scores JOIN groups USING (position) JOIN items USING (position)"""
+    )
+
+
+def assert_like_a_window_function(db, k, score="float8", item="int", wanted="NULL"):
+    """Over the table `entries`, with and without padding. Rows are compared as text."""
+    zeros = [f"{SAMPLES[name].zero}::{SAMPLES[name].type}" for name in (item, score)]
+    expected = db.execute(
+        f"""WITH ranked AS (
+                SELECT *, row_number() OVER (PARTITION BY group_id ORDER BY score DESC, position)
+                          AS rank
+                FROM entries WHERE num_nonnulls(score, group_id) = 2),
+            every_group AS (
+                SELECT DISTINCT ON (group_id) group_id, position
+                FROM entries WHERE group_id IS NOT NULL ORDER BY group_id, position),
+            chosen AS (
+                SELECT coalesce({wanted}, array_agg(group_id ORDER BY position)) AS ids
+                FROM every_group)
+            SELECT position IS NOT NULL,
+                   CASE WHEN position IS NULL THEN ROW(id, n, {zeros[0]}, {zeros[1]})::text
+                        ELSE ROW(id, n, item, score)::text END
+            FROM chosen CROSS JOIN unnest(ids) WITH ORDINALITY AS w(id, place)
+            CROSS JOIN generate_series(1, {k}) AS n
+            LEFT JOIN ranked ON group_id = id AND rank = n
+            ORDER BY place, n"""
+    ).fetchall()
+    for pad in (True, False):
+        rows = db.execute(
+            f"""SELECT ROW(t.*)::text
+                FROM (SELECT array_agg(score ORDER BY position) AS scores,
+                             array_agg(group_id ORDER BY position) AS group_ids,
+                             array_agg(item ORDER BY position) AS items
+                      FROM entries) AS arrays,
+                     group_top_k(scores, group_ids, items, {k}, {wanted}, {pad}) AS t"""
+        )
+        assert [row for (row,) in rows] == [row for found, row in expected if found or pad]
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+@pytest.mark.parametrize(("rows", "groups"), [(60, 12), (8000, 20)])
+def test_every_type_of_score_and_object(db, kind, rows, groups):
+    create_entries(db, rows, groups, score=kind, item=kind)
+    assert_like_a_window_function(db, 5, score=kind, item=kind)
+
+
+@pytest.mark.parametrize("kind", GROUP_TYPES)
+@pytest.mark.parametrize(("rows", "groups"), [(60, 8), (12_000, 1500)])
+def test_every_type_of_group(db, kind, rows, groups):
+    create_entries(db, rows, groups, group=kind)
+    assert_like_a_window_function(db, 4)
+    # Repeats, NULLs and groups that have no entries.
+    create_column(db, "wanted", SAMPLES[kind], rows=2 * groups, pool=2 * groups)
+    wanted = "(SELECT array_agg(value ORDER BY position) FROM wanted)"
+    assert_like_a_window_function(db, 4, wanted=wanted)
+
+
+@pytest.mark.parametrize("k", [0, 1, 32, 33, 300, 5000])
+def test_any_k(db, k):
+    create_entries(db, 30_000, groups=1)
+    assert_like_a_window_function(db, k)
+
+
+@pytest.mark.parametrize(
+    "order",
+    [
+        "group_id, score DESC",
+        "group_id, score DESC NULLS LAST",
+        "group_id DESC, score DESC",
+        "group_id, score",
+        "group_id",
+        "score",
+        "position = 77, group_id, score DESC",
+        "group_id, position % 997 = 0, score DESC",
+    ],
+)
+@pytest.mark.parametrize("nulls", ["true", "num_nulls(score, group_id) = 0"], ids=["nulls", "none"])
+def test_sorted_and_nearly_sorted_input(db, order, nulls):
+    create_entries(db, 12_000, groups=40)
+    db.execute(
+        f"""ALTER TABLE entries RENAME TO shuffled;
+            CREATE TEMP TABLE entries AS
+            SELECT row_number() OVER (ORDER BY {order}, position) AS position, score, group_id, item
+            FROM shuffled WHERE {nulls}"""
+    )
+    assert_like_a_window_function(db, 7)
+    assert_like_a_window_function(db, 7, wanted="ARRAY[hashint4(3), 5, -1, hashint4(3), NULL]")
+
+
+small = st.none() | st.integers(0, 3)
+
+
+@given(
+    entries=st.lists(st.tuples(small, small)),
+    k=st.integers(0, 4),
+    wanted=st.none() | st.lists(small, max_size=5),
+    pad=st.booleans(),
+)
+def test_small_calls(db, entries, k, wanted, pad):
+    scores, groups = [score for score, _ in entries], [group for _, group in entries]
+    expected = []
+    for group in dict.fromkeys(g for g in groups if g is not None) if wanted is None else wanted:
+        members = [
+            (i, s) for i, (s, g) in enumerate(entries, 1) if None not in (s, g) and g == group
+        ]
+        top = sorted(members, key=lambda member: -member[1]) + [(0, 0)] * k * pad
+        expected += [(group, rank, *member) for rank, member in enumerate(top[:k], 1)]
+    rows = db.execute(
+        "SELECT * FROM group_top_k(%s::int[], %s::int[], %s::int[], %s, %s::int[], %s)",
+        [scores, groups, list(range(1, len(entries) + 1)), k, wanted, pad],
+    )
+    assert rows.fetchall() == expected
+
+
+@pytest.mark.parametrize(
+    ("count", "group", "score", "k"),
+    [
+        (2_000_000, "hashint4(n) % 500", "(hashint4(-n) % 1000)::real", 10),
+        (1_000_000, "n / 1000", "-n / 3", 10),
+        (1_000_000, "1", "n::float8", 300),
+        (1_000_000, "n % 2", "0::smallint", 5000),
+        (1_000_000, "hashint4(n) % 150000", "hashint4(-n)::bigint", 2),
+        (1_000_000, "n % 2 * (n % 5000)", "hashint4(n)", 50),
+    ],
+)
+def test_millions(db, count, group, score, k):
+    db.execute(
+        f"""CREATE TEMP TABLE arrays AS
+            SELECT array_agg({score}) AS scores, array_agg({group}) AS groups, array_agg(n) AS items
+            FROM (SELECT generate_series(1, {count}) AS n) AS s"""
+    )
+    scores, groups = (fetch_array(db, f"SELECT {c} FROM arrays") for c in ("scores", "groups"))
+    _, first, inverse = np.unique(groups, return_index=True, return_inverse=True)
+    appearance = first[inverse]
+    order = np.lexsort((-scores.astype(np.float64), appearance))
+    rank = np.arange(count) - np.searchsorted(appearance[order], appearance[order]) + 1
+    expected = np.column_stack([groups[order], rank, order + 1, scores[order]])[rank <= k]
+
+    query = f"""SELECT array_agg(ARRAY[group_id, rank, object_id, score]::float8[])
+                FROM arrays, group_top_k(scores, groups, items, {k}, pad => false)"""
+    assert_array_equal(fetch_array(db, query), expected)
