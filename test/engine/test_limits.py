@@ -1,0 +1,134 @@
+"""max_threads and max_memory hold for all connections together, and follow a reload."""
+
+import os
+
+import psycopg
+import pytest
+
+from test.engine.calls import CHECKED, ENDLESS, SHORT
+from test.engine.observe import (
+    MEGABYTE,
+    PATIENCE_SECONDS,
+    activity,
+    busy_threads,
+    engine,
+    failure,
+    memory_growth,
+    memory_needed,
+    reload,
+    scalar,
+    wait_for_state,
+    wait_until,
+)
+
+CORES = len(os.sched_getaffinity(0))
+several_cores = pytest.mark.skipif(CORES < 2, reason="needs two cores")
+
+
+@several_cores
+def test_max_threads_holds_for_all_calls_together(server, start):
+    reload(server, {"pg_kernels.max_threads": "1"})
+    for _ in range(3):
+        start()
+    assert busy_threads(engine(server)) == 1
+
+
+@several_cores
+def test_max_threads_follows_a_reload_in_the_middle_of_a_call(server, start):
+    start()
+    running = engine(server)
+    wait_until(lambda: 2 <= busy_threads(running) <= CORES, "it uses several cores by default")
+    for limit in (1, 2, 1):
+        reload(server, {"pg_kernels.max_threads": str(limit)})
+        wait_until(lambda n=limit: busy_threads(running) == n, f"it uses {limit}")
+
+
+def test_job_that_cannot_be_split_names_the_setting_and_the_amount(server, db):
+    call = CHECKED["group_top_k"]
+    reload(server, {"pg_kernels.max_memory": "1MB"})
+    needed = memory_needed(db, call.query, "max_memory")
+    assert needed > MEGABYTE
+    running = engine(server)
+
+    reload(server, {"pg_kernels.max_memory": f"{needed + MEGABYTE}B"})
+
+    def fits():
+        try:
+            call.verify(db)
+        except psycopg.errors.OutOfMemory:
+            return False
+        return True
+
+    wait_until(fits, "the amount that the error named is enough")
+    assert engine(server) == running
+
+
+@pytest.fixture
+def waiting(server, db, start):
+    """A budget with room for one endless call, that call, and a second that waits for it."""
+    reload(server, {"pg_kernels.max_memory": "1MB"})
+    needed = memory_needed(db, ENDLESS, "max_memory")
+    server_limit = {"pg_kernels.max_memory": f"{needed * 3 // 2}B"}
+    reload(server, server_limit)
+    engine(server).kill()  # The next one is sure to have the new limit.
+    wait_until(lambda: answers(db), "a new engine serves")
+    return start(), start(state="waiting")
+
+
+def answers(db):
+    try:
+        SHORT.verify(db)
+    except psycopg.errors.SystemError:
+        return False
+    return True
+
+
+def test_job_waits_for_its_share_and_runs_when_it_is_free(db, waiting):
+    (holder, _), (waiter, call) = waiting
+    assert activity(db)[waiter.info.backend_pid].progress == 0
+    holder.cancel()
+    wait_for_state(db, waiter, "running", call)
+
+
+def test_raised_max_memory_lets_a_waiting_job_run(server, db, waiting):
+    (_, held), (waiter, call) = waiting
+    reload(server, {"pg_kernels.max_memory": "2GB"})
+    wait_for_state(db, waiter, "running", call)
+    assert not held.done()
+
+
+def test_lowered_max_memory_fails_a_job_that_would_wait_for_ever(server, waiting):
+    (_, held), (_, call) = waiting
+    reload(server, {"pg_kernels.max_memory": "1MB"})
+    assert failure(call).sqlstate == "53200"
+    assert not held.done()
+
+
+def test_waiting_job_can_be_cancelled(db, waiting):
+    (holder, _), (waiter, call) = waiting
+    waiter.cancel()
+    assert failure(call).sqlstate == "57014"
+    wait_until(lambda: set(activity(db)) == {holder.info.backend_pid}, "it has left the queue")
+
+
+def test_short_call_that_fits_passes_a_waiting_one(db, waiting):
+    db.execute(f"SET statement_timeout = '{PATIENCE_SECONDS}s'")
+    CHECKED["jaro_winkler_best"].verify(db)
+    assert sorted(row.state for row in activity(db).values()) == ["running", "waiting"]
+
+
+LARGE_RESULTS = {
+    "matrix": ("SELECT cardinality(jaro_winkler_matrix(a[:5000], b[:5000])) FROM words", 5000**2),
+    "join": ("SELECT count(*) FROM words, jaro_winkler_join(a[:2000], b[:2000], 0)", 2000**2),
+    "best": ("SELECT count(*) FROM words, jaro_winkler_best(a[:4000], b[:2000], 1000)", 4000_000),
+}
+
+
+@pytest.mark.parametrize(("query", "size"), LARGE_RESULTS.values(), ids=LARGE_RESULTS)
+def test_job_larger_than_the_budget_is_split(server, db, threads, query, size):
+    budget = 24 * MEGABYTE
+    reload(server, {"pg_kernels.max_memory": f"{budget}B"})
+    CHECKED["jaro_winkler_best"].verify(db)
+    call = threads.submit(scalar, db, query)
+    assert memory_growth(engine(server), call) <= budget
+    assert call.result() == size
