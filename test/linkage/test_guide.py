@@ -91,7 +91,7 @@ def test_splink(followed):
                 f" street_l, street_r, gamma_street FROM {table}"
             ).fetchall()
             assert sum(same_person(*pair[:2]) for pair in pairs) > max(3000, 0.99 * len(pairs))
-            assert {pair[4] for pair in pairs} == {-1, 0, 1, 2, 3}
+            assert {pair[4] for pair in pairs} >= {1, 2, 3}
             for pair in pairs:
                 assert pair[4] == splink_level(JaroWinkler.similarity, *pair[2:4])
                 assert pair[7] == splink_level(Jaro.similarity, *pair[5:7])

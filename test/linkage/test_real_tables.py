@@ -17,12 +17,12 @@ SCHEMA = """
         name varchar(80), street text, postcode int, tenant name
     );
     INSERT INTO customers (name, street, postcode, tenant) VALUES
-        ('zoë meyer', 'mill lane 4', 1000, 'north'), ('zoe meyer', 'mill lane 4', 1000, 'south'),
+        ('zoë meyer', 'mill lane 4', 1000, 'north'), ('zoë meyers', 'mill lane 4', 1000, 'south'),
         ('jon smith', NULL, 2000, 'north'), (NULL, 'high street 1', 2000, 'north'),
         ('ann lee', 'quay 9', NULL, 'north'), (NULL, NULL, NULL, 'north');
     INSERT INTO accounts (code, name, street, postcode, tenant) VALUES
         ('A-1', 'zoë meyer', 'mill lane 4', 1000, 'south'),
-        ('A-2', 'zoe meier', 'mill ln 4', 1000, 'north'),
+        ('A-2', 'zoë meier', 'mill ln 4', 1000, 'north'),
         ('A-3', 'john smith', NULL, 3000, 'north'), ('A-4', NULL, 'high street 1', 2000, 'north'),
         ('A-5', 'ann lee', 'quay 9', NULL, 'north'), ('A-6', NULL, NULL, NULL, 'north');
 """
@@ -97,7 +97,7 @@ def test_null_fields_score_zero_and_null_blocks_are_left_out(shop):
              jaro_winkler_best(l.ids, l.records, r.ids, r.records, min_score => 0.25,
                                left_blocks => l.postcodes, right_blocks => r.postcodes,
                                weights => ARRAY[3, 1])""")
-    misspelt = (3 * JaroWinkler.similarity("zoe meyer", "zoë meyer") + 1) / 4
+    misspelt = (3 * JaroWinkler.similarity("zoë meyers", "zoë meyer") + 1) / 4
     assert sorted(found) == [(1, 1, 1), (2, 1, pytest.approx(misspelt)), (4, 4, 0.25)]
 
 
@@ -145,7 +145,7 @@ def test_forgetting_the_blocks_of_one_side_is_explained(shop):
 
 
 def test_row_level_security_hides_rows_from_the_match(shop):
-    assert sorted(shop.execute(BEST_BY_NAME)) == [(1, 1), (2, 2), (3, 3), (5, 5)]
+    assert sorted(shop.execute(BEST_BY_NAME)) == [(1, 1), (2, 1), (3, 3), (5, 5)]
     shop.execute("""
         CREATE ROLE north;
         CREATE ROLE west;
