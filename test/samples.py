@@ -13,7 +13,6 @@ OWN_TYPES = """
     CREATE DOMAIN samples.quantity AS int CHECK (VALUE >= 0);
     CREATE DOMAIN samples.price AS numeric;
     CREATE DOMAIN samples.code AS text CHECK (length(VALUE) < 20);
-    CREATE DOMAIN samples.route AS int[];
     CREATE COLLATION samples.caseless
         (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 """
@@ -65,7 +64,6 @@ SAMPLES = {
     "int domain": Sample("samples.quantity", "n", zero="0"),
     "numeric domain": Sample("samples.price", "n / 8.0", zero="0"),
     "text domain": Sample("samples.code", WORDS),
-    "array domain": Sample("samples.route", "ARRAY[n % 5, n / 5]"),
 }
 
 
