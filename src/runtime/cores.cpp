@@ -1,0 +1,185 @@
+#include "runtime/cores.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <chrono>
+
+namespace pgk {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// How long a thread keeps a core that another is waiting for.
+constexpr auto kTurn = std::chrono::milliseconds(1);
+thread_local Clock::time_point turn_start;
+
+}  // namespace
+
+struct Cores::Workers {
+  int available = tbb::info::default_concurrency();
+  // TBB counts the calling thread, which never joins this arena.
+  tbb::global_control threads{tbb::global_control::max_allowed_parallelism,
+                              static_cast<size_t>(available) + 1};
+  tbb::task_arena arena{available, 0};
+};
+
+Cores::Cores() : workers_(std::make_unique<Workers>()) { set_limit(0); }
+
+Cores::~Cores() {
+  // Helpers that found their loop over may still be on their way out.
+  for (size_t i = 0; i < limit_; ++i) acquire();
+}
+
+void Cores::set_limit(size_t limit) {
+  const std::lock_guard lock(mutex_);
+  const size_t available = workers_->available;
+  limit_ = limit == 0 ? available : std::min(limit, available);
+  hand_over();
+}
+
+void Cores::acquire() {
+  std::unique_lock lock(mutex_);
+  Waiter waiter;
+  queue_.push_back(&waiter);
+  hand_over();
+  waiter.wake.wait(lock, [&] { return waiter.served; });
+  turn_start = Clock::now();
+}
+
+bool Cores::try_acquire() {
+  if (busy_ >= limit_) return false;
+  const std::lock_guard lock(mutex_);
+  if (busy_ >= limit_) return false;
+  ++busy_;
+  return true;
+}
+
+void Cores::release() {
+  const std::lock_guard lock(mutex_);
+  --busy_;
+  hand_over();
+}
+
+void Cores::hand_over() {
+  for (; !queue_.empty() && busy_ < limit_; queue_.pop_front()) {
+    ++busy_;
+    queue_.front()->served = true;
+    queue_.front()->wake.notify_one();
+  }
+  waiting_ = queue_.size();
+}
+
+// One for_each. Its owner waits only for helpers that have begun, so one that TBB starts late
+// finds nothing to do and touches neither the task nor the context.
+class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
+ public:
+  Loop(SharedContext& context, size_t count, const std::function<void(size_t)>& task)
+      : context_(context), cores_(context.cores_), count_(count), task_(task) {}
+
+  void run() {
+    work([&] {
+      recruit();
+      return true;
+    });
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    if (working_ > 0) {
+      // A helper that has yielded its core may need this one to finish.
+      cores_.release();
+      done_.wait(lock, [&] { return working_ == 0; });
+      cores_.acquire();
+    }
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  void recruit() {
+    while (helpers_ + 1 < cores_.fair_share() && next_ + helpers_ + 1 < count_ &&
+           cores_.try_acquire()) {
+      ++helpers_;
+      try {
+        cores_.workers_->arena.enqueue([loop = shared_from_this()] { loop->help(); });
+      } catch (...) {
+        cores_.release();
+        throw;
+      }
+    }
+  }
+
+  void help() {
+    std::unique_lock lock(mutex_);
+    if (!closed_) {
+      ++working_;
+      lock.unlock();
+      turn_start = Clock::now();
+      work([&] { return !cores_.wanted() && helpers_ < cores_.fair_share(); });
+      lock.lock();
+      --working_;
+    }
+    --helpers_;
+    cores_.release();
+    if (working_ == 0) done_.notify_one();
+  }
+
+  template <class Stay>
+  void work(const Stay& stay) {
+    try {
+      while (stay()) {
+        const size_t index = next_++;
+        if (index >= count_) break;
+        context_.check();
+        task_(index);
+      }
+    } catch (...) {
+      next_ = count_;
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+    }
+  }
+
+  SharedContext& context_;
+  Cores& cores_;
+  const size_t count_;
+  const std::function<void(size_t)>& task_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<size_t> helpers_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable done_;
+  size_t working_ = 0;
+  bool closed_ = false;
+  std::exception_ptr failure_;
+};
+
+SharedContext::SharedContext(Cores& cores, std::function<void()> throw_if_stopped)
+    : cores_(cores), throw_if_stopped_(std::move(throw_if_stopped)) {
+  enter(cores_);
+}
+
+SharedContext::~SharedContext() { leave(cores_); }
+
+void SharedContext::enter(Cores& cores) {
+  ++cores.jobs_;
+  cores.acquire();
+}
+
+void SharedContext::leave(Cores& cores) {
+  --cores.jobs_;
+  cores.release();
+}
+
+void SharedContext::check() {
+  throw_if_stopped_();
+  if (cores_.wanted() && Clock::now() - turn_start > kTurn) {
+    cores_.release();
+    cores_.acquire();
+  }
+}
+
+void SharedContext::for_each(size_t count, const std::function<void(size_t)>& task) {
+  if (count > 0) std::make_shared<Loop>(*this, count, task)->run();
+}
+
+}  // namespace pgk

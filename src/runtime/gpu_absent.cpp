@@ -1,0 +1,10 @@
+// Stands in for the CUDA code in a build without it.
+#include "runtime/gpu.h"
+
+namespace pgk {
+
+GpuInfo open_gpu() { return {.detail = "built without CUDA"}; }
+
+void trim_gpu_memory(size_t /*bytes*/) {}
+
+}  // namespace pgk
