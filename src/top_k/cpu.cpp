@@ -1,0 +1,137 @@
+// Top k on the cores: a heap for each group where groups are few, or else one sort of everything.
+#include "runtime/first_table.h"
+#include "runtime/heap.h"
+#include "runtime/parallel.h"
+#include "top_k/entry.h"
+
+namespace pgk::top_k {
+namespace {
+
+// Heaps pay when they see several times more entries than they hold.
+constexpr size_t kEntriesPerHeapSlot = 4;
+// One part's heaps do the work of about so many cores' sorting.
+constexpr size_t kHeapSpeedup = 8;
+
+// Offers entries [begin, end) to their groups' heaps. Neighbours of one group share a look-up,
+// and are read from their better end, so that sorted input costs one comparison an entry.
+template <class Keys, class GroupOf>
+void offer(const Job& job, Keys keys, GroupOf group_of, size_t begin, size_t end, size_t k,
+           Entry* heaps) {
+  const Scores scores = job.scores;
+  const Presence present = job.groups.present;
+  for (size_t run = begin, next = 0; run < end; run = next) {
+    next = run + 1;
+    if (!present.has(run)) continue;
+    const auto key = keys.key(run);
+    while (next < end && keys.equal(keys.key(next), key) && present.has(next)) ++next;
+    const uint32_t group = group_of(run);
+    if (group == kNone) continue;
+
+    Entry* const heap = heaps + group * k;
+    const bool rising = next - run > k && score_key(scores, next - 1) > score_key(scores, run);
+    for (size_t i = run; i < next; ++i) {
+      const Entry entry = entry_at(scores, rising ? run + next - 1 - i : i, group);
+      if (Better()(entry, heap[0])) replace_worst(heap, k, entry, Better());
+    }
+  }
+}
+
+// Entries that include the best k of each of `groups` groups, numbered by group_of(position).
+template <class Keys, class GroupOf>
+Buffer<Entry> shortlist(Context& context, const Job& job, const Keys& keys, size_t groups,
+                        const GroupOf& group_of) {
+  const size_t count = job.groups.size();
+  const size_t k = std::min<size_t>(job.k, count);
+  const size_t grain = grain_for(count, job.groups.keys.bytes.size());
+  const size_t parts = std::min(
+      {count / (kEntriesPerHeapSlot * groups * k), context.threads(), ceil_div(count, grain)});
+  if (parts * kHeapSpeedup < context.threads()) {
+    return parallel_select(
+        context, count, grain,
+        [&](size_t i) { return job.groups.present.has(i) && group_of(i) != kNone; },
+        [&](size_t i) { return entry_at(job.scores, i, group_of(i)); });
+  }
+
+  const Buffer<Entry> heaps(parts * groups * k);
+  context.for_ranges(heaps.size(), kGrain, [&](size_t begin, size_t end) {
+    std::fill(heaps.data() + begin, heaps.data() + end, kNoEntry);
+  });
+  // Parts take pieces as they come, so that a core that starts late delays nobody.
+  std::atomic<size_t> next = 0;
+  context.for_each(parts, [&](size_t part) {
+    for (size_t begin = 0; (begin = next.fetch_add(grain)) < count; context.check()) {
+      offer(job, keys, group_of, begin, std::min(count, begin + grain), k,
+            &heaps[part * groups * k]);
+      context.advance_to(share(begin, count) / 2);
+    }
+  });
+
+  // Merges each group's heaps into its first.
+  const size_t merge_grain = ceil_div(kGrain / 4, parts * k);
+  context.for_ranges(parts > 1 ? groups : 0, merge_grain, [&](size_t begin, size_t end) {
+    for (size_t part = 1; part < parts; ++part) {
+      for (size_t i = begin * k; i < end * k; ++i) {
+        if (i % kGrain == 0) context.check();
+        const Entry& entry = heaps[part * groups * k + i];
+        Entry* const heap = &heaps[entry.group * k];
+        if (entry.position != kNone && Better()(entry, heap[0]))
+          replace_worst(heap, k, entry, Better());
+      }
+    }
+  });
+  return parallel_select(
+      context, groups * k, kGrain, [&](size_t i) { return heaps[i].position != kNone; },
+      [&](size_t i) { return heaps[i]; });
+}
+
+template <class Name>
+Buffer<Pick> pick(Context& context, Buffer<Entry> entries, size_t k, const Name& name) {
+  parallel_sort(context, entries, InResultOrder());
+  return parallel_select(
+      context, entries.size(), kGrain, [&](size_t i) { return is_picked(entries.data(), i, k); },
+      [&](size_t i) {
+        return Pick{name(entries[i].group), entries[i].position};
+      });
+}
+
+template <class Keys>
+Buffer<Pick> pick_all(Context& context, const Job& job, const Keys& keys) {
+  const size_t count = job.groups.size();
+  const size_t grain = grain_for(count, keys.column.bytes.size());
+  const Buffer<uint32_t> firsts =
+      std::move(KeyIndex(context, keys, count, grain, job.groups.present).firsts);
+  const Buffer<uint32_t> leaders = parallel_select(
+      context, count, kGrain, [&](size_t i) { return firsts[i] == i; },
+      [](size_t i) { return static_cast<uint32_t>(i); });
+  if (leaders.empty()) return {};
+
+  const Buffer<uint32_t> numbers(count);
+  context.for_ranges(leaders.size(), kGrain, [&](size_t begin, size_t end) {
+    for (size_t group = begin; group < end; ++group) numbers[leaders[group]] = group;
+  });
+  const auto group_of = [&](size_t i) { return numbers[firsts[i]]; };
+  return pick(context, shortlist(context, job, keys, leaders.size(), group_of), job.k,
+              [&](uint32_t group) { return leaders[group]; });
+}
+
+template <class Keys>
+Buffer<Pick> pick_wanted(Context& context, const Job& job, const Keys& keys) {
+  const Groups& wanted = job.wanted;
+  const KeyIndex index(context, Keys{wanted.keys}, wanted.size(),
+                       grain_for(wanted.size(), wanted.keys.bytes.size()), wanted.present);
+  const auto group_of = [table = index.table(), keys](size_t i) { return table.find(keys.key(i)); };
+  return pick(context, shortlist(context, job, keys, wanted.size(), group_of), job.k,
+              [](uint32_t group) { return group; });
+}
+
+}  // namespace
+
+void Job::run(Context& context, Sink& sink) const {
+  if (k == 0 || groups.size() == 0 || directory().size() == 0) return;
+  const Buffer<Pick> picks = with_keys(groups.keys, [&](const auto& keys) {
+    return all_groups ? pick_all(context, *this, keys) : pick_wanted(context, *this, keys);
+  });
+  deliver(context, picks, sink);
+}
+
+}  // namespace pgk::top_k
