@@ -1,0 +1,202 @@
+// The search on the cores: each task filters a tile, then scores what is left, pair by pair.
+#include "jaro_winkler/corpus.h"
+#include "jaro_winkler/cpu_filter.h"
+#include "jaro_winkler/device.h"
+#include "jaro_winkler/pattern.h"
+#include "runtime/heap.h"
+#include "runtime/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "jaro_winkler/cpu_scan.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#ifndef PGK_CPU_SCAN_TYPES  // this file is read once for each target
+#define PGK_CPU_SCAN_TYPES
+namespace pgk::jaro_winkler {
+
+// What a task carries from tile to tile.
+struct TaskState {
+  Context& context;
+  const Haystack& haystack;
+  const Scan& scan;
+  Range rows;
+  FilterRows filter_rows;
+  Pattern pattern;
+  // All pairs found, or a heap of scan.keep for each row.
+  std::vector<Pair>& found;
+};
+
+}  // namespace pgk::jaro_winkler
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace pgk::jaro_winkler::HWY_NAMESPACE {
+
+// Lists the columns of a set that are in `range`. The set's bit 0 is column `first`.
+HWY_INLINE size_t list_columns(const ColumnSet& set, uint32_t first, Range range,
+                               std::array<uint32_t, kTileColumns>& list) {
+  unsigned occupied = 0;
+  for (size_t word = 0; word < set.words.size(); ++word)
+    occupied |= unsigned{set.words[word] != 0} << word;
+  size_t count = 0;
+  for (; occupied != 0; occupied &= occupied - 1) {
+    const int word = std::countr_zero(occupied);
+    const int base = static_cast<int>(first) + 64 * word;
+    using Bits = Positions<uint64_t, 1>;
+    const Bits in_range = Bits::below(static_cast<int>(range.end) - base) -
+                          Bits::below(static_cast<int>(range.begin) - base);
+    for (uint64_t bits = set.words[word] & in_range.words[0]; bits != 0; bits &= bits - 1) {
+      list[count++] = base + std::countr_zero(bits);
+    }
+  }
+  return count;
+}
+
+template <bool Weighted>
+HWY_FLATTEN void score_pairs(TaskState& state, const Tile& tile, const Survivors& survivors) {
+  const Rules rules = state.haystack.rules;
+  const Records rows = state.scan.rows.view();
+  const Records columns = state.haystack.columns.view();
+  const size_t keep = state.scan.keep;
+  size_t symbols_read = 0;
+  const auto score_field = [&](size_t row_text, Symbols text, double floor) {
+    state.pattern.assign(rows[row_text]);
+    symbols_read += text.size() + rows[row_text].size();
+    return state.pattern.score(rules.scoring, text, floor);
+  };
+
+  for (size_t i = 0; i < survivors.count; ++i) {
+    const uint32_t place = survivors.rows[i];
+    const uint32_t row = state.rows.begin + place;
+    const Range range = state.filter_rows.columns[place] & tile.columns;
+    double& floor = state.filter_rows.floors[place];
+
+    std::array<uint32_t, kTileColumns> candidates;
+    const size_t count = list_columns(survivors.columns[i], tile.columns.begin, range, candidates);
+    for (const uint32_t column : std::span(candidates.data(), count)) {
+      const double score = rules.score<Weighted>(rows, row, columns, column, floor, score_field);
+      if (symbols_read > kMiB) {
+        symbols_read = 0;
+        state.context.check();
+      }
+      if (score < floor) continue;
+      const Pair pair{rows.records[row].entry, columns.records[column].entry, score};
+      if (keep == 0) {
+        state.found.push_back(pair);
+      } else if (Pair* const heap = &state.found[place * keep]; Better()(pair, heap[0])) {
+        replace_worst(heap, keep, pair, Better());
+        floor = std::max(floor, heap[0].score);
+      }
+    }
+  }
+}
+
+// Has no vectors. It is compiled for each target for the bit instructions that come with them.
+void score_survivors(TaskState& state, const Tile& tile, const Survivors& survivors) {
+  (state.haystack.rules.weights.empty() ? score_pairs<false> : score_pairs<true>)(state, tile,
+                                                                                  survivors);
+}
+
+}  // namespace pgk::jaro_winkler::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pgk::jaro_winkler {
+namespace {
+
+HWY_EXPORT(score_survivors);
+
+class CpuScanner : public Scanner {
+ public:
+  CpuScanner(Context& context, const Haystack& haystack)
+      : context_(context), haystack_(haystack), bitmaps_(make_bitmaps(context, haystack)) {}
+
+  // Works in rounds: tasks pause once a batch of pairs is waiting, since only the job's own
+  // thread may wait for the reader.
+  void scan(const Scan& scan) override {
+    const size_t wanted_tasks =
+        context_.threads() == 1 ? 1 : kCpuTasksPerThread * context_.threads();
+    const Plan plan = plan_tasks(context_, haystack_, scan, kCpuTaskRows, wanted_tasks);
+    std::vector<Cursor> open;
+    open.reserve(plan.tasks.size());
+    for (const Task& task : plan.tasks) open.push_back({&task});
+
+    while (!open.empty()) {
+      std::atomic<size_t> waiting = 0;
+      // From the last, whose rows are the longest, so that the last to finish are short.
+      context_.for_each(open.size(), [&](size_t i) {
+        if (waiting < kPairBatch) resume(scan, plan, open[open.size() - 1 - i], waiting);
+      });
+      for (Cursor& cursor : open) {
+        if (!cursor.found.empty()) scan.consume(std::exchange(cursor.found, {}));
+      }
+      std::erase_if(open,
+                    [](const Cursor& cursor) { return cursor.visit == cursor.task->visits(); });
+    }
+  }
+
+ private:
+  struct Cursor {
+    const Task* task;
+    uint32_t visit = 0;
+    std::vector<Pair> found = {};
+  };
+
+  // Runs a task to its end or, if it keeps all pairs, until enough are waiting.
+  void resume(const Scan& scan, const Plan& plan, Cursor& cursor, std::atomic<size_t>& waiting) {
+    constexpr uint32_t kVisitsPerReport = 64;
+    const Task& task = *cursor.task;
+    TaskState state{context_,
+                    haystack_,
+                    scan,
+                    task.rows,
+                    FilterRows(haystack_, scan, task),
+                    Pattern(haystack_.alphabet_size),
+                    cursor.found};
+    std::fill_n(state.filter_rows.floors.begin(), task.rows.size(), scan.min_score);
+    cursor.found.assign(size_t{task.rows.size()} * scan.keep, kNoPair);
+
+    Survivors survivors;
+    uint32_t reported = cursor.visit;
+    const auto report = [&] {
+      scan.advance(plan.share_per_visit * (cursor.visit - reported));
+      reported = cursor.visit;
+    };
+    while (cursor.visit < task.visits() && waiting < kPairBatch) {
+      const uint32_t visit = cursor.visit++;
+      if (cursor.visit - reported >= kVisitsPerReport) report();
+      const uint32_t index = task.tile_at(visit);
+      const Tile& tile = haystack_.tiles[index];
+      if (!task.is_due(visit, tile)) continue;
+
+      context_.check();
+      if (haystack_.rules.weights.empty()) {
+        filter_texts(state.filter_rows, haystack_.rules.scoring, tile,
+                     bitmaps_.empty() ? nullptr : &bitmaps_[index], survivors);
+      } else {
+        filter_records(state.filter_rows, haystack_, tile, survivors);
+      }
+      if (survivors.count == 0) continue;
+      const size_t before = cursor.found.size();
+      HWY_DYNAMIC_DISPATCH(score_survivors)(state, tile, survivors);
+      if (cursor.found.size() > before) waiting += cursor.found.size() - before;
+    }
+    report();
+    if (scan.keep > 0)
+      std::erase_if(cursor.found, [](const Pair& pair) { return pair.left == kNone; });
+  }
+
+  Context& context_;
+  const Haystack haystack_;
+  const Buffer<TileBitmaps> bitmaps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const Haystack& haystack) {
+  return std::make_unique<CpuScanner>(context, haystack);
+}
+
+}  // namespace pgk::jaro_winkler
+#endif

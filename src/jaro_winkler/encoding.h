@@ -1,0 +1,36 @@
+// Cuts bytes into characters. Scores need only their equality, so none is ever decoded.
+#pragma once
+
+#include "runtime/column.h"
+
+namespace pgk::jaro_winkler {
+
+// A character's bytes, packed. Only those of one byte are below kByteValues.
+using Character = uint32_t;
+constexpr size_t kByteValues = 256;
+
+struct Encoding {
+  // The bytes in a character, by its first. ASCII is always one.
+  Bytes widths;
+
+  void fields(auto&& visit) { visit(widths); }
+
+  void validate() const {
+    const auto possible = [](uint8_t width) { return width >= 1 && width <= sizeof(Character); };
+    require(widths.size() == kByteValues && std::ranges::all_of(widths, possible), "bad encoding");
+  }
+
+  template <class Use>
+  PGK_SHARED void for_characters(Bytes text, const Use& use) const {
+    for (size_t i = 0; i < text.size();) {
+      Character character = text[i++];
+      if (character >= 0x80) {
+        const size_t end = std::min(i - 1 + widths[character], text.size());
+        while (i < end) character = character << 8 | text[i++];
+      }
+      use(character);
+    }
+  }
+};
+
+}  // namespace pgk::jaro_winkler

@@ -1,0 +1,286 @@
+// The matrix on the GPU. A lane holds one column; a row is the same for all of a block's lanes.
+#include "jaro_winkler/device.h"
+#include "jaro_winkler/gpu_records.cuh"
+
+namespace pgk::jaro_winkler {
+namespace {
+
+// Steps of matching in one launch: some milliseconds.
+constexpr size_t kLaunchSteps = size_t{1} << 28;
+
+// Short texts in a small alphabet, which is most of them, are matched by tables in shared memory.
+constexpr int kShortLength = 32;
+constexpr int kTableSymbols = 128;
+constexpr int kTableDepth = 7;
+constexpr int kTableRows = 32;
+
+struct GridArguments {
+  Scoring scoring;
+  Records rows;
+  Planes planes;
+  Records columns;
+  uint32_t width;
+  std::span<const uint32_t> band;  // row records
+  float* scores;                   // [place in band][column]
+
+  __device__ bool is_short_row(uint32_t row) const {
+    return rows.texts[row].length <= kShortLength && planes.depths[row] <= kTableDepth;
+  }
+};
+
+// Scores the rows of these lengths against these columns, but for what score_short does.
+template <int Words>
+__global__ void score_any(const __grid_constant__ GridArguments a, Range lengths, Range columns) {
+  const uint32_t blocks_across = ceil_div(columns.size(), kBlockThreads);
+  const uint32_t place = blockIdx.x / blocks_across;
+  const uint32_t column = columns.begin + blockIdx.x % blocks_across * kBlockThreads + threadIdx.x;
+  const uint32_t row = a.band[place];
+  if (column >= columns.end || !lengths.contains(a.rows.texts[row].length)) return;
+  const Symbols text = a.columns[column];
+  if (a.is_short_row(row) && text.size() <= kShortLength) return;
+  a.scores[size_t{place} * a.width + column] =
+      static_cast<float>(score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
+}
+
+// Division by a small number, correctly rounded, by one step of refinement from its reciprocal.
+struct DivideSmall {
+  const double* reciprocals;
+  __device__ double operator()(double a, int b) const {
+    const double reciprocal = reciprocals[b];
+    const double rough = a * reciprocal;
+    return fma(fma(-double(b), rough, a), reciprocal, rough);
+  }
+};
+
+struct ShortRows {
+  uint32_t masks[kTableRows][kTableSymbols + 1];  // the last is for symbols that no row has
+  int lengths[kTableRows];                        // negative for a row that is not short
+  double reciprocals[kShortLength + 1];
+};
+
+// `match`, unrolled for a text of at most Length symbols, so that it stays in registers.
+template <int Length>
+__device__ void score_short_column(const GridArguments& a, const ShortRows& rows, Symbols text,
+                                   bool wanted, int count, float* scores) {
+  uint32_t symbols[Length];
+#pragma unroll
+  for (int j = 0; j < Length; ++j) {
+    symbols[j] = j < text.size() ? std::min<Symbol>(text[j], +kTableSymbols) : kTableSymbols;
+  }
+  const int text_length = static_cast<int>(text.size());
+
+  for (int row = 0; row < count; ++row, scores += a.width) {
+    const int length = rows.lengths[row];
+    if (length < 0) continue;
+    // The window at symbol j is the high word of this, shifted left by j.
+    const int distance = reach(length, text_length);
+    const uint64_t window = ((uint64_t{2} << 2 * distance) - 1) << (32 - distance);
+
+    uint32_t same[Length];
+    uint32_t free[Length];
+    uint32_t taken = 0;
+#pragma unroll
+    for (int j = 0; j < Length; ++j) {
+      same[j] = rows.masks[row][symbols[j]];
+      free[j] = same[j] & __funnelshift_l(uint32_t(window), uint32_t(window >> 32), j) & ~taken;
+      taken |= free[j] & -free[j];
+    }
+    const int matches = __popc(taken);
+    uint32_t out_of_order = 0;
+#pragma unroll
+    for (int j = 0; j < Length; ++j) {
+      if (free[j] != 0) {
+        const uint32_t rest = taken - 1;
+        out_of_order |= taken & ~rest & ~same[j];
+        taken &= rest;
+      }
+    }
+    uint32_t in_place = 0;
+#pragma unroll
+    for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
+
+    const double value = score(a.scoring, length, text_length, {matches, __popc(out_of_order)},
+                               __popc(in_place & ~(in_place + 1)), DivideSmall{rows.reciprocals});
+    if (wanted) *scores = static_cast<float>(value);
+  }
+}
+
+// Unrolls no further than the warp's longest column needs.
+template <int Length, class... Arguments>
+__device__ __forceinline__ void score_up_to(int longest, const Arguments&... arguments) {
+  if constexpr (Length < kShortLength) {
+    constexpr int kNext = Length + (Length < 10 ? 2 : Length < 16 ? 1 : Length < 20 ? 2 : 4);
+    if (longest > Length) return score_up_to<kNext>(longest, arguments...);
+  }
+  score_short_column<Length>(arguments...);
+}
+
+// Scores short rows against short columns among the first `end`.
+__global__ __launch_bounds__(kBlockThreads,
+                             3) void score_short(const __grid_constant__ GridArguments a,
+                                                 uint32_t end) {
+  __shared__ ShortRows rows;
+  const uint32_t blocks_down = ceil_div(a.band.size(), kTableRows);
+  const uint32_t first = blockIdx.x % blocks_down * kTableRows;
+  const int count = std::min<size_t>(+kTableRows, a.band.size() - first);
+
+  for (int i = threadIdx.x; i < sizeof rows.masks / sizeof(uint32_t); i += kBlockThreads)
+    (&rows.masks[0][0])[i] = 0;
+  if (threadIdx.x <= kShortLength) rows.reciprocals[threadIdx.x] = 1.0 / std::max(threadIdx.x, 1U);
+  __syncthreads();
+  constexpr int kThreadsPerRow = kBlockThreads / kTableRows;
+  if (const int row = threadIdx.x / kThreadsPerRow; row < count) {
+    const bool is_short = a.is_short_row(a.band[first + row]);
+    const Symbols symbols = a.rows[a.band[first + row]];
+    for (size_t i = threadIdx.x % kThreadsPerRow; is_short && i < symbols.size();
+         i += kThreadsPerRow) {
+      atomicOr(&rows.masks[row][symbols[i]], 1U << i);
+    }
+    if (threadIdx.x % kThreadsPerRow == 0) rows.lengths[row] = is_short ? int(symbols.size()) : -1;
+  }
+  __syncthreads();
+
+  // The longest columns first, so that the last blocks to finish are short ones.
+  const uint32_t column = (gridDim.x - 1 - blockIdx.x) / blocks_down * kBlockThreads + threadIdx.x;
+  const bool wanted = column < end && a.columns.texts[column].length <= kShortLength;
+  const Symbols text = wanted ? a.columns[column] : Symbols();
+  int longest = static_cast<int>(text.size());
+  for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) {
+    longest = std::max(longest, __shfl_xor_sync(kAllLanes, longest, lanes));
+  }
+  score_up_to<kMaxPrefix>(longest, a, rows, text, wanted, count,
+                          a.scores + size_t{first} * a.width + column);
+}
+
+__global__ void spread(const float* scores, uint32_t width, const uint32_t* places,
+                       std::span<const uint32_t> column_records, std::span<float> cells) {
+  const uint32_t cell = thread_index();
+  if (cell >= cells.size()) return;
+  const uint32_t row = cell / uint32_t(column_records.size());
+  cells[cell] =
+      scores[size_t{places[row]} * width + column_records[cell - row * column_records.size()]];
+}
+
+class GpuGridScorer : public GridScorer {
+ public:
+  GpuGridScorer(Gpu& gpu, const Grid& grid)
+      : gpu_(gpu),
+        grid_(grid),
+        rows_(gpu, grid.rows, Range::of(0, grid.rows.size())),
+        planes_(gpu, grid.rows, rows_, grid.alphabet_size),
+        columns_(gpu, grid.columns, Range::of(0, grid.columns.size())),
+        column_records_(gpu.upload(grid.column_records)) {
+    const std::span<const Record> records = grid.columns.records;
+    const auto is_short = [](const Record& record) { return record.length <= kShortLength; };
+    all_short_ = std::ranges::find_if_not(records, is_short) - records.begin();
+    any_short_ = records.rend() - std::find_if(records.rbegin(), records.rend(), is_short);
+  }
+
+  size_t band_rows() const override {
+    const size_t resident = DeviceRecords::bytes(grid_.rows, rows_.range) +
+                            DeviceRecords::bytes(grid_.columns, columns_.range) + 2 * kMiB;
+    const size_t cells = std::min(kBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
+    return std::max<size_t>(cells / column_records_.size(), 1);
+  }
+
+  void write(const Band& band, Sink& sink) override {
+    const size_t width = grid_.columns.size();
+    const auto records = gpu_.upload(band.records);
+    const auto places = gpu_.upload(band.places);
+    const auto scores = gpu_.allocate<float>(records.size() * width);
+    const auto cells = gpu_.allocate<float>(places.size() * column_records_.size());
+    score_long_rows(band.records, scores.data());
+
+    const size_t launch_rows =
+        std::max<size_t>(kLaunchSteps / (grid_.columns.symbols.size() + width), 1);
+    gpu_.context.for_ranges_in_order(records.size(), launch_rows, [&](size_t begin, size_t end) {
+      const GridArguments arguments{grid_.scoring,
+                                    rows_.view,
+                                    planes_.view,
+                                    columns_.view,
+                                    static_cast<uint32_t>(width),
+                                    records.subspan(begin, end - begin),
+                                    &scores[begin * width]};
+      const RowKinds kinds = kinds_of(band.records.subspan(begin, end - begin));
+      gpu_.compute([&](cudaStream_t) {
+        launch_scoring(arguments, kinds);
+        if (end < records.size()) return;
+        gpu_.launch(spread, cells.size(), scores.data(), arguments.width, places.data(),
+                    std::span<const uint32_t>(column_records_), cells.view());
+      });
+    });
+    sink.produce<float>(cells.size(), [&](size_t first, std::span<float> batch) {
+      gpu_.download(&cells[first], batch);
+    });
+  }
+
+ private:
+  struct RowKinds {
+    Range lengths{kNone, 0};  // of those that are not short
+    bool any_short = false;
+  };
+
+  RowKinds kinds_of(std::span<const uint32_t> records) const {
+    RowKinds kinds;
+    for (const uint32_t record : records) {
+      const Symbols row = grid_.rows.view()[record];
+      const uint32_t length = row.size();
+      if (length <= kShortLength &&
+          (grid_.alphabet_size <= kTableSymbols ||
+           std::ranges::all_of(row, [](Symbol symbol) { return symbol < kTableSymbols; }))) {
+        kinds.any_short = true;
+      } else {
+        kinds.lengths = {std::min(kinds.lengths.begin, length),
+                         std::max(kinds.lengths.end, length + 1)};
+      }
+    }
+    return kinds;
+  }
+
+  void launch_scoring(const GridArguments& arguments, const RowKinds& kinds) {
+    const size_t rows = arguments.band.size();
+    if (kinds.any_short) {
+      gpu_.launch(score_short, ceil_div(rows, kTableRows) * round_up(any_short_, kBlockThreads),
+                  arguments, any_short_);
+    }
+    for_word_counts([&](auto words, Range lengths) {
+      const bool whole_rows = !(lengths & kinds.lengths).empty();
+      if (!whole_rows && !(words() == 1 && kinds.any_short)) return;
+      const Range columns{whole_rows ? 0 : all_short_, arguments.width};
+      gpu_.launch(score_any<words()>, rows * round_up(columns.size(), kBlockThreads), arguments,
+                  lengths, columns);
+    });
+  }
+
+  void score_long_rows(std::span<const uint32_t> records, float* scores) {
+    const size_t width = grid_.columns.size();
+    const auto is_long = [&](uint32_t record) {
+      return kLongRows.contains(grid_.rows.texts[record].length);
+    };
+    for (auto run = records.begin();
+         (run = std::find_if(run, records.end(), is_long)) != records.end();) {
+      const std::span<const uint32_t> rows(run, std::find_if_not(run, records.end(), is_long));
+      const Buffer<float> found(rows.size() * width);
+      score_rows(gpu_.context, grid_, rows, found.data());
+      gpu_.upload<float>(found, scores + (run - records.begin()) * width);
+      run += std::ssize(rows);
+    }
+  }
+
+  Gpu& gpu_;
+  const Grid grid_;
+  const DeviceRecords rows_;
+  const DevicePlanes planes_;
+  const DeviceRecords columns_;
+  const DeviceArray<uint32_t> column_records_;
+  uint32_t all_short_;  // the columns before this are all short
+  uint32_t any_short_;  // none is from this on
+};
+
+}  // namespace
+
+std::unique_ptr<GridScorer> gpu_grid_scorer(Gpu& gpu, const Grid& grid) {
+  return std::make_unique<GpuGridScorer>(gpu, grid);
+}
+
+}  // namespace pgk::jaro_winkler

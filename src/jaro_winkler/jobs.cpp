@@ -1,0 +1,172 @@
+// What the jobs accept, and what they cost.
+#include "jaro_winkler/jobs.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "jaro_winkler/gpu_memory.h"
+#include "jaro_winkler/search.h"
+#include "runtime/gpu.h"
+
+namespace pgk::jaro_winkler {
+namespace {
+
+// The left entries in a round, when memory is shortest.
+constexpr size_t kSmallestRound = 4 * kKiB;
+
+// The sizes that costs follow.
+struct Shape {
+  Shape(const Comparison& comparison, const Side& side)
+      : fields(comparison.field_count()),
+        entries(comparison.size(side)),
+        bytes(side.texts.bytes.size()) {}
+
+  double count() const { return static_cast<double>(entries); }
+  // Relative to a person's name.
+  double text_size() const { return static_cast<double>(bytes) / std::max(count(), 1.0) / 20; }
+  size_t memory() const { return corpus_bytes(entries, fields, bytes); }
+  size_t gpu_memory() const { return gpu_records_bytes(entries, fields, bytes); }
+
+  size_t fields;
+  size_t entries;
+  size_t bytes;
+};
+
+double seconds_to_prepare(const Shape& left, const Shape& right) {
+  const double each = too_small_to_index(left.entries, right.entries) ? 60e-9 : 350e-9;
+  return 5e-6 + each * (left.count() * (0.5 + left.text_size() / 2) +
+                        right.count() * (0.5 + right.text_size() / 2));
+}
+
+// Costs of a search whose bar is about `floor`.
+Estimate estimate_search(const Comparison& comparison, const Shape& left, double pairs,
+                         double floor) {
+  const Shape right(comparison, comparison.right);
+  const double size = std::max((left.text_size() + right.text_size()) / 2, 0.2);
+  // The filter passes ten times more pairs for each 0.05 that the bar is lower, and more of
+  // longer texts. Small sides have tiles of mixed lengths and heads, whose bounds are loose.
+  const double passed =
+      too_small_to_index(left.entries, right.entries)
+          ? 1
+          : std::min(1.0, std::pow(10, (0.75 - floor) * 20) * size * size + 40 / right.count());
+  const double filter = comparison.weights.empty() ? 0.03e-9 : 1e-9;
+  const double scoring = pairs * (filter + passed * 30e-9 * size);
+  const double preparing = seconds_to_prepare(left, right);
+  const size_t uploaded = left.gpu_memory() + right.gpu_memory();
+  return {.cpu_seconds = preparing + scoring,
+          .gpu_seconds = 4 * kGpuCallSeconds + scoring / 500 +
+                         static_cast<double>(uploaded) / kBusBytesPerSecond,
+          .gpu_host_seconds = preparing + static_cast<double>(uploaded) / kCopyBytesPerSecond,
+          .memory = {search_bytes(comparison), search_bytes(comparison)},
+          .gpu_memory = {kLeastGpuSearchBytes, 2 * uploaded + kAmpleGpuSearchBytes},
+          .result_bytes = row_result_bytes(pairs, sizeof(Pair))};
+}
+
+// Adds the left side, which is taken in rounds, and `kept` pairs.
+void add_rows(Estimate& estimate, const Shape& left, size_t kept) {
+  const size_t all = left.memory() + kept * kBytesPerKeptPair;
+  estimate.memory.least += all / std::max<size_t>(left.entries / kSmallestRound, 1);
+  estimate.memory.most += all;
+}
+
+void validate_cut_off(double min_score) {
+  require(min_score >= 0 && min_score <= 1, "bad cut-off");
+}
+
+}  // namespace
+
+void Comparison::validate() const {
+  encoding.validate();
+  require(scoring.prefix_weight >= 0 && scoring.prefix_weight <= kMaxPrefixWeight,
+          "bad prefix weight");
+  require(std::ranges::all_of(weights, [](double weight) { return weight > 0; }) &&
+              std::isfinite(std::accumulate(weights.begin(), weights.end(), 0.0)),
+          "bad weights");
+  for (const Side* side : {&left, &right}) {
+    side->texts.validate();
+    side->blocks.validate();
+    require(side->texts.width == 0 && side->texts.size() % field_count() == 0, "ragged records");
+    require(side->blocks.size() == (blocked ? size(*side) : 0),
+            "texts and blocks differ in length");
+  }
+}
+
+void MatrixJob::validate() const {
+  comparison.validate();
+  require(comparison.weights.empty() && !comparison.blocked, "a matrix takes plain texts");
+  require(comparison.left.texts.size() * comparison.right.texts.size() <= kMaxEntries,
+          "matrix too large");
+}
+
+void JoinJob::validate() const {
+  comparison.validate();
+  validate_cut_off(min_score);
+}
+
+void BestJob::validate() const {
+  comparison.validate();
+  validate_cut_off(min_score);
+  require(k >= 1, "k is 0");
+}
+
+void ClustersJob::validate() const {
+  comparison.validate();
+  validate_cut_off(min_score);
+  require(comparison.left.texts.size() == 0, "clusters have one side");
+}
+
+Estimate MatrixJob::estimate() const {
+  const Shape left(comparison, comparison.left);
+  const Shape right(comparison, comparison.right);
+  const size_t cells = left.entries * right.entries;
+  const size_t band = std::min(cells, std::max(kBandCells, right.entries)) * sizeof(float);
+  const size_t memory = left.memory() + right.memory() + band + kMiB;
+  const size_t resident = left.gpu_memory() + right.gpu_memory() + 4 * kMiB;
+
+  const double preparing = seconds_to_prepare(left, right);
+  const double scoring = static_cast<double>(cells) * 6e-9 * std::max(left.text_size(), 0.5) *
+                         std::clamp(right.text_size(), 0.5, 8.0);
+  const auto moved = static_cast<double>(resident - 4 * kMiB + cells * sizeof(float));
+  return {.cpu_seconds = preparing + scoring,
+          .gpu_seconds = 2 * kGpuCallSeconds + scoring / 200 + moved / kBusBytesPerSecond,
+          .gpu_host_seconds = preparing + moved / kCopyBytesPerSecond,
+          .memory = {memory, memory},
+          .gpu_memory = {resident + 2 * right.entries * sizeof(float), resident + 2 * band},
+          .result_bytes = cells * sizeof(float)};
+}
+
+Estimate JoinJob::estimate() const {
+  const Shape left(comparison, comparison.left);
+  const double pairs = left.count() * Shape(comparison, comparison.right).count();
+  Estimate estimate = estimate_search(comparison, left, pairs, min_score);
+  add_rows(estimate, left, 0);
+  return estimate;
+}
+
+Estimate BestJob::estimate() const {
+  const Shape left(comparison, comparison.left);
+  const Shape right(comparison, comparison.right);
+  const size_t depth = std::min<size_t>(k, right.entries);
+  // The bar rises to each row's kth best score, which grows with the number of columns.
+  const double reached = 0.6 + 0.04 * std::log10(std::max(right.count() / k, 1.0));
+  Estimate estimate =
+      estimate_search(comparison, left, left.count() * right.count(), std::max(min_score, reached));
+  const size_t kept = std::min(left.entries * depth, std::max({kKeptPairs, left.entries, depth}));
+  add_rows(estimate, left, kept);
+  const size_t one_row = depth * kBytesPerKeptPair;
+  estimate.memory.least = std::min(estimate.memory.least + one_row, estimate.memory.most);
+  estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
+  estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
+  estimate.result_bytes = row_result_bytes(left.count() * static_cast<double>(depth), sizeof(Pair));
+  return estimate;
+}
+
+Estimate ClustersJob::estimate() const {
+  const Shape side(comparison, comparison.right);
+  Estimate estimate = estimate_search(comparison, side, side.count() * side.count() / 2, min_score);
+  estimate.memory.least = estimate.memory.most += side.entries * 32;
+  estimate.result_bytes = row_result_bytes(side.count(), sizeof(Membership));
+  return estimate;
+}
+
+}  // namespace pgk::jaro_winkler

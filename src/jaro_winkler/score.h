@@ -1,0 +1,89 @@
+// The definition of the score, and the bound on it that every filter rests on.
+#pragma once
+
+#include <algorithm>
+
+#include "runtime/portable.h"
+
+namespace pgk::jaro_winkler {
+
+constexpr int kMaxPrefix = 4;
+constexpr double kMaxPrefixWeight = 0.25;
+constexpr uint32_t kMaxLength = 65535;
+
+// Below every score and every cut-off: the pair was given up.
+constexpr double kRejected = -1;
+
+struct Scoring {
+  double prefix_weight = 0.1;
+  bool textbook = false;
+
+  void fields(auto&& visit) { visit(prefix_weight, textbook); }
+};
+
+struct Matches {
+  int count;
+  int out_of_order;
+};
+
+// How far apart two characters may be and still match.
+PGK_SHARED int reach(int length_a, int length_b) {
+  return std::max(std::max(length_a, length_b) / 2 - 1, 0);
+}
+
+struct Divide {
+  PGK_SHARED double operator()(double a, int b) const { return a / b; }
+};
+
+// The build forbids fused multiply-adds, so that these operations round alike everywhere.
+// There are no branches, so that loops over it vectorise. `divide` must round as `/` does.
+template <class Division = Divide>
+PGK_SHARED double score(Scoring scoring, int length_a, int length_b, Matches matches, int prefix,
+                        const Division& divide = {}) {
+  const double m = matches.count;
+  const double t = (matches.out_of_order & (scoring.textbook ? ~0 : ~1)) * 0.5;
+  const double jaro = divide(divide(m, std::max(length_a, 1)) + divide(m, std::max(length_b, 1)) +
+                                 divide(m - t, std::max(matches.count, 1)),
+                             3);
+  const double boosted = jaro + prefix * scoring.prefix_weight * (1 - jaro);
+  const double result = jaro > (scoring.textbook ? -1 : 0.7) ? boosted : jaro;
+  return length_a + length_b == 0 ? 1 : result;
+}
+
+// What it takes to score `floor` or more with a common prefix of at most `prefix`.
+//
+// With nothing out of order, 3 jaro = m/la + m/lb + 1, which gives a least m/la + m/lb. Each step
+// gives away far more than floats can lose in it, so the bound errs only towards keeping a pair.
+class Bound {
+ public:
+  PGK_SHARED Bound(Scoring scoring, double floor, int prefix) {
+    constexpr float kSlack = 2e-6F;
+    const float score_gap = static_cast<float>(1 - floor) + kSlack;
+    const float left_by_bonus =
+        1 - kSlack - static_cast<float>(prefix) * static_cast<float>(scoring.prefix_weight);
+    const float boosted_gap = score_gap / std::max(left_by_bonus, kSlack * kSlack);
+    const float widest_with_bonus = scoring.textbook ? 1 : 0.3F + kSlack;
+    const float jaro_gap = std::max(score_gap, std::min(boosted_gap, widest_with_bonus));
+    least_shares_ = 2 - 3 * jaro_gap - kSlack;
+  }
+
+  PGK_SHARED bool allows(int length_a, int length_b, int matches) const {
+    const auto a = static_cast<float>(length_a);
+    const auto b = static_cast<float>(length_b);
+    return static_cast<float>(matches) * (a + b) >= least_shares_ * a * b;
+  }
+
+  // The fewest matches with any string of `shortest` characters or more.
+  PGK_SHARED int fewest_matches(int length, int shortest) const {
+    const auto a = static_cast<float>(length);
+    const auto b = static_cast<float>(std::max(shortest, 1));
+    const float exact = std::max(least_shares_, 0.0F) * a * b / (a + b);
+    const int whole = static_cast<int>(exact);
+    return whole + (static_cast<float>(whole) < exact ? 1 : 0);
+  }
+
+ private:
+  float least_shares_;
+};
+
+}  // namespace pgk::jaro_winkler

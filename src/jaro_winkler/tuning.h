@@ -1,0 +1,51 @@
+// Sizes that decide speed and memory, and never a result.
+#pragma once
+
+#include "runtime/portable.h"
+
+namespace pgk::jaro_winkler {
+
+// With so few entries on a side, or so few pairs, scoring them all costs less than finding equal
+// texts, sorting and building a filter.
+constexpr size_t kFewEntries = 16;
+constexpr size_t kFewPairs = 2048;
+
+// Columns in a tile: one bit each in a cache line.
+constexpr uint32_t kTileColumns = 512;
+// A tile ends where the length or the block changes, which tightens its bound, unless that would
+// leave it smaller than this.
+constexpr uint32_t kFewestTileColumns = 128;
+// Tiles that may share so long a prefix with a task's rows are visited first: the best matches
+// are mostly there, and finding them early raises the bar for all other tiles.
+constexpr int kNearPrefix = 2;
+
+// Texts read to learn which features tell texts apart.
+constexpr size_t kFeatureSample = 2048;
+
+// Rows in a task. A core reads a tile's bitmaps from memory once for all of them; a warp keeps
+// its rows' signatures in registers.
+constexpr uint32_t kCpuTaskRows = 256;
+constexpr uint32_t kGpuTaskRows = 64;
+// With fewer tasks than this, columns are divided too, so that all of the device has work.
+constexpr size_t kCpuTasksPerThread = 8;
+constexpr size_t kGpuTasks = 8192;
+
+// Pairs gathered before they are handed on.
+constexpr size_t kPairBatch = kMiB;
+// Pairs that `best` holds at once; it takes left entries in as many rounds as that needs.
+constexpr size_t kKeptPairs = 16 * kMiB;
+// `best` first keeps at most this many matches an entry, and goes deeper by this factor for
+// entries that fill them, so that a huge k costs nothing unless there are that many matches.
+constexpr uint32_t kFirstDepth = 128;
+constexpr uint32_t kDepthStep = 16;
+
+// Matrix cells scored at once: for each core what its cache holds, for the GPU a whole batch.
+constexpr size_t kCpuBandCellsPerThread = 256 * kKiB;
+constexpr size_t kBandCells = 8 * kMiB;
+// A band builds the columns' masks anew, which takes as long as a few rows.
+constexpr size_t kFewestBandRows = 64;
+
+// A kernel that searches pauses after this long, for cancels and for other calls' kernels.
+constexpr uint64_t kGpuTurnNanoseconds = 15'000'000;
+
+}  // namespace pgk::jaro_winkler
