@@ -1,0 +1,87 @@
+#include "engine/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <thread>
+
+#include "engine/wire.h"
+
+namespace pgk::engine {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A copy that placing the engine's descriptors cannot overwrite.
+Descriptor out_of_the_way(const Descriptor& descriptor) {
+  return Descriptor(checked(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, kSupervisorDescriptor + 1),
+                            "could not duplicate a descriptor"));
+}
+
+}  // namespace
+
+Process::Process(const std::string& program, const Socket& listener, const Settings& settings) {
+  auto [ours, theirs] = Socket::pair();
+  socket_ = std::move(ours);
+  configure(settings);
+  const Descriptor listening = out_of_the_way(listener);
+  const Descriptor supervising = out_of_the_way(theirs);
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, listening.number(), kListenerDescriptor);
+  posix_spawn_file_actions_adddup2(&files, supervising.number(), kSupervisorDescriptor);
+  posix_spawn_file_actions_addclosefrom_np(&files, kSupervisorDescriptor + 1);
+
+  // A group of its own keeps the postmaster's signals from it: it ends when told, with status 0.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETPGROUP);
+
+  const std::array<char*, 2> arguments{const_cast<char*>(program.c_str()), nullptr};
+  const int error =
+      posix_spawn(&pid_, program.c_str(), &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0)
+    throw std::system_error(error, std::generic_category(), "could not run " + program);
+}
+
+void Process::configure(const Settings& settings) const { socket_.post(encode(settings).packet); }
+
+std::optional<int> Process::stop() {
+  socket_ = {};
+  if (const auto status = reap(1s)) return status;
+  kill(pid_, SIGKILL);
+  return reap(3s);
+}
+
+std::optional<int> Process::reap(std::chrono::milliseconds patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (int status = 0; std::chrono::steady_clock::now() < deadline;
+       std::this_thread::sleep_for(1ms)) {
+    if (waitpid(pid_, &status, WNOHANG) == pid_) return status;
+  }
+  return std::nullopt;
+}
+
+void GpuFaults::record(Clock::time_point now) {
+  std::erase_if(recent_, [&](Clock::time_point fault) { return now - fault > kPeriod; });
+  recent_.push_back(now);
+}
+
+std::chrono::seconds GpuFaults::set_aside_for(Clock::time_point now) const {
+  if (recent_.size() < kTooMany) return 0s;
+  return std::max(std::chrono::ceil<std::chrono::seconds>(recent_.back() + kPeriod - now), 0s);
+}
+
+}  // namespace pgk::engine

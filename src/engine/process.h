@@ -1,0 +1,45 @@
+// The engine as a child process.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "engine/socket.h"
+#include "engine/supervision.h"
+
+namespace pgk::engine {
+
+class Process {
+ public:
+  Process(const std::string& program, const Socket& listener, const Settings& settings);
+
+  int pid() const { return pid_; }
+  const Socket& socket() const { return socket_; }
+  void configure(const Settings& settings) const;
+
+  // Makes sure that it has ended, in a bounded time. Returns its wait status, if it did end.
+  std::optional<int> stop();
+
+ private:
+  std::optional<int> reap(std::chrono::milliseconds patience) const;
+
+  int pid_ = 0;
+  Socket socket_;
+};
+
+// Sets a GPU aside that keeps failing.
+class GpuFaults {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  void record(Clock::time_point now);
+  std::chrono::seconds set_aside_for(Clock::time_point now) const;
+
+ private:
+  static constexpr size_t kTooMany = 3;
+  static constexpr std::chrono::minutes kPeriod{10};
+
+  std::vector<Clock::time_point> recent_;
+};
+
+}  // namespace pgk::engine

@@ -1,0 +1,70 @@
+// Shares a limited amount of memory among calls.
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "runtime/job.h"
+
+namespace pgk::engine {
+
+// Calls wait in order, but a small one goes ahead of them if it fits.
+class Budget {
+ public:
+  class Lease {
+   public:
+    Lease() = default;
+    Lease(Lease&& other) noexcept
+        : budget_(other.budget_), bytes_(std::exchange(other.bytes_, 0)) {}
+    Lease& operator=(Lease other) noexcept {
+      std::swap(budget_, other.budget_);
+      std::swap(bytes_, other.bytes_);
+      return *this;
+    }
+    ~Lease() {
+      if (bytes_ > 0) budget_->give_back(bytes_);
+    }
+
+    size_t bytes() const { return bytes_; }
+    Lease split_off(size_t bytes) {
+      bytes_ -= bytes;
+      return {budget_, bytes};
+    }
+
+   private:
+    friend class Budget;
+    Lease(Budget* budget, size_t bytes) : budget_(budget), bytes_(bytes) {}
+
+    Budget* budget_ = nullptr;
+    size_t bytes_ = 0;
+  };
+
+  // `setting` names the limit in errors.
+  explicit Budget(const char* setting) : setting_(setting) {}
+
+  void set_limit(size_t bytes);
+  size_t limit() const { return limit_; }
+  // Whether memory that is only kept for later should be given back.
+  bool is_short() const { return waiting_ > 0 || used_ > limit_; }
+
+  std::optional<Lease> try_take(Need need);
+  // Waits, calling `check` every few milliseconds. Fails at once if the need can never be met.
+  Lease take(Need need, const std::function<void()>& check);
+
+ private:
+  std::optional<Lease> grant(Need need, bool first_in_line);
+  void give_back(size_t bytes);
+
+  const char* setting_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Need> line_;
+  std::atomic<size_t> limit_ = 0;
+  std::atomic<size_t> used_ = 0;
+  std::atomic<size_t> waiting_ = 0;
+};
+
+}  // namespace pgk::engine

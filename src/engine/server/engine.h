@@ -1,0 +1,26 @@
+// What all connections share.
+#pragma once
+
+#include <filesystem>
+
+#include "engine/server/activity.h"
+#include "engine/server/gpu_service.h"
+#include "runtime/cores.h"
+
+namespace pgk::engine {
+
+// Memory that no call has needed for this long is given back.
+constexpr auto kIdleTime = std::chrono::seconds(3);
+
+struct Engine {
+  std::filesystem::path program;  // where this one was, and its successor would be
+  Cores cores;
+  Budget memory{kMaxMemory};
+  GpuService gpu;
+  Activity activity;
+  std::atomic<std::chrono::steady_clock::time_point> last_call{};
+  // A newer engine is installed. This one takes no more calls, and ends after its last.
+  std::atomic<bool> retiring = false;
+};
+
+}  // namespace pgk::engine
