@@ -1,0 +1,130 @@
+#include "postgres/arrays.h"
+
+namespace pgk::postgres {
+
+Type::Type(Oid oid) : oid(oid) {
+  const TypeCacheEntry* const entry = lookup_type_cache(oid, TYPECACHE_DOMAIN_BASE_INFO);
+  base = entry->typtype == TYPTYPE_DOMAIN ? entry->domainBaseType : oid;
+  length = entry->typlen;
+  by_value = entry->typbyval;
+  alignment = entry->typalign;
+}
+
+NullableDatum Type::zero() const {
+  switch (base) {
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+      return {Int64GetDatum(0), false};
+    case FLOAT4OID:
+    case FLOAT8OID:
+      return {Float8GetDatum(0), false};
+    case NUMERICOID:
+      return {NumericGetDatum(int64_to_numeric(0)), false};
+    default:
+      return {0, true};
+  }
+}
+
+void Type::check(NullableDatum value) const {
+  if (oid != base) domain_check(value.value, value.isnull, oid, nullptr, nullptr);
+}
+
+Array::Array(FunctionCallInfo call, int argument, const char* name) : name(name) {
+  if (call->args[argument].isnull) {
+    const Oid element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
+    if (!OidIsValid(element)) elog(ERROR, "could not determine the type of %s", name);
+    type = Type(element);
+    return;
+  }
+  raw = DatumGetArrayTypeP(call->args[argument].value);
+  type = Type(ARR_ELEMTYPE(raw));
+  size = ArrayGetNItems(ARR_NDIM(raw), ARR_DIMS(raw));
+  if (size == 0) return;
+  dimensions = {ARR_DIMS(raw), static_cast<size_t>(ARR_NDIM(raw))};
+  if (ARR_HASNULL(raw)) present.bits = {ARR_NULLBITMAP(raw), ceil_div(size, 8)};
+  data = {reinterpret_cast<const uint8_t*>(ARR_DATA_PTR(raw)),
+          ARR_SIZE(raw) - ARR_DATA_OFFSET(raw)};
+}
+
+Column Array::sliced() const {
+  const std::span<Slice> slices = allocate<Slice>(size);
+  const auto* const start = reinterpret_cast<const char*>(data.data());
+  for_each([&](size_t i, const char* value) {
+    if (value == nullptr) {
+      slices[i] = {0, kNone};
+    } else if (type.is_fixed()) {
+      slices[i] = Slice(value - start, type.length);
+    } else {
+      slices[i] = Slice(VARDATA_ANY(value) - start, VARSIZE_ANY_EXHDR(value));
+    }
+  });
+  return {data, slices};
+}
+
+Column Array::dense() const {
+  const uint32_t width = type.padded(type.length);
+  if (!has_nulls()) return {data.first(size * width), {}, width};
+  const std::span<uint8_t> bytes = allocate_zeroed<uint8_t>(size * width);
+  for_each([&](size_t i, const char* value) {
+    if (value != nullptr) memcpy(&bytes[i * width], value, width);
+  });
+  return {bytes, {}, width};
+}
+
+void Array::require_dimensions(size_t at_most) const {
+  if (dimensions.size() <= at_most) return;
+  ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+          errmsg("%s must have %s, not %zu", name,
+                 at_most == 1 ? "1 dimension" : "1 or 2 dimensions", dimensions.size()));
+}
+
+void require_same_rows(const Array& a, const Array& b) {
+  if (a.rows() == b.rows()) return;
+  ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+          errmsg("%s has %zu entries, but %s has %zu", a.name, a.rows(), b.name, b.rows()));
+}
+
+Elements::Elements(const Array& array) : array_(&array) {
+  if (array.type.is_fixed() && !array.has_nulls()) {
+    stride_ = array.type.padded(array.type.length);
+    return;
+  }
+  offsets_ = allocate<uint32_t>(array.size);
+  const auto* const start = reinterpret_cast<const char*>(array.data.data());
+  array.for_each(
+      [&](size_t i, const char* value) { offsets_[i] = value == nullptr ? 0 : value - start; });
+}
+
+NewArray::NewArray(Oid element, std::span<const int> dimensions, const int* lower_bounds,
+                   size_t data_bytes, bool has_nulls) {
+  size_t size = dimensions.empty() ? 0 : 1;
+  for (const int length : dimensions) size *= length;
+  if (size == 0) {
+    raw = construct_empty_array(element);
+    return;
+  }
+  const size_t count = dimensions.size();
+  const size_t header =
+      has_nulls ? ARR_OVERHEAD_WITHNULLS(count, size) : ARR_OVERHEAD_NONULLS(count);
+  if (!AllocSizeIsValid(header + data_bytes)) {
+    ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+            errmsg("the result would take %zu bytes, more than the 1 GB that an array holds",
+                   header + data_bytes),
+            errhint("Call the function on slices of the input."));
+  }
+  const std::span<std::byte> bytes = allocate<std::byte>(header + data_bytes);
+  memset(bytes.data(), 0, header);
+  raw = reinterpret_cast<ArrayType*>(bytes.data());
+  SET_VARSIZE(raw, bytes.size());
+  raw->ndim = static_cast<int>(count);
+  raw->dataoffset = has_nulls ? static_cast<int32>(header) : 0;
+  raw->elemtype = element;
+  for (size_t i = 0; i < count; ++i) {
+    ARR_DIMS(raw)[i] = dimensions[i];
+    ARR_LBOUND(raw)[i] = lower_bounds == nullptr ? 1 : lower_bounds[i];
+  }
+  data = bytes.subspan(header);
+}
+
+}  // namespace pgk::postgres

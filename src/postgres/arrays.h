@@ -1,0 +1,116 @@
+// SQL arrays, read as columns and built from results.
+#pragma once
+
+#include "runtime/column.h"
+// Last.
+#include "postgres/border.h"
+
+namespace pgk::postgres {
+
+struct Type {
+  Type() = default;
+  explicit Type(Oid oid);
+
+  Oid oid = InvalidOid;
+  Oid base = InvalidOid;  // under any domains
+  int16 length = 0;       // negative if it varies
+  bool by_value = false;
+  char alignment = 0;
+
+  bool is_fixed() const { return length > 0; }
+  size_t padded(size_t bytes) const { return att_align_nominal(bytes, alignment); }
+  // In an array, padding included.
+  size_t stored_size(const char* value) const {
+    return padded(length == -1 ? VARSIZE_ANY(value) : is_fixed() ? length : strlen(value) + 1);
+  }
+  Datum fetch(const char* value) const { return fetch_att(value, by_value, length); }
+
+  // 0 for numbers, and NULL for all else.
+  NullableDatum zero() const;
+  // Fails if a domain forbids the value.
+  void check(NullableDatum value) const;
+};
+
+class Array {
+ public:
+  // Reads a NULL argument as an empty array.
+  Array(FunctionCallInfo call, int argument, const char* name);
+
+  bool has_nulls() const { return !present.bits.empty(); }
+  // The first dimension's length, and the elements in each of its slices.
+  size_t rows() const { return dimensions.empty() ? 0 : dimensions[0]; }
+  size_t row_size() const { return size == 0 ? 1 : size / rows(); }
+
+  // Calls use(index, stored value or null).
+  template <class Use>
+  void for_each(const Use& use) const {
+    const char* value = reinterpret_cast<const char*>(data.data());
+    const Type element = type;
+    for (size_t i = 0; i < size; ++i) {
+      if (i % (64 * kKiB) == 0) CHECK_FOR_INTERRUPTS();
+      if (!present.has(i)) {
+        use(i, static_cast<const char*>(nullptr));
+        continue;
+      }
+      use(i, value);
+      value += element.stored_size(value);
+    }
+  }
+
+  // The values' own bytes, without headers or padding.
+  Column sliced() const;
+  // For a type of fixed size. NULLs are zeros.
+  Column dense() const;
+
+  void require_dimensions(size_t at_most) const;
+
+  const char* name;
+  ArrayType* raw = nullptr;  // null if the argument was
+  Type type;
+  std::span<const int> dimensions;
+  size_t size = 0;
+  Presence present;
+  Bytes data;
+};
+
+// Fails unless the two have as many rows.
+void require_same_rows(const Array& a, const Array& b);
+
+// An array's elements in any order.
+class Elements {
+ public:
+  explicit Elements(const Array& array);
+
+  NullableDatum operator[](size_t i) const {
+    if (!array_->present.has(i)) return {0, true};
+    return {array_->type.fetch(address(i)), false};
+  }
+  void prefetch(size_t i) const {
+    __builtin_prefetch(offsets_.empty() ? static_cast<const void*>(address(i)) : &offsets_[i]);
+  }
+
+ private:
+  const char* address(size_t i) const {
+    return reinterpret_cast<const char*>(array_->data.data()) +
+           (offsets_.empty() ? i * stride_ : offsets_[i]);
+  }
+
+  const Array* array_;
+  size_t stride_ = 0;
+  std::span<uint32_t> offsets_;
+};
+
+// A result whose elements the caller fills in.
+struct NewArray {
+  // With no lower bounds, they are 1. The flags of NULLs start out all NULL.
+  NewArray(Oid element, std::span<const int> dimensions, const int* lower_bounds, size_t data_bytes,
+           bool has_nulls);
+
+  void set_present(size_t i) const { ARR_NULLBITMAP(raw)[i / 8] |= 1 << i % 8; }
+  Datum datum() const { return PointerGetDatum(raw); }
+
+  ArrayType* raw;
+  std::span<std::byte> data;
+};
+
+}  // namespace pgk::postgres

@@ -1,0 +1,143 @@
+#include "engine/limits.h"
+#include "postgres/engine_link.h"
+#include "postgres/settings.h"
+// Last.
+#include "postgres/call.h"
+
+namespace pgk::postgres {
+namespace {
+
+// A trip to the engine and the waking of its threads would take about as long.
+constexpr double kSmallCallSeconds = 300e-6;
+constexpr size_t kLocalBatchBytes = 256 * kKiB;
+
+CallReport last_report;
+bool has_reported = false;
+
+class BackendContext : public Context {
+ public:
+  void check() override { check_for_interrupts(); }
+  size_t threads() const override { return 1; }
+  void for_each(size_t count, const std::function<void(size_t)>& task) override {
+    for (size_t i = 0; i < count; ++i) {
+      check();
+      task(i);
+    }
+  }
+};
+
+class BackendSink : public Sink {
+ public:
+  BackendSink(size_t batch_bytes, Callback<std::span<const std::byte>> take)
+      : batch_(batch_bytes), take_(take) {}
+
+  std::span<std::byte> reserve() override { return batch_; }
+  void commit(size_t bytes) override {
+    const auto start = std::chrono::steady_clock::now();
+    call_postgres([&] { take_(batch_.first(bytes)); });
+    time_taking += std::chrono::steady_clock::now() - start;
+  }
+
+  std::chrono::steady_clock::duration time_taking{};
+
+ private:
+  Buffer<std::byte> batch_;
+  Callback<std::span<const std::byte>> take_;
+};
+
+void warn_once(const char* why) {
+  static bool warned = false;
+  if (std::exchange(warned, true)) return;
+  call_postgres([&] {
+    ereport(WARNING, errcode(ERRCODE_WARNING),
+            errmsg("the pg_kernels engine cannot start: %s", why),
+            errdetail("This connection computes on one core until it can."));
+  });
+}
+
+}  // namespace
+
+const CallReport* last_call() { return has_reported ? &last_report : nullptr; }
+
+bool Call::needs_gpu() const { return fits_gpu_ && device_setting() == kGpu; }
+
+void Call::run_bytes(const engine::Job& job, Take take) {
+  call_cpp([&] {
+    const Estimate estimate = engine::estimate(job);
+    if (estimate.cpu_seconds < kSmallCallSeconds && !needs_gpu()) {
+      return run_here(job, estimate, take, "small enough to run in the backend");
+    }
+    std::string why;
+    try {
+      return run_in_engine(job, estimate, take);
+    } catch (const EngineUnavailable& unavailable) {
+      why = unavailable.what();
+    }
+    if (needs_gpu()) {
+      throw Error(sqlstate::kNotAvailable,
+                  "pg_kernels.device is gpu, but the engine cannot start: " + why);
+    }
+    warn_once(why.c_str());
+    run_here(job, estimate, take,
+             ("in the backend, since the engine cannot start: " + why).c_str());
+  });
+}
+
+void Call::run_in_engine(const engine::Job& job, const Estimate& estimate, Take take) {
+  with_engine(IfAbsent::kStart, [&](engine::Client& client, bool& committed) {
+    const engine::Request request{.function = function_,
+                                  .role = GetUserId(),
+                                  .may_use_cpu = !needs_gpu(),
+                                  .may_use_gpu = fits_gpu_ && device_setting() != kCpu,
+                                  .estimate = estimate};
+    threads_ = client.reserve(request, job).copy_threads;
+    committed = true;
+    const engine::Done done = client.run(
+        [&](std::span<const std::byte> from, std::byte* to) {
+          call_postgres([&] { copy_on_threads(threads_, from, to); });
+        },
+        [&](std::span<const std::byte> batch) { call_postgres([&] { take(batch); }); });
+    record(done.on_gpu, done.reason.c_str(), done.kernel_seconds);
+  });
+}
+
+void Call::run_here(const engine::Job& job, const Estimate& estimate, Take take,
+                    const char* reason) {
+  BackendContext context;
+  if (estimate.cpu_seconds >= kSmallCallSeconds) {
+    context.memory = engine::memory_limit(engine_settings().max_memory);
+    if (estimate.memory.least > context.memory) {
+      throw engine::over_limit(engine::kMaxMemory, estimate.memory.least, context.memory);
+    }
+  }
+  BackendSink sink(batch_bytes(estimate, kLocalBatchBytes), take);
+  const Clock::time_point start = Clock::now();
+  engine::run(job, static_cast<Context&>(context), sink);
+  record(false, reason,
+         std::chrono::duration<double>(Clock::now() - start - sink.time_taking).count());
+}
+
+void Call::run_into(const engine::Job& job, std::span<std::byte> result) {
+  run<std::byte>(job, [&](std::span<const std::byte> batch) {
+    if (batch.size() > result.size()) elog(ERROR, "pg_kernels: result too long");
+    copy_on_threads(threads_, batch, result.data());
+    result = result.subspan(batch.size());
+  });
+  if (!result.empty()) elog(ERROR, "pg_kernels: result too short");
+}
+
+void Call::record(bool on_gpu, const char* reason, double kernel_seconds) {
+  report_.on_gpu = on_gpu;
+  report_.kernel_ms = 1000 * kernel_seconds;
+  strlcpy(report_.reason.data(), fits_gpu_ ? reason : "this type has no GPU kernel",
+          report_.reason.size());
+}
+
+Datum Call::finish(Datum result) {
+  report_.total_ms = std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
+  last_report = report_;
+  has_reported = true;
+  return result;
+}
+
+}  // namespace pgk::postgres

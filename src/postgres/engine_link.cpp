@@ -1,0 +1,134 @@
+#include "postgres/engine_link.h"
+
+#include "postgres/supervisor.h"
+// Last.
+#include "postgres/border.h"
+
+namespace pgk::postgres {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using engine::Client;
+
+// Held by the one backend that registers a supervisor, while the others wait for its socket.
+constexpr const char* kStartLock = "pgsql_tmp_pg_kernels.start";
+constexpr auto kStartPatience = 10s;
+constexpr auto kObituaryPatience = 2s;
+// A supervisor may find another one still on its way out, and an engine may die as it greets.
+constexpr int kMostStarts = 2;
+constexpr int kMostLostEngines = 5;
+
+std::unique_ptr<Client> idle_connection;
+
+void wait_readable(int descriptor) {
+  call_postgres([&] {
+    for (int events = 0; (events & WL_SOCKET_READABLE) == 0;) {
+      CHECK_FOR_INTERRUPTS();
+      events = WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_EXIT_ON_PM_DEATH,
+                                 descriptor, -1, PG_WAIT_EXTENSION);
+      if ((events & WL_LATCH_SET) != 0) ResetLatch(MyLatch);
+    }
+  });
+}
+
+void nap() {
+  call_postgres([] {
+    WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, 1, PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+  });
+}
+
+[[noreturn]] void fail_to_start() {
+  const std::optional<Obituary> obituary = read_obituary();
+  throw EngineUnavailable(obituary ? obituary->cause : "it did not start; see the server's log");
+}
+
+class Starter {
+ public:
+  // Takes the next step towards an engine, when none is listening.
+  void step() {
+    if (!lock_) {
+      lock_ = try_lock(kStartLock);
+      return;  // look again: the lock's last holder may have started one
+    }
+    if (worker_ != nullptr && !has_stopped()) return;
+    if (starts_++ == kMostStarts) fail_to_start();
+    worker_ = register_supervisor();
+    if (worker_ == nullptr) {
+      throw EngineUnavailable("no background worker slot is free; raise max_worker_processes");
+    }
+  }
+
+ private:
+  bool has_stopped() const {
+    BgwHandleStatus status = BGWH_STOPPED;
+    pid_t pid = 0;
+    call_postgres([&] { status = GetBackgroundWorkerPid(worker_, &pid); });
+    return status == BGWH_STOPPED;
+  }
+
+  engine::Descriptor lock_;
+  BackgroundWorkerHandle* worker_ = nullptr;
+  int starts_ = 0;
+};
+
+std::unique_ptr<Client> connect(IfAbsent if_absent) {
+  static const bool counted = (call_postgres([] { ReserveExternalFD(); }), true);
+  (void)counted;
+
+  Starter starter;
+  int lost = 0;
+  for (const auto deadline = Clock::now() + kStartPatience; Clock::now() < deadline; nap()) {
+    engine::Socket socket = engine::Socket::connect(engine::kSocketFile);
+    if (!socket) {
+      if (if_absent == IfAbsent::kGiveUp) throw EngineUnavailable("it is not running");
+      starter.step();
+      continue;
+    }
+    auto client = std::make_unique<Client>(std::move(socket), wait_readable);
+    const Client::Greeting greeting = client->greet();
+    if (greeting == Client::Greeting::kWelcomed) return client;
+    if (greeting == Client::Greeting::kStaleLibrary) {
+      throw EngineUnavailable(
+          "this connection's library does not match the installed engine's version; reconnect");
+    }
+    if (++lost == kMostLostEngines) break;
+  }
+  fail_to_start();
+}
+
+[[noreturn]] void report_lost_engine(int pid) {
+  std::string cause = "it closed the connection";
+  for (const auto deadline = Clock::now() + kObituaryPatience; Clock::now() < deadline; nap()) {
+    if (const auto obituary = read_obituary(); obituary && obituary->engine_pid == pid) {
+      cause = obituary->cause;
+      break;
+    }
+  }
+  throw Error(
+      sqlstate::kSystemError, "the pg_kernels engine ended during this call: " + cause,
+      "Signal 9 most often means that the host ran out of memory. The database is unharmed.",
+      "Run the query again: the next call starts a new engine.");
+}
+
+}  // namespace
+
+void with_engine(IfAbsent if_absent, const std::function<void(Client&, bool&)>& use) {
+  for (int lost = 1;; ++lost) {
+    // A call made from inside this one finds no idle connection, and opens its own.
+    std::unique_ptr<Client> client =
+        idle_connection ? std::move(idle_connection) : connect(if_absent);
+    bool committed = false;
+    try {
+      use(*client, committed);
+      idle_connection = std::move(client);
+      return;
+    } catch (const engine::Disconnected&) {
+      if (committed || lost == kMostLostEngines) report_lost_engine(client->engine_pid());
+    }
+  }
+}
+
+}  // namespace pgk::postgres

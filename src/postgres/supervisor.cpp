@@ -1,0 +1,172 @@
+#include "postgres/supervisor.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
+#include <fstream>
+#include <thread>
+
+#include "engine/process.h"
+#include "engine/protocol.h"
+#include "postgres/settings.h"
+// Last.
+#include "postgres/border.h"
+
+namespace pgk::postgres {
+namespace {
+
+using namespace std::chrono_literals;
+using engine::GpuFaults;
+
+constexpr const char* kSupervisorLock = "pgsql_tmp_pg_kernels.lock";
+constexpr const char* kObituaryFile = "pgsql_tmp_pg_kernels.exit";
+
+void log(const std::string& line) {
+  call_postgres([&] { ereport(LOG, errmsg("pg_kernels engine: %s", line.c_str())); });
+}
+
+void write_obituary(int engine_pid, const std::string& cause) {
+  std::ofstream(kObituaryFile) << engine_pid << ' ' << cause << '\n';
+  log(cause);
+}
+
+std::string describe_end(std::optional<int> status, bool gpu_fault) {
+  std::string how = "stopped answering";
+  if (status && WIFSIGNALED(*status)) {
+    how = "was terminated by signal " + std::to_string(WTERMSIG(*status)) + ": " +
+          pg_strsignal(WTERMSIG(*status));
+  } else if (status) {
+    how = "exited with exit code " + std::to_string(WEXITSTATUS(*status));
+  }
+  return how + (gpu_fault ? ", after a fatal GPU error" : "");
+}
+
+// Holds the listening socket across the engine's crashes, so that the next call starts a new one.
+// The engine is not the postmaster's child, and its death is nothing to the cluster.
+class Supervisor {
+ public:
+  void run() {
+    // One that is retiring may take a moment to let go.
+    for (int tries = 0; !(lock_ = try_lock(kSupervisorLock)); std::this_thread::sleep_for(5ms)) {
+      if (++tries == 40) return;
+    }
+    try {
+      unlink(kObituaryFile);
+      listener_ = engine::Socket::listen(engine::kSocketFile);
+      while (watch_engine() && wait_for(listener_, nullptr)) {
+      }
+    } catch (const std::exception& error) {
+      write_obituary(0, error.what());
+    }
+    stop_listening();
+  }
+
+ private:
+  // Runs one engine to its end. Returns whether another should follow.
+  bool watch_engine() {
+    engine::Process process(std::string(pkglib_path) + "/pg_kernels_engine", listener_, settings());
+    bool ready = false;
+    bool gpu_fault = false;
+    try {
+      while (wait_for(process.socket(), &process)) {
+        const std::string notice = process.socket().receive();
+        if (notice == engine::kReadyNotice) {
+          ready = true;
+          log("started with PID " + std::to_string(process.pid()));
+        } else if (notice == engine::kRetiringNotice) {
+          stop_listening();
+          log("retiring, since another version is installed");
+        } else if (notice == engine::kGpuFaultNotice) {
+          gpu_fault = true;
+        } else {
+          log(notice);
+        }
+      }
+      process.stop();
+      return false;
+    } catch (const engine::Disconnected&) {
+      const std::optional<int> status = process.stop();
+      if (gpu_fault) faults_.record(GpuFaults::Clock::now());
+      write_obituary(ready ? process.pid() : 0, "process " + std::to_string(process.pid()) + " " +
+                                                    describe_end(status, gpu_fault));
+      return ready && listener_;
+    }
+  }
+
+  // Waits until the socket is readable, passing on reloads. False at shutdown.
+  bool wait_for(const engine::Socket& socket, const engine::Process* process) const {
+    for (int events = 0; (events & WL_SOCKET_READABLE) == 0;) {
+      if (ShutdownRequestPending != 0 || (events & WL_POSTMASTER_DEATH) != 0) return false;
+      if (ConfigReloadPending != 0) {
+        ConfigReloadPending = 0;
+        call_postgres([] { ProcessConfigFile(PGC_SIGHUP); });
+        if (process != nullptr) process->configure(settings());
+      }
+      call_postgres([&] {
+        events = WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_POSTMASTER_DEATH,
+                                   socket.number(), -1, PG_WAIT_EXTENSION);
+        if ((events & WL_LATCH_SET) != 0) ResetLatch(MyLatch);
+      });
+      // Signals are seen to first.
+      if ((events & (WL_LATCH_SET | WL_POSTMASTER_DEATH)) != 0) events &= ~WL_SOCKET_READABLE;
+    }
+    return true;
+  }
+
+  engine::Settings settings() const {
+    engine::Settings settings = engine_settings();
+    settings.gpu_set_aside_seconds = faults_.set_aside_for(GpuFaults::Clock::now()).count();
+    return settings;
+  }
+
+  void stop_listening() {
+    if (lock_) unlink(engine::kSocketFile);
+    listener_ = {};
+    lock_ = {};
+  }
+
+  engine::Descriptor lock_;
+  engine::Socket listener_;
+  GpuFaults faults_;
+};
+
+}  // namespace
+
+BackgroundWorkerHandle* register_supervisor() {
+  BackgroundWorker worker{};
+  strlcpy(worker.bgw_name, "pg_kernels supervisor", sizeof worker.bgw_name);
+  strlcpy(worker.bgw_type, worker.bgw_name, sizeof worker.bgw_type);
+  strlcpy(worker.bgw_library_name, "$libdir/pg_kernels", sizeof worker.bgw_library_name);
+  strlcpy(worker.bgw_function_name, "pg_kernels_supervisor", sizeof worker.bgw_function_name);
+  worker.bgw_flags = BGWORKER_SHMEM_ACCESS;
+  worker.bgw_start_time = BgWorkerStart_ConsistentState;  // which a hot standby has reached
+  worker.bgw_restart_time = BGW_NEVER_RESTART;
+
+  BackgroundWorkerHandle* handle = nullptr;
+  call_postgres([&] { RegisterDynamicBackgroundWorker(&worker, &handle); });
+  return handle;
+}
+
+engine::Descriptor try_lock(const char* file) {
+  engine::Descriptor lock(
+      engine::checked(open(file, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR),
+                      "could not open a lock file in the data directory"));
+  return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : engine::Descriptor();
+}
+
+std::optional<Obituary> read_obituary() {
+  std::ifstream file(kObituaryFile);
+  Obituary obituary{};
+  if (std::getline(file >> obituary.engine_pid >> std::ws, obituary.cause)) return obituary;
+  return std::nullopt;
+}
+
+PGK_EXPORT void pg_kernels_supervisor(Datum /*argument*/) {
+  pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+  pqsignal(SIGHUP, SignalHandlerForConfigReload);
+  BackgroundWorkerUnblockSignals();
+  call_cpp([] { Supervisor().run(); });
+}
+
+}  // namespace pgk::postgres
