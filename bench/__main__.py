@@ -44,7 +44,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--no-peers", action="store_true")
     add("--scale", type=float, default=1, metavar="FRACTION", help="of each input's size")
     add("--seconds", type=float, default=3, help="repeat a case on a device for so long (3)")
-    add("--patience", type=float, default=20, help="skip the CPU past so many seconds a call (20)")
+    add(
+        "--patience",
+        type=float,
+        default=20,
+        help="skip the CPU past so many seconds a call; stop any call at twice that (20)",
+    )
     add("--out", type=Path, default=Path("build/bench"), metavar="DIR", help="(build/bench)")
     options = parser.parse_args()
     for pattern in options.only + options.skip:
@@ -77,7 +82,9 @@ def run_case(
         if skipped:
             yield Result(case.name, device, note=skipped)
             continue
-        measure = partial(time_product, cluster, case, device, options.seconds)
+        measure = partial(
+            time_product, cluster, case, device, options.seconds, 2 * options.patience
+        )
         result, sample = attempt(case, device, measure)
         if case.per_call and result.wall_ms:
             result.wall_ms /= case.data.scaled(options.scale)

@@ -81,11 +81,11 @@ ON_A_MILLION_NAMES = [
                    AtMost("peak_mb", 2000, "cpu"))),
     match("best/0.85", "Best match at 0.85, 1M x 1M names", NAMES, 0.85, core_seconds=400,
           duckdb=False),
-    match("best/0.8", "Best match at 0.8, 1M x 1M names", NAMES, 0.8, core_seconds=500,
+    match("best/0.8", "Best match at 0.8, 1M x 1M names", NAMES, 0.8, core_seconds=700,
           duckdb=False),
-    match("best/k1", "Best match with no cut-off, 1M x 1M names", NAMES, 0, core_seconds=500,
+    match("best/k1", "Best match with no cut-off, 1M x 1M names", NAMES, 0, core_seconds=1000,
           duckdb=False, targets=(AtMost("own_ms", 700),)),
-    match("best/k10", "Best 10 with no cut-off, 1M x 1M names", NAMES, 0, 10, core_seconds=2000,
+    match("best/k10", "Best 10 with no cut-off, 1M x 1M names", NAMES, 0, 10, core_seconds=4000,
           duckdb=False, targets=(AtMost("own_ms", 3 * K),)),
     match("join/0.95", "Join at 0.95, 1M x 1M names", NAMES, 0.95, None, core_seconds=50,
           targets=(AtMost("own_ms", 1500),)),
@@ -126,7 +126,7 @@ TOP_K = [
           targets=(AtMost("own_ms", 15), Faster("own_ms", 100, "window query", "cpu"))),
     Case("top_k/aggregate", "The top_k aggregate, 10 of 1,000 groups in 5M rows", SHUFFLED,
          queries.TOP_K_AGGREGATE, FIRST_GROUPS, (sql_peers.window_top_k(10, K),), devices=("cpu",),
-         targets=(Faster("wall_ms", 5, "window query", "cpu"),)),
+         parallel=True, targets=(Faster("wall_ms", 5, "window query", "cpu"),)),
     top_k("top_k/sorted", "Top 10 of 1,000 groups in 5M sorted entries",
           Dataset(datasets.entries(lambda _: K, in_order=True, rows=False), 5 * M), 10, K,
           targets=(AtMost("own_ms", 8),)),
@@ -140,7 +140,7 @@ TOP_K = [
 BINOMIALS = [
     Case("binom/10M", "binom_array of 10M elements", Dataset(datasets.urn_sizes, 10 * M),
          queries.on_arrays("binom_array(a, 10)"), FIRST_ELEMENTS,
-         (*numpy_and_cupy(array_peers.binom(10), first_elements), sql_peers.FACTORIALS,
+         (*numpy_and_cupy(array_peers.binom(10), first_elements), sql_peers.BINOM_TABLE,
           sql_peers.ARRAY_COPY),
          devices=DEVICES, targets=(Faster("own_ms", 0.5, "copy in SQL", "auto"),)),
 ]
@@ -156,7 +156,7 @@ LINKAGE = [
          (duckdb_pairs(0.9, 1, """(jaro_winkler_similarity(l.given, r.given)
                                    + 2 * jaro_winkler_similarity(l.surname, r.surname)
                                    + jaro_winkler_similarity(l.street, r.street)) / 4"""),),
-         core_seconds=500, targets=(AtMost("wall_ms", 5 * K),)),
+         core_seconds=2000, targets=(AtMost("wall_ms", 5 * K),)),
     Case("link/equal-best", "Best match at 0.9, 1M x 1M equal texts", EQUAL_TEXTS,
          queries.best(0.9), peers=(sql_peers.READING_TABLES,)),
     Case("link/equal-clusters", "Clusters at 0.95, 1M equal texts", EQUAL_TEXTS,
@@ -169,8 +169,8 @@ OTHER_TEXTS = [
       for name, what, make, core_seconds in [
           ("cyrillic", "Cyrillic names", texts.cyrillic_names, 2),
           ("cjk", "CJK names", texts.cjk_names, 2),
-          ("addresses", "addresses of about 40 characters", texts.addresses, 20),
-          ("titles", "titles of about 100 characters", texts.titles, 500),
+          ("addresses", "addresses of about 40 characters", texts.addresses, 40),
+          ("titles", "titles of about 100 characters", texts.titles, 4000),
           ("urls", "URLs with a common prefix", texts.urls, 500),
       ]),
     match("shape/1x1M", "Best match at 0.9, 1 x 1M names", Dataset(datasets.lopsided("l"), M), 0.9),

@@ -35,12 +35,11 @@ def unrelated(left: texts.Texts, right: texts.Texts) -> Make:
 
 
 def lopsided(single: str) -> Make:
-    """Names, of which the table `single` holds one."""
+    """Names, of which the table `single` holds one: the first of the other table."""
 
     def make(size: int, random: Random) -> Data:
-        data = linked(text=texts.names)(size, random)
-        data.tables[single] = {name: column[:1] for name, column in data.tables[single].items()}
-        return data
+        many = texts.names(size, random)
+        return sides(*({"text": many[:1] if side == single else many} for side in "lr"))
 
     return make
 

@@ -35,14 +35,18 @@ def last_call(db: Connection) -> tuple[Any, ...]:
     return first_row(db, "SELECT total_ms, kernel_ms, device FROM pg_kernels_last_call()")
 
 
-def time_product(cluster: Cluster, case: Case, device: str, seconds: float) -> tuple[Result, Any]:
+def time_product(
+    cluster: Cluster, case: Case, device: str, seconds: float, timeout: float
+) -> tuple[Result, Any]:
     """Gives the result and the answer's sample.
 
     The first run warms up and computes the checksum. Timed runs follow until `seconds` are spent;
     if the first run spent them all, it is the one reported.
     """
     result = Result(case.name, device)
-    options = f"-c pg_kernels.device={device}"
+    options = f"-c pg_kernels.device={device} -c statement_timeout={timeout}s"
+    if not case.parallel:
+        options += " -c max_parallel_workers_per_gather=0"
     check = f"""SELECT count(*), sum(hash_record_extended(answer, 0))::text, {case.sample}
                 FROM ({case.sql} OFFSET 0) AS answer"""
     watched = any(target.figure == "peak_mb" for target in case.targets)

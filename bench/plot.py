@@ -4,6 +4,7 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from bench.cases import CASES, HEADLINES
 from bench.model import DEVICES, Result
@@ -47,13 +48,14 @@ def headline(run: Run, path: Path) -> None:
     if not panels:
         return
     heights = [len(results) for results in panels.values()]
-    figure = Figure((8, ROW_INCHES * sum(heights) + 0.45 * len(panels) + 0.6), layout="constrained")
+    size = 8, ROW_INCHES * sum(heights) + 0.6 * len(panels) + 0.8
+    figure = Figure(size, layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.15))
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
     for axes, (title, results) in zip(grid.flat, panels.items(), strict=True):
         panel(axes, title, results)
     caption = [
         "Wall time, each panel on its own log scale; shorter is better. ~ is scaled from a slice.",
-        "Dark: own time, without PostgreSQL's reading of the input.",
+        "Dark: own time, without PostgreSQL's share of reading input and passing rows on.",
         f"GPU: {run.machine['GPU']}. CPU: {run.machine['CPU']}."
         + f" Inputs at {run.scale:g} of these sizes." * (run.scale != 1),
     ]

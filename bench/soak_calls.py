@@ -45,7 +45,7 @@ def join(data: Data) -> Array:
 
 def best(data: Data) -> Array:
     scores = all_scores(data)
-    left = np.flatnonzero(scores.max(axis=1) >= 0.8)
+    left = np.flatnonzero(scores.max(axis=1) >= 0.9)
     return pair_rows(scores, left, scores.argmax(axis=1)[left])
 
 
@@ -65,7 +65,7 @@ REAL_BITS = """(SELECT array_agg(('x' || encode(float4send(cell), 'hex'))::bit(3
 # fmt: off
 KINDS = [
     ("join", queries.join(0.8), PAIRS, join, NAMES, (20, 5000)),
-    ("best", queries.best(0.8), PAIRS, best, NAMES, (20, 5000)),
+    ("best", queries.best(0.9), PAIRS, best, NAMES, (20, 5000)),
     ("matrix", queries.MATRIX, REAL_BITS, matrix, NAMES, (10, 400)),
     ("dedup", queries.on_arrays("dedup(a)"), ELEMENTS, through(array_peers.dedup),
      datasets.frame(np.int32), (100, 500_000)),

@@ -110,12 +110,12 @@ DISTINCT = Peer(
     "loses the order",
 )
 
-FACTORIALS = Peer(
-    "factorials in SQL",
+BINOM_TABLE = Peer(
+    "table in SQL",
     query(
-        """SELECT array_agg(CASE WHEN n < 10 THEN 0
-                            ELSE div(factorial(n), factorial(10) * factorial(n - 10))::bigint
-                            END) AS result
+        """SELECT array_agg(CASE WHEN n < 10 THEN 0 ELSE (
+                      SELECT array_agg(div(factorial(i), factorial(10) * factorial(i - 10))::int8)
+                      FROM generate_series(10, 300) AS i)[n - 9] END) AS result
            FROM arrays, unnest(a[:{n}]) AS n""",
         FIRST_ELEMENTS,
         units=array_length,
@@ -125,7 +125,8 @@ FACTORIALS = Peer(
 
 ARRAY_COPY = Peer(
     "copy in SQL",
-    query("SELECT a[:] FROM arrays", overhead="SELECT cardinality(a) FROM arrays"),
+    # Appending is one memcpy; a slice would copy element by element.
+    query("SELECT a || ARRAY[0::int8] FROM arrays", overhead="SELECT cardinality(a) FROM arrays"),
     "less the time to read the array, as own time is",
     is_floor=True,
 )
