@@ -66,10 +66,12 @@ def endless_scoring(table: str) -> dict[str, str]:
 ENDLESS_SCORING = endless_scoring("essays")
 ENDLESS = ENDLESS_SCORING["jaro_winkler_best"]
 
-# Billions of rows, from little work.
+# A hundred million rows or more, from little work.
 ENDLESS_ROWS = {
     "jaro_winkler_join": "SELECT count(*) FROM words, jaro_winkler_join(a, b, 0)",
-    "jaro_winkler_best": "SELECT count(*) FROM words, jaro_winkler_best(a, b[:20000], 20000)",
+    "jaro_winkler_best": """
+        SELECT count(*)
+        FROM words, jaro_winkler_best(array_fill(a[1], ARRAY[1000000]), b[:100], 100)""",
     "group_top_k": """
         SELECT count(*) FROM entries, group_top_k(scores, repeats, ids, 100000)""",
 }
@@ -110,8 +112,8 @@ CHECKED = {
         "SELECT i, (i - 1) % 100 + 1, 2 FROM generate_series(1, 200) AS i",
     ),
     "dedup": Checked(
-        "SELECT dedup(repeats)::text FROM entries",
-        f"SELECT (repeats[:1000] || array_fill(0, ARRAY[{ENTRIES - 1000}]))::text FROM entries",
+        "SELECT dedup(repeats[:100000]) FROM entries",
+        "SELECT repeats[:1000] || array_fill(0, ARRAY[99000]) FROM entries",
     ),
     "dedup_compact": Checked(
         "SELECT dedup_compact(repeats) FROM entries",
@@ -128,8 +130,8 @@ CHECKED = {
             FROM unnest(ARRAY[7, 3]) AS g, generate_series(1, 2) AS rank ORDER BY g DESC, rank""",
     ),
     "binom_array": Checked(
-        "SELECT sum(c) FROM entries, unnest(binom_array(small, 2)) AS c",
-        "SELECT sum(n * (n - 1) / 2) FROM entries, unnest(small) AS n",
+        "SELECT (binom_array(small, 2))[999000:] FROM entries",
+        "SELECT array_agg(n * (n - 1) / 2) FROM entries, unnest(small[999000:]) AS n",
     ),
 }
 

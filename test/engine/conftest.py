@@ -9,7 +9,12 @@ from test.engine.calls import ENDLESS, ENDLESS_SCORING, endless_scoring, load_in
 from test.engine.observe import scalar, wait_for_state
 
 # Tests that are about the GPU ask for it; the others are the same on any machine.
-SETTINGS = {"pg_kernels.device": "cpu", "autovacuum": "off", "max_wal_size": "10GB"}
+SETTINGS = {
+    "pg_kernels.device": "cpu",
+    "statement_timeout": "60s",  # An endless call that should have failed must not hang the run.
+    "autovacuum": "off",
+    "max_wal_size": "10GB",
+}
 
 
 @pytest.fixture(scope="session")

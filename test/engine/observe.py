@@ -2,6 +2,7 @@
 
 import os
 import re
+import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
@@ -105,7 +106,7 @@ def busy_threads(process: psutil.Process) -> int:
 
 
 def shared_buffers(process: psutil.Process) -> dict[int, int]:
-    """The bytes behind each of the extension's memfds that the process has open, by inode."""
+    """The bytes behind each memfd that the engine has open, by inode."""
     held = {}
     for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
         with suppress(FileNotFoundError):
@@ -122,6 +123,23 @@ def memory_growth(process: psutil.Process, call: Future[Any]) -> int:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.002)
     return peak - before
+
+
+def shared_memory(process: psutil.Process) -> int:
+    """The bytes of the extension's buffers that are resident in the process."""
+    return sum(m.rss for m in process.memory_maps() if m.path.startswith("/memfd:pg_kernels"))
+
+
+def has_shared_buffer(process: psutil.Process) -> bool:
+    return "/memfd:pg_kernels" in mappings(process)
+
+
+def mappings(process: psutil.Process) -> str:
+    return Path(f"/proc/{process.pid}/maps").read_text()
+
+
+def build_id(server: Cluster) -> bytes:
+    return subprocess.check_output([server.installation.engine, "--version"]).strip()
 
 
 def cuda_libraries(listing: str) -> set[str]:

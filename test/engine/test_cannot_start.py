@@ -66,7 +66,7 @@ def test_call_in_the_backend_uses_one_core_and_can_be_cancelled(db, threads, fun
 
 @pytest.mark.parametrize(
     ("content", "reason"),
-    [(None, "No such file"), (b"not a program", "Exec format"), (b"#!/bin/sh\nexit 3\n", "3")],
+    [(None, "No such file"), (b"not a program", "Exec format"), (b"#!/bin/sh\nexit 3\n", "code 3")],
     ids=["missing", "not a program", "exits at once"],
 )
 def test_broken_engine_file_gives_one_warning_until_it_is_mended(content, reason):

@@ -14,12 +14,14 @@ from test.engine.calls import CHECKED, ENDLESS_ROWS, SHORT
 from test.engine.observe import (
     MEGABYTE,
     activity,
+    backend,
     collect_warnings,
     engine,
     failure,
     full_text,
     has_ended,
     scalar,
+    shared_memory,
     temporary_files,
     wait_until,
 )
@@ -68,6 +70,15 @@ def test_engine_killed_at_rest_costs_no_call(server, connect, each_device):
         wait_until(lambda old=old: not old.is_running(), "the engine is reaped")
         assert activity(db) == {}
     assert warnings == []
+
+
+def test_killed_engine_leaves_no_memory_with_idle_connections(server, db, connect):
+    idle = connect()
+    idle.execute("SELECT cardinality(dedup(ids || ids)) FROM entries")
+    assert shared_memory(backend(idle)) > MEGABYTE
+    engine(server).kill()
+    SHORT.verify(db)
+    wait_until(lambda: shared_memory(backend(idle)) == 0, "the buffer's pages are freed")
 
 
 def test_engine_logs_to_the_servers_log_files(server):

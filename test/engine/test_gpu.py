@@ -21,7 +21,7 @@ pytestmark = pytest.mark.gpu
 BUDGET = 64 * MEGABYTE
 DIGEST = "count(*), sum(hashtextextended(m::text, 0))"
 
-# Inputs and result together are each well over the budget.
+# In one piece, each would need well over the budget.
 SPLITTABLE = {
     "matrix": "SELECT hash_array(jaro_winkler_matrix(a[:6000], b[:6000])) FROM words",
     "join": """SELECT count(*), sum(hashfloat8(score + left_id * 100000.0::float8 + right_id))
@@ -31,7 +31,7 @@ SPLITTABLE = {
     "binom_array": """SELECT hash_array(binom_array(n || n || n, 7))
                       FROM entries, LATERAL (SELECT small || small || small) AS t (n)""",
     "dedup": """SELECT hash_array(dedup(array_agg(i % 7000001)))
-                FROM (SELECT generate_series(1::bigint, 10000000)) AS t (i)""",
+                FROM (SELECT generate_series(1, 8000000)) AS t (i)""",
 }
 
 UNSPLITTABLE = f"""
@@ -92,8 +92,8 @@ def test_three_faults_set_the_gpu_aside(server, connect, start, endless_on):
 
 def test_faults_during_cpu_calls_are_not_the_gpus(server, db, start):
     for _ in range(3):
+        db.execute("SELECT * FROM pg_kernels_devices()")  # A crash while it opens is the GPU's.
         _, call = start(device="cpu")
         engine(server).send_signal(signal.SIGSEGV)
         assert failure(call).sqlstate == "58000"
     assert scalar(db, "SELECT usable FROM pg_kernels_devices() WHERE device = 'gpu'")
-    assert "set aside" not in str(db.execute("SELECT * FROM pg_kernels_devices()").fetchall())

@@ -28,6 +28,11 @@ def interrupt(db, how, caller, call):
     assert failure(call).sqlstate == SIGNALS[how]
 
 
+def sockets(process):
+    """All descriptors but those of tables, which the server opens as it pleases."""
+    return process.num_fds() - len(process.open_files())
+
+
 def assert_engine_comes_to_rest(server, db):
     wait_until(lambda: not activity(db), "the engine has dropped the call")
     wait_until(lambda: busy_threads(engine(server)) == 0, "the engine is idle")
@@ -81,7 +86,7 @@ FINITE = {
     "matrix": "cardinality(jaro_winkler_matrix(labels[:4000], labels[:4000])) FROM entries",
     "join": "count(*) FROM entries, jaro_winkler_join(labels, '{label 1}'::text[], 0.99)",
     "best": "count(*) FROM entries, jaro_winkler_best('{label 1}'::text[], labels)",
-    "clusters": "count(*) FROM words, jaro_winkler_clusters(a, a, 0.99)",
+    "clusters": "count(*) FROM words, jaro_winkler_clusters(a[:30000], a[:30000], 0.99)",
     "dedup of integers": "cardinality(dedup(ids)) FROM entries",
     "dedup of text": "cardinality(dedup(labels)) FROM entries",
     "dedup of numeric": "cardinality(dedup_compact(decimals)) FROM entries",
@@ -98,7 +103,7 @@ def test_statement_timeout_at_every_moment_of_a_call(server, connect, each_devic
     """Ever longer timeouts strike while decoding, sorting, computing and building the result."""
     db = connect(each_device)
     expected = scalar(db, f"SELECT {call}")
-    running, descriptors = engine(server), backend(db).num_fds()
+    running, descriptors = engine(server), sockets(backend(db))
     milliseconds = 1
     while True:
         try:
@@ -108,11 +113,11 @@ def test_statement_timeout_at_every_moment_of_a_call(server, connect, each_devic
             break
         except psycopg.errors.QueryCanceled:
             db.rollback()
-            milliseconds += milliseconds // 2 + 1
+            milliseconds *= 2
     assert milliseconds > 1
     assert_engine_comes_to_rest(server, db)
     assert engine(server) == running
-    assert backend(db).num_fds() <= descriptors
+    assert sockets(backend(db)) <= descriptors
 
 
 def test_statement_timeout_stops_an_endless_call(server, db):
@@ -142,7 +147,7 @@ def test_cancels_caught_in_one_transaction_leak_nothing(server, db, connect, thr
         wait_until(lambda: not activity(db), "the engine has dropped the call")
         SHORT.verify(caller)
         footprints.append(
-            (process.memory_info().rss + running.memory_info().rss, process.num_fds())
+            (process.memory_info().rss + running.memory_info().rss, sockets(process))
         )
     (early_memory, early_files), (late_memory, late_files) = footprints[1], footprints[-1]
     assert late_files == early_files

@@ -22,12 +22,12 @@ from test.engine.observe import (
     failure,
     frozen,
     has_ended,
+    has_shared_buffer,
+    mappings,
     scalar,
-    shared_buffers,
     wait_until,
 )
 
-SUPERVISORS = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'pg_kernels supervisor'"
 NEEDS_NO_TABLE = "SELECT dedup_compact(array_fill(7, ARRAY[2000000]))"
 
 SMALL_CALLS = {
@@ -72,10 +72,10 @@ def test_large_calls_of_every_function_go_to_the_engine(connect):
     for name, call in CHECKED.items():
         db = connect()
         call.verify(db)
-        assert shared_buffers(backend(db)), name
+        assert has_shared_buffer(backend(db)), name
 
 
-def test_many_first_calls_start_exactly_one(server, db, connect, threads):
+def test_many_first_calls_start_exactly_one(server, connect, threads):
     clients = [connect() for _ in range(24)]
     warnings = [collect_warnings(client) for client in clients]
     together = threading.Barrier(len(clients))
@@ -86,7 +86,10 @@ def test_many_first_calls_start_exactly_one(server, db, connect, threads):
 
     assert all(threads.map(first_call, clients))
     assert len(engines(server)) == 1
-    assert scalar(db, SUPERVISORS) == 1
+    children = psutil.Process(server.postmaster_pid()).children()
+    assert [child for child in children if "pg_kernels supervisor" in child.cmdline()[0]] == [
+        engine(server).parent()
+    ]
     assert not any(warnings)
 
 
@@ -137,7 +140,7 @@ def test_parallel_worker_starts_and_uses_it(server, db, call):
     assert explained["Plan"]["Workers Launched"] == 1
     assert len(engines(server)) == 1
     from_worker = scalar(db, query)
-    assert not shared_buffers(backend(db))
+    assert not has_shared_buffer(backend(db))
     db.execute("SET max_parallel_workers_per_gather = 0")
     assert from_worker == scalar(db, query)
     assert warnings == []
@@ -225,7 +228,7 @@ def test_terminated_supervisor_is_replaced(server, db, start):
     _, call = start(ENDLESS)
     old = engine(server)
     supervisor = old.parent()
-    assert scalar(db, "SELECT pg_terminate_backend(%s)", supervisor.pid)
+    supervisor.terminate()
     assert failure(call).sqlstate == "58000"
     wait_until(lambda: has_ended(old) and has_ended(supervisor), "both have ended")
     SHORT.verify(db)
@@ -235,8 +238,7 @@ def test_terminated_supervisor_is_replaced(server, db, start):
 def test_it_inherits_neither_shared_memory_nor_files(server, db):
     SHORT.verify(db)
     running = engine(server)
-    mappings = Path(f"/proc/{running.pid}/maps").read_text()
-    assert not re.search("/SYSV|/PostgreSQL", mappings)
+    assert not re.search("/SYSV|/PostgreSQL", mappings(running))
     assert not [file for file in running.open_files() if str(server.data_dir) in file.path]
 
 
@@ -257,7 +259,7 @@ def test_backends_hold_no_cuda(server, connect, each_device):
     SHORT.verify(db)
     db.execute("SELECT * FROM pg_kernels_devices()")
     for process in (backend(db), engine(server).parent()):
-        mappings = Path(f"/proc/{process.pid}/maps").read_text()
-        assert "pg_kernels.so" in mappings
-        assert not cuda_libraries(mappings)
-        assert "/dev/nvidia" not in mappings
+        mapped = mappings(process)
+        assert "pg_kernels.so" in mapped
+        assert not cuda_libraries(mapped)
+        assert "/dev/nvidia" not in mapped

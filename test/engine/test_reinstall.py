@@ -1,8 +1,5 @@
 """After a new `make install`, a library and an engine of different builds exchange no job."""
 
-import re
-import subprocess
-
 import psycopg
 import pytest
 
@@ -10,13 +7,15 @@ from test.cluster import Cluster
 from test.engine.calls import ENDLESS_SCORING, random_texts
 from test.engine.observe import (
     activity,
+    backend,
+    build_id,
     collect_warnings,
     engine,
     engines,
     failure,
     has_ended,
+    has_shared_buffer,
     scalar,
-    shared_buffers,
     wait_for_state,
     wait_until,
 )
@@ -34,8 +33,8 @@ def server(threads):
 @pytest.fixture
 def reinstall(server):
     """Replaces files, as `install` does, by copies that claim to be of another build."""
-    version = subprocess.check_output([server.installation.engine, "--version"])
-    [build] = re.findall(rb"\b\w{16}\b", version)
+    build = build_id(server)
+    assert len(build) == len(OTHER_BUILD)
 
     def reinstall(*files):
         for file in files:
@@ -48,11 +47,11 @@ def reinstall(server):
     return reinstall
 
 
-def assert_refused(server, db):
+def assert_refused(db):
     warnings = collect_warnings(db)
     assert [scalar(db, LARGE) for _ in range(2)] == [[7]] * 2
     [warning] = warnings
-    assert "build" in warning
+    assert "does not match" in warning
     db.execute("SET pg_kernels.device = gpu")
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
         db.execute(LARGE)
@@ -62,8 +61,8 @@ def assert_refused(server, db):
 @pytest.mark.parametrize("file", ["library", "engine"])
 def test_half_finished_install_computes_in_the_backend(server, db, reinstall, file):
     reinstall(getattr(server.installation, file))
-    assert_refused(server, db)
-    assert not any(shared_buffers(running) for running in engines(server))
+    assert_refused(db)
+    assert not has_shared_buffer(backend(db))
 
 
 def test_new_library_retires_the_old_engine_and_old_library_stays_away(server, connect, reinstall):
@@ -79,7 +78,7 @@ def test_new_library_retires_the_old_engine_and_old_library_stays_away(server, c
     wait_until(lambda: has_ended(old_engine), "the old engine has retired")
     new_engine = engine(server)
 
-    assert_refused(server, old_client)
+    assert_refused(old_client)
     assert scalar(new_client, LARGE) == [7]
     assert engine(server) == new_engine
 

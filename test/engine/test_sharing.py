@@ -14,6 +14,7 @@ from test.engine.observe import (
     reload,
     scalar,
     shared_buffers,
+    shared_memory,
     wait_until,
 )
 
@@ -65,16 +66,15 @@ def test_buffers_are_reused_then_given_back(server, connect, each_device):
     running = engine(server)
     at_rest = running.memory_info().rss
 
-    def held():
-        return shared_buffers(backend(db)) | shared_buffers(running)
-
     assert scalar(db, big) == 8_000_000
-    first = held()
+    first = shared_buffers(running)
     assert sum(first.values()) >= 60 * MEGABYTE
     assert scalar(db, big) == 8_000_000
-    assert held() == first
+    assert shared_buffers(running) == first
+    assert shared_memory(backend(db)) >= 60 * MEGABYTE
 
-    wait_until(lambda: sum(held().values()) < 8 * MEGABYTE, "the shared buffer is given back")
+    wait_until(lambda: not shared_buffers(running), "the engine gives the buffer back")
+    assert shared_memory(backend(db)) == 0
     if each_device == "cpu":  # The driver keeps memory of its own.
         wait_until(lambda: running.memory_info().rss < at_rest + 16 * MEGABYTE, "the heap shrinks")
     assert scalar(db, big) == 8_000_000

@@ -1,16 +1,18 @@
 """Only the server's own OS user reaches the engine, and no message upsets it."""
 
+import itertools
 import os
 import pwd
 import random
 import socket
 import stat
+import struct
 from contextlib import contextmanager, suppress
 
 import pytest
 
 from test.engine.calls import CHECKED, SHORT
-from test.engine.observe import PATIENCE_SECONDS, SOCKET_NAME, engine, scalar, wait_until
+from test.engine.observe import PATIENCE_SECONDS, SOCKET_NAME, build_id, engine, scalar, wait_until
 
 
 @contextmanager
@@ -69,13 +71,21 @@ def test_malformed_messages_are_dropped_and_it_serves_on(server, db, start):
     descriptors = running.num_fds()
     noise = random.Random(3)
     sizes = [1, 7, 8, 24, 64, 1000, 100_000]
-    messages = [b"", *map(noise.randbytes, sizes), *(b"\xff" * size for size in sizes)]
+    garbage = [b"", *map(noise.randbytes, sizes), *(b"\xff" * size for size in sizes)]
+    # A message begins with its kind.
+    messages = garbage + [
+        struct.pack("N", kind) + rest for kind in range(6) for rest in garbage[1:]
+    ]
+    build = build_id(server)
     with open(os.devnull) as file:
-        for message in messages:
-            for attached in ([], [file.fileno()], [file.fileno()] * 20):
-                with dial(server) as peer:
-                    socket.send_fds(peer, [message], attached)
-                    read_until_dropped(peer)
+        for message, greets, files in itertools.product(messages, (False, True), (0, 1, 20)):
+            with dial(server) as peer:
+                if greets:
+                    peer.send(build)
+                    assert peer.recv(100).startswith(b"welcome")
+                socket.send_fds(peer, [message], [file.fileno()] * files)
+                read_until_dropped(peer)
+    wait_until(lambda: "engine: dropped a connection" in server.log_text(), "it is logged")
     wait_until(lambda: running.num_fds() <= descriptors, "their descriptors are closed")
     SHORT.verify(db)
     assert engine(server) == running
