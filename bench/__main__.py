@@ -1,6 +1,7 @@
 """Runs the benchmark on a throwaway server; writes results.json, results.md and headline.png."""
 
 import argparse
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -122,6 +123,7 @@ def main() -> int:
         print(*(f"{case.name:28} {case.title}" for case in cases), sep="\n")
         return 0
     options.out.mkdir(parents=True, exist_ok=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
     start = time.monotonic()
     with Cluster(SETTINGS) as cluster:
         with cluster.connect() as db:

@@ -6,6 +6,7 @@ memory and file descriptors stayed flat.
 
 import argparse
 import random
+import signal
 import subprocess
 import sys
 import time
@@ -168,6 +169,7 @@ def main() -> int:
     parser.add_argument("--connections", type=int, default=100)
     parser.add_argument("--device", choices=DEVICES, default="auto")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
     with Cluster({"max_connections": options.connections + 10, "autovacuum": "off"}) as cluster:
         soak = Soak(cluster, options.device)
         soak.run(options.connections, options.seconds)
