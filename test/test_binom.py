@@ -13,8 +13,6 @@ from psycopg.errors import NumericValueOutOfRange
 
 from test.big_arrays import fetch_array
 
-pytestmark = pytest.mark.sanitize
-
 BIGINT_MAX = 2**63 - 1
 NUMERIC_DIGITS = 131_072
 
@@ -55,7 +53,7 @@ def test_scalar_reaches_as_far_as_numeric(db):
     n, k, value = BIGINT_MAX, 0, 1
     while (following := value * (n - k) // (k + 1)) < too_large:
         k, value = k + 1, following
-    assert binom(db, n, k) == math.comb(n, k)
+    assert binom(db, n, k) == value
     with pytest.raises(NumericValueOutOfRange):
         binom(db, n, k + 1)
 

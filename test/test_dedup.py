@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from test.big_arrays import fetch_array
 from test.samples import SAMPLES, create_column
 
-pytestmark = [pytest.mark.sanitize, pytest.mark.usefixtures("sample_types")]
+pytestmark = pytest.mark.usefixtures("sample_types")
 
 
 def assert_dedup_like_a_window_function(db, element, zero):

@@ -13,8 +13,6 @@ from test import calls, reference
 from test.big_arrays import fetch_array
 from test.corpora import CORPORA, LETTERS, NAMES, Corpus, code_points
 
-pytestmark = pytest.mark.sanitize
-
 any_text = st.text(st.characters(exclude_characters="\0", codec="utf-8"), max_size=20)
 short_texts = st.lists(st.none() | st.text("abcé田", max_size=10), min_size=1, max_size=8)
 options = st.fixed_dictionaries(

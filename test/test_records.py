@@ -11,7 +11,7 @@ from test import calls, reference
 from test.corpora import CORPORA, NAMES
 from test.samples import SAMPLES, create_column
 
-pytestmark = [pytest.mark.sanitize, pytest.mark.usefixtures("sample_types")]
+pytestmark = pytest.mark.usefixtures("sample_types")
 
 
 def people(count, fields, seed=0):

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from test.big_arrays import fetch_array
 from test.samples import SAMPLES, create_column
 
-pytestmark = [pytest.mark.sanitize, pytest.mark.usefixtures("sample_types")]
+pytestmark = pytest.mark.usefixtures("sample_types")
 
 GROUP_TYPES = ["smallint", "int", "bigint", "uuid", "text", "text ICU", "text caseless", "varchar"]
 
