@@ -2,13 +2,17 @@
 -- under :root, at a size that goes to the engine.
 SET check_packages.root = :'root';
 
+CREATE FUNCTION pg_temp.children(pid text) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT string_to_table(trim(pg_read_file(format('/proc/%s/task/%1$s/children', pid), 0, 4096,
+                                             /* missing_ok */ true)), ' ')
+$$;
+
 DO $$
 DECLARE
     numbers int[] := ARRAY(SELECT generate_series(1, 1000000));
     texts text[] := ARRAY(SELECT md5(n::text) FROM generate_series(1, 2000) AS n);
     root text := current_setting('check_packages.root');
-    supervisor int;
-    engine int;
+    engine text;
 BEGIN
     ASSERT (SELECT count(*) FROM jaro_winkler_best(texts, texts, min_score => 0.9)
             WHERE left_id = right_id AND score = 1) = 2000, 'jaro_winkler_best';
@@ -19,9 +23,9 @@ BEGIN
            = ARRAY(SELECT n::bigint * (n - 1) / 2 FROM unnest(numbers) AS n), 'binom_array';
 
     -- Without an engine the backend gives the same answers, so look for the process.
-    SELECT pid INTO STRICT supervisor FROM pg_stat_activity
-    WHERE backend_type = 'pg_kernels supervisor';
-    engine := pg_read_file(format('/proc/%s/task/%1$s/children', supervisor));
+    SELECT pid INTO STRICT engine
+    FROM pg_temp.children(split_part(pg_read_file('postmaster.pid'), E'\n', 1)) AS worker,
+         pg_temp.children(worker) AS pid;
     ASSERT strpos(pg_read_file(format('/proc/%s/maps', engine)), root) > 0, 'the engine''s file';
     ASSERT strpos(pg_read_file('/proc/self/maps'), 'memfd:pg_kernels') > 0, 'calls reached it';
 END
