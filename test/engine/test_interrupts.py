@@ -3,6 +3,8 @@
 These tests tell a call that was stopped from one that ran to its end; they time nothing.
 """
 
+import signal
+
 import psycopg
 import pytest
 
@@ -142,7 +144,7 @@ def test_cancels_caught_in_one_transaction_leak_nothing(server, db, connect, thr
                 EXCEPTION WHEN query_canceled THEN NULL; END $$""",
         )
         wait_until(lambda: any(row.progress for row in activity(db).values()), "scoring has begun")
-        caller.cancel()
+        process.send_signal(signal.SIGINT)  # A client's cancel sends two, and one may escape.
         call.result()
         wait_until(lambda: not activity(db), "the engine has dropped the call")
         SHORT.verify(caller)

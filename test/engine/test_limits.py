@@ -120,13 +120,13 @@ def test_short_call_that_fits_passes_a_waiting_one(db, waiting):
 LARGE_RESULTS = {
     "matrix": ("SELECT cardinality(jaro_winkler_matrix(a[:5000], b[:5000])) FROM words", 5000**2),
     "join": ("SELECT count(*) FROM words, jaro_winkler_join(a[:2000], b[:2000], 0)", 2000**2),
-    "best": ("SELECT count(*) FROM words, jaro_winkler_best(a[:4000], b[:2000], 1000)", 4000_000),
+    "best": ("SELECT count(*) FROM words, jaro_winkler_best(a[:4000], b[:2000], 1000)", 4_000_000),
 }
 
 
 @pytest.mark.parametrize(("query", "size"), LARGE_RESULTS.values(), ids=LARGE_RESULTS)
 def test_job_larger_than_the_budget_is_split(server, db, threads, query, size):
-    budget = 24 * MEGABYTE
+    budget = 48 * MEGABYTE
     reload(server, {"pg_kernels.max_memory": f"{budget}B"})
     CHECKED["jaro_winkler_best"].verify(db)
     call = threads.submit(scalar, db, query)
