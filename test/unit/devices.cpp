@@ -1,0 +1,67 @@
+#include "devices.h"
+
+#include "runtime/simd.h"
+// After the choice of targets.
+#include <hwy/targets.h>
+
+#include "runtime/cores.h"
+#include "runtime/gpu.h"
+
+namespace pgk::test {
+namespace {
+
+class Collector : public Sink {
+ public:
+  explicit Collector(size_t batch_bytes) : batch_(batch_bytes) {}
+  std::span<std::byte> reserve() override {
+    std::ranges::fill(batch_, std::byte{0xab});  // shows what a job leaves unwritten
+    return batch_;
+  }
+  void commit(size_t bytes) override {
+    result.insert(result.end(), batch_.data(), batch_.data() + bytes);
+  }
+
+  std::vector<std::byte> result;
+
+ private:
+  Buffer<std::byte> batch_;
+};
+
+}  // namespace
+
+std::vector<Target> targets() {
+  std::vector<Target> all;
+  for (const int64_t simd : hwy::SupportedAndGeneratedTargets())
+    all.push_back({hwy::TargetName(simd), simd});
+  all.push_back({"GPU"});
+  return all;
+}
+
+void OnEachDevice::SetUp() {
+  hwy::SetSupportedTargetsForTest(GetParam().simd);
+  if (GetParam().simd != 0) return;
+  static const GpuInfo gpu = open_gpu();
+  if (!gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.detail;
+}
+
+void OnEachDevice::TearDown() { hwy::SetSupportedTargetsForTest(0); }
+
+std::vector<std::byte> OnEachDevice::run_bytes(const engine::Job& job, bool ample) const {
+  static Cores cores;
+  std::visit([](const auto& kind) { kind.validate(); }, job);
+  const Estimate estimate = engine::estimate(job);
+  SharedContext context(cores, [] {});
+  context.memory = ample ? estimate.memory.most : estimate.memory.least;
+  Collector sink(batch_bytes(estimate, ample ? 32 * kMiB : 4 * kKiB));
+  if (GetParam().simd != 0) {
+    engine::run(job, static_cast<Context&>(context), sink);
+  } else {
+#ifdef PGK_CUDA
+    with_gpu(context, ample ? estimate.gpu_memory.most : estimate.gpu_memory.least,
+             [&](Gpu& gpu) { engine::run(job, gpu, sink); });
+#endif
+  }
+  return std::move(sink.result);
+}
+
+}  // namespace pgk::test

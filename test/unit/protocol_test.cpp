@@ -1,0 +1,102 @@
+#include "engine/protocol.h"
+
+#include "jaro_winkler_samples.h"
+#include "runtime/cores.h"
+
+namespace pgk::test {
+namespace {
+
+class Discard : public Sink {
+ public:
+  std::span<std::byte> reserve() override { return batch_; }
+  void commit(size_t /*bytes*/) override {}
+
+ private:
+  Buffer<std::byte> batch_{4 * kKiB};
+};
+
+struct Sent {
+  explicit Sent(const engine::ToEngine& message) {
+    const engine::Encoder encoder = engine::encode(message);
+    packet = encoder.packet;
+    shared = Buffer<std::byte>(encoder.shared_bytes);
+    for (const auto& [bytes, offset] : encoder.placements)
+      std::ranges::copy(bytes, shared.data() + offset);
+  }
+  std::string packet;
+  Buffer<std::byte> shared;
+};
+
+class Protocol : public testing::Test {
+ protected:
+  std::vector<engine::ToEngine> messages() const {
+    jaro_winkler::Comparison one_side = records_.comparison();
+    one_side.left = {};
+    const Column numbers = column_of(numbers_);
+    return {engine::Request{.function = "dedup"},
+            engine::Taken{},
+            jaro_winkler::MatrixJob{texts_.comparison()},
+            jaro_winkler::JoinJob{texts_.comparison(), 0.8},
+            jaro_winkler::BestJob{records_.comparison(), 0.5, 3},
+            jaro_winkler::ClustersJob{one_side, 0.8},
+            dedup::Job{texts_.comparison().right.texts},
+            dedup::Job{numbers},
+            top_k::Job{{numbers}, {numbers}, {numbers}, false, 2},
+            binom::Job{numbers_, numbers_}};
+  }
+
+ private:
+  Sample texts_{{"texts", 50, 50, 300, {0, 5, 70}}};
+  Sample records_{{"records", 20, 20, 5, {0, 5}, {}, {1, 2}, 3}};
+  std::vector<int64_t> numbers_{3, 1, 4, 1, 5, 9, 2, 6};
+};
+
+TEST_F(Protocol, MessagesSurviveTheTrip) {
+  for (const engine::ToEngine& message : messages()) {
+    const Sent sent(message);
+    const Sent again(engine::decode<engine::ToEngine>(sent.packet, sent.shared));
+    EXPECT_EQ(again.packet, sent.packet);
+    EXPECT_TRUE(std::ranges::equal(again.shared, sent.shared));
+  }
+}
+
+// Whatever the engine accepts, it runs. Under the sanitizers, this shows that it stays in bounds.
+TEST_F(Protocol, DamagedMessagesAreRefusedOrHarmless) {
+  std::mt19937 random(1);
+  Cores cores;
+  size_t refused = 0;
+  size_t ran = 0;
+  for (const engine::ToEngine& message : messages()) {
+    for (int round = 0; round < 1500; ++round) {
+      Sent sent(message);
+      for (size_t damage = 1 + random() % 3; damage > 0; --damage) {
+        const size_t kind = random() % 16;
+        if (kind == 0) {
+          sent.packet.resize(1 + random() % (sent.packet.size() + 8));
+        } else if (kind < 8 && !sent.shared.empty()) {
+          sent.shared[random() % sent.shared.size()] = static_cast<std::byte>(random());
+        } else {
+          char& byte = sent.packet[random() % sent.packet.size()];
+          byte = static_cast<char>(kind % 2 == 0 ? random() : byte ^ 1 << random() % 8);
+        }
+      }
+      try {
+        const auto job =
+            engine::expect<engine::Job>(engine::decode<engine::ToEngine>(sent.packet, sent.shared));
+        std::visit([](const auto& kind) { kind.validate(); }, job);
+        SharedContext context(cores, [] {});
+        context.memory = engine::estimate(job).memory.most;
+        Discard sink;
+        engine::run(job, static_cast<Context&>(context), sink);
+        ++ran;
+      } catch (const Error&) {
+        ++refused;
+      }
+    }
+  }
+  EXPECT_GT(refused, 1000);
+  EXPECT_GT(ran, 1000);
+}
+
+}  // namespace
+}  // namespace pgk::test
