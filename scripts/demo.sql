@@ -50,9 +50,10 @@ FROM (SELECT array_agg(id) AS ids, array_agg(name) AS names FROM crm)     AS l,
      jaro_winkler_best(l.ids, l.names, r.ids, r.names, k => 1, min_score => 0.9) AS m;
 \set ECHO none
 \timing off
-SELECT crm.name AS crm, billing.name AS billing, score, count(*) OVER () AS matches_in_all
+SELECT crm.name AS crm, billing.name AS billing, score,
+       (SELECT count(*) FROM matches) AS matches_in_all
 FROM matches JOIN crm ON crm.id = left_id JOIN billing ON billing.id = right_id
-ORDER BY left_id LIMIT 3;
+WHERE left_id <= 3 ORDER BY left_id;
 :last_call
 
 \echo '== 2. Duplicates: the distinct colours of a 3840 x 2160 frame'
