@@ -1,5 +1,7 @@
 #include "dedup/job.h"
 
+#include <mutex>
+
 #include "runtime/first_table.h"
 #include "runtime/gpu.h"
 #include "runtime/parallel.h"
@@ -14,6 +16,31 @@ constexpr size_t kFewestKeysInPass = 64 * kKiB;
 size_t most_keys(const Column& values) {
   const bool narrow = values.width >= 1 && values.width <= 3;
   return narrow ? std::min(values.size(), size_t{1} << 8 * values.width) : values.size();
+}
+
+// Single bytes need no hash table: all are repeats but the first of each of 256 values.
+void mark_repeats(Context& context, const NumberKeys<1>& keys, std::span<uint64_t> repeats) {
+  const Bytes bytes = keys.column.bytes;
+  std::array<uint32_t, 256> firsts;
+  firsts.fill(kNone);
+  std::mutex mutex;
+  context.for_ranges(bytes.size(), 16 * kGrain, [&](size_t begin, size_t end) {
+    std::fill(&repeats[begin / 64], repeats.data() + ceil_div(end, 64), UINT64_MAX);
+    std::unique_lock lock(mutex);
+    auto seen = firsts;
+    lock.unlock();
+    if (std::ranges::max(seen) < begin) return;
+    for (size_t i = begin; i < end; ++i) {
+      if (i < seen[bytes[i]]) seen[bytes[i]] = i;
+    }
+    lock.lock();
+    std::ranges::transform(firsts, seen, firsts.begin(), std::ranges::min);
+    context.advance_to(share(end, bytes.size()));
+  });
+  for (const uint32_t first : firsts) {
+    if (first != kNone) repeats[first / 64] &= ~(uint64_t{1} << first % 64);
+  }
+  if (bytes.size() % 64 != 0) repeats.back() &= (uint64_t{1} << bytes.size() % 64) - 1;
 }
 
 template <class Keys>
@@ -65,7 +92,7 @@ Estimate Job::estimate() const {
   const size_t resident = values.size_bytes() + kKiB;
   // One GPU thread reads a whole value, byte by byte.
   const double longest = bytes / std::max(count, 1.0) * 20e-9;
-  return {.cpu_seconds = count * (values.width == 1 ? 3e-9 : 10e-9) + bytes / kCopyBytesPerSecond,
+  return {.cpu_seconds = count * (values.width == 1 ? 0.5e-9 : 15e-9) + bytes / kCopyBytesPerSecond,
           .gpu_seconds = kGpuCallSeconds + bytes / kBusBytesPerSecond + count * 0.1e-9 + longest,
           .gpu_host_seconds = bytes / kCopyBytesPerSecond,
           .memory = memory,

@@ -4,10 +4,12 @@
 #include <spawn.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <thread>
 
+#include "engine/mapping.h"
 #include "engine/wire.h"
 
 namespace pgk::engine {
@@ -58,11 +60,25 @@ Process::Process(const std::string& program, const Socket& listener, const Setti
 
 void Process::configure(const Settings& settings) const { socket_.post(encode(settings).packet); }
 
+std::string Process::receive() {
+  constexpr size_t kMostBuffers = 512;  // well below the usual limit on descriptors
+  Descriptor buffer;
+  std::string notice = socket_.receive(&buffer);
+  if (notice != kBufferNotice) return notice;
+  std::erase_if(buffers_, [](const Descriptor& held) { return status_of(held).st_blocks == 0; });
+  if (buffer && buffers_.size() < kMostBuffers) buffers_.push_back(std::move(buffer));
+  return {};
+}
+
 std::optional<int> Process::stop() {
   socket_ = {};
-  if (const auto status = reap(1s)) return status;
-  kill(pid_, SIGKILL);
-  return reap(3s);
+  std::optional<int> status = reap(1s);
+  if (!status) {
+    kill(pid_, SIGKILL);
+    status = reap(3s);
+  }
+  std::ranges::for_each(buffers_, empty_buffer);
+  return status;
 }
 
 std::optional<int> Process::reap(std::chrono::milliseconds patience) const {

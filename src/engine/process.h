@@ -17,6 +17,9 @@ class Process {
   const Socket& socket() const { return socket_; }
   void configure(const Settings& settings) const;
 
+  // The engine's next packet that is not about a buffer; else empty.
+  std::string receive();
+
   // Makes sure that it has ended, in a bounded time. Returns its wait status, if it did end.
   std::optional<int> stop();
 
@@ -25,6 +28,8 @@ class Process {
 
   int pid_ = 0;
   Socket socket_;
+  // Without these, a killed engine's buffers would stay resident in idle backends.
+  std::vector<Descriptor> buffers_;
 };
 
 // Sets a GPU aside that keeps failing.

@@ -8,7 +8,7 @@
 //   fills the buffer; Job             ->
 //                                     <-  Batch, of which two may be out at once
 //   Taken                             ->
-//                                     <-  Done
+//                                     <-  Done, once all are taken
 //
 // A Failure may take the place of any answer, and ends the connection. A backend cancels a call
 // by closing the connection.

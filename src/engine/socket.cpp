@@ -32,6 +32,20 @@ struct Envelope {
       .msg_iov = &part, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
 };
 
+ssize_t send_packet(int socket, std::string_view packet, const Descriptor& attachment, int flags) {
+  Envelope envelope(packet.data(), packet.size());
+  if (attachment) {
+    cmsghdr* const rights = CMSG_FIRSTHDR(&envelope.header);
+    *rights = {
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    const int attached = attachment.number();
+    std::memcpy(CMSG_DATA(rights), &attached, sizeof attached);
+  } else {
+    envelope.header.msg_controllen = 0;
+  }
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &envelope.header, flags | MSG_NOSIGNAL));
+}
+
 bool is_ready(int descriptor, short events, std::chrono::milliseconds timeout) {
   pollfd request{descriptor, events, 0};
   return poll(&request, 1, static_cast<int>(timeout.count())) > 0;
@@ -62,24 +76,14 @@ std::pair<Socket, Socket> Socket::pair() {
 }
 
 bool Socket::send(std::string_view packet, const Descriptor& attachment) const {
-  Envelope envelope(packet.data(), packet.size());
-  if (attachment) {
-    cmsghdr* const rights = CMSG_FIRSTHDR(&envelope.header);
-    *rights = {
-        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    const int attached = attachment.number();
-    std::memcpy(CMSG_DATA(rights), &attached, sizeof attached);
-  } else {
-    envelope.header.msg_controllen = 0;
-  }
-  const ssize_t sent = TEMP_FAILURE_RETRY(sendmsg(number(), &envelope.header, MSG_NOSIGNAL));
+  const ssize_t sent = send_packet(number(), packet, attachment, 0);
   if (sent < 0 && (errno == EPIPE || errno == ECONNRESET)) return false;
   checked(static_cast<int>(sent), "could not send a message");
   return true;
 }
 
-void Socket::post(std::string_view packet) const {
-  ::send(number(), packet.data(), std::min(packet.size(), kMaxPacket), MSG_NOSIGNAL | MSG_DONTWAIT);
+void Socket::post(std::string_view packet, const Descriptor& attachment) const {
+  send_packet(number(), packet.substr(0, kMaxPacket), attachment, MSG_DONTWAIT);
 }
 
 std::string Socket::receive(Descriptor* attachment) const {

@@ -27,5 +27,7 @@ struct Settings {
 constexpr std::string_view kReadyNotice = "ready";
 constexpr std::string_view kRetiringNotice = "retiring";
 constexpr std::string_view kGpuFaultNotice = "gpu fault";
+// Comes with a shared buffer, to be emptied if the engine dies.
+constexpr std::string_view kBufferNotice = "buffer";
 
 }  // namespace pgk::engine

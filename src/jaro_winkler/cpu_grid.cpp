@@ -195,7 +195,7 @@ class CpuGridScorer : public GridScorer {
   }
 
   void write(const Band& band, Sink& sink) override {
-    score_rows(context_, grid_, band.records, scores_.data());
+    score_rows(context_, grid_, band.records, scores_.data(), band.advance);
     const size_t width = grid_.column_records.size();
     sink.produce<float>(band.places.size() * width, [&](size_t first, std::span<float> batch) {
       context_.for_ranges(batch.size(), 2 * kGrain, [&](size_t begin, size_t end) {
@@ -220,18 +220,21 @@ class CpuGridScorer : public GridScorer {
 
 }  // namespace
 
-void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> rows, float* scores) {
+void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> rows, float* scores,
+                const Advance& advance) {
   const size_t width = grid.columns.size();
   const size_t patch_width =
       std::clamp<size_t>(round_up(width / (8 * context.threads()), 32), 32, kTileColumns);
   const size_t across = ceil_div(width, patch_width);
-  context.for_each(ceil_div(rows.size(), kCpuTaskRows) * across, [&](size_t patch) {
+  const size_t patches = ceil_div(rows.size(), kCpuTaskRows) * across;
+  context.for_each(patches, [&](size_t patch) {
     const size_t row = patch / across * kCpuTaskRows;
     // The longest columns first, so that the last tasks to finish are short ones.
     const size_t column = (across - 1 - patch % across) * patch_width;
     HWY_DYNAMIC_DISPATCH(score_patch)
     (context, grid, rows.subspan(row, std::min<size_t>(kCpuTaskRows, rows.size() - row)),
      Range::of(column, std::min(width, column + patch_width)), scores + row * width);
+    advance(share(1, patches));
   });
 }
 

@@ -180,6 +180,7 @@ class CpuScanner : public Scanner {
       if (survivors.count == 0) continue;
       const size_t before = cursor.found.size();
       HWY_DYNAMIC_DISPATCH(score_survivors)(state, tile, survivors);
+      report();
       if (cursor.found.size() > before) waiting += cursor.found.size() - before;
     }
     report();

@@ -25,6 +25,7 @@ struct Grid {
 struct Band {
   std::span<const uint32_t> records;  // the distinct ones
   std::span<const uint32_t> places;   // each row's among those
+  Advance advance;
 };
 
 class GridScorer {
@@ -49,7 +50,8 @@ class Device {
 std::unique_ptr<Scanner> cpu_scanner(Context& context, const Haystack& haystack);
 std::unique_ptr<GridScorer> cpu_grid_scorer(Context& context, const Grid& grid);
 // Writes scores[i][column record] for each rows[i].
-void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> rows, float* scores);
+void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> rows, float* scores,
+                const Advance& advance);
 
 std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const Haystack& haystack);
 std::unique_ptr<GridScorer> gpu_grid_scorer(Gpu& gpu, const Grid& grid);

@@ -6,7 +6,7 @@ namespace pgk::jaro_winkler {
 namespace {
 
 // Steps of matching in one launch: some milliseconds.
-constexpr size_t kLaunchSteps = size_t{1} << 28;
+constexpr size_t kLaunchSteps = size_t{1} << 31;
 
 // Short texts in a small alphabet, which is most of them, are matched by tables in shared memory.
 constexpr int kShortLength = 32;
@@ -152,13 +152,23 @@ __global__ __launch_bounds__(kBlockThreads,
                           a.scores + size_t{first} * a.width + column);
 }
 
-__global__ void spread(const float* scores, uint32_t width, const uint32_t* places,
-                       std::span<const uint32_t> column_records, std::span<float> cells) {
-  const uint32_t cell = thread_index();
-  if (cell >= cells.size()) return;
-  const uint32_t row = cell / uint32_t(column_records.size());
-  cells[cell] =
-      scores[size_t{places[row]} * width + column_records[cell - row * column_records.size()]];
+// Puts the scores of distinct texts in their cells. A thread takes one column of several rows.
+constexpr int kSpreadRows = 8;
+__global__ void spread(const float* scores, uint32_t width, std::span<const uint32_t> places,
+                       std::span<const uint32_t> column_records, float* cells) {
+  const uint32_t columns = column_records.size();
+  const uint32_t first = uint32_t(thread_index()) / columns * kSpreadRows;
+  const uint32_t column = uint32_t(thread_index()) % columns;
+  const uint32_t record = column_records[column];
+  float values[kSpreadRows];
+#pragma unroll
+  for (int i = 0; i < kSpreadRows; ++i) {
+    if (first + i < places.size()) values[i] = scores[places[first + i] * width + record];
+  }
+#pragma unroll
+  for (int i = 0; i < kSpreadRows; ++i) {
+    if (first + i < places.size()) cells[(first + i) * columns + column] = values[i];
+  }
 }
 
 class GpuGridScorer : public GridScorer {
@@ -179,7 +189,7 @@ class GpuGridScorer : public GridScorer {
   size_t band_rows() const override {
     const size_t resident = DeviceRecords::bytes(grid_.rows, rows_.range) +
                             DeviceRecords::bytes(grid_.columns, columns_.range) + 2 * kMiB;
-    const size_t cells = std::min(kBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
+    const size_t cells = std::min(kGpuBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
     return std::max<size_t>(cells / column_records_.size(), 1);
   }
 
@@ -189,10 +199,10 @@ class GpuGridScorer : public GridScorer {
     const auto places = gpu_.upload(band.places);
     const auto scores = gpu_.allocate<float>(records.size() * width);
     const auto cells = gpu_.allocate<float>(places.size() * column_records_.size());
-    score_long_rows(band.records, scores.data());
+    score_long_rows(band, scores.data());
 
-    const size_t launch_rows =
-        std::max<size_t>(kLaunchSteps / (grid_.columns.symbols.size() + width), 1);
+    const size_t launch_rows = std::max<size_t>(
+        kLaunchSteps / (grid_.columns.symbols.size() + width) / most_words(band), 1);
     gpu_.context.for_ranges_in_order(records.size(), launch_rows, [&](size_t begin, size_t end) {
       const GridArguments arguments{grid_.scoring,
                                     rows_.view,
@@ -205,9 +215,11 @@ class GpuGridScorer : public GridScorer {
       gpu_.compute([&](cudaStream_t) {
         launch_scoring(arguments, kinds);
         if (end < records.size()) return;
-        gpu_.launch(spread, cells.size(), scores.data(), arguments.width, places.data(),
-                    std::span<const uint32_t>(column_records_), cells.view());
+        gpu_.launch(spread, ceil_div(places.size(), kSpreadRows) * column_records_.size(),
+                    scores.data(), arguments.width, places.view(), column_records_.view(),
+                    cells.data());
       });
+      band.advance(share(kinds.on_gpu, records.size()));
     });
     sink.produce<float>(cells.size(), [&](size_t first, std::span<float> batch) {
       gpu_.download(&cells[first], batch);
@@ -218,13 +230,23 @@ class GpuGridScorer : public GridScorer {
   struct RowKinds {
     Range lengths{kNone, 0};  // of those that are not short
     bool any_short = false;
+    size_t on_gpu = 0;
   };
+
+  size_t most_words(const Band& band) const {
+    uint32_t longest = 1;
+    for (const uint32_t record : band.records)
+      longest = std::max(longest, grid_.rows.texts[record].length);
+    return ceil_div(std::min(longest, kMaxBitParallel), 32);
+  }
 
   RowKinds kinds_of(std::span<const uint32_t> records) const {
     RowKinds kinds;
     for (const uint32_t record : records) {
       const Symbols row = grid_.rows.view()[record];
       const uint32_t length = row.size();
+      if (kLongRows.contains(length)) continue;
+      ++kinds.on_gpu;
       if (length <= kShortLength &&
           (grid_.alphabet_size <= kTableSymbols ||
            std::ranges::all_of(row, [](Symbol symbol) { return symbol < kTableSymbols; }))) {
@@ -252,16 +274,20 @@ class GpuGridScorer : public GridScorer {
     });
   }
 
-  void score_long_rows(std::span<const uint32_t> records, float* scores) {
+  void score_long_rows(const Band& band, float* scores) {
+    const std::span<const uint32_t> records = band.records;
     const size_t width = grid_.columns.size();
     const auto is_long = [&](uint32_t record) {
       return kLongRows.contains(grid_.rows.texts[record].length);
     };
     for (auto run = records.begin();
          (run = std::find_if(run, records.end(), is_long)) != records.end();) {
-      const std::span<const uint32_t> rows(run, std::find_if_not(run, records.end(), is_long));
+      const auto limit =
+          run + std::min<ptrdiff_t>(records.end() - run, ceil_div(kBandCells, width));
+      const std::span<const uint32_t> rows(run, std::find_if_not(run, limit, is_long));
       const Buffer<float> found(rows.size() * width);
-      score_rows(gpu_.context, grid_, rows, found.data());
+      score_rows(gpu_.context, grid_, rows, found.data(),
+                 [&](double part) { band.advance(part * share(rows.size(), records.size())); });
       gpu_.upload<float>(found, scores + (run - records.begin()) * width);
       run += std::ssize(rows);
     }

@@ -11,8 +11,8 @@
 namespace pgk::jaro_winkler {
 namespace {
 
-// The left entries in a round, when memory is shortest.
-constexpr size_t kSmallestRound = 4 * kKiB;
+// Each round reads the whole right side, so smaller ones would take too long.
+constexpr size_t kSmallestRoundBytes = 2 * kMiB;
 
 // The sizes that costs follow.
 struct Shape {
@@ -62,10 +62,11 @@ Estimate estimate_search(const Comparison& comparison, const Shape& left, double
           .result_bytes = row_result_bytes(pairs, sizeof(Pair))};
 }
 
-// Adds the left side, which is taken in rounds, and `kept` pairs.
-void add_rows(Estimate& estimate, const Shape& left, size_t kept) {
+// Adds the left side, which is taken in rounds, and `kept` pairs of `depth` an entry.
+void add_rows(Estimate& estimate, const Shape& left, size_t depth, size_t kept) {
   const size_t all = left.memory() + kept * kBytesPerKeptPair;
-  estimate.memory.least += all / std::max<size_t>(left.entries / kSmallestRound, 1);
+  const size_t one = left.memory() / std::max<size_t>(left.entries, 1) + depth * kBytesPerKeptPair;
+  estimate.memory.least += std::min(all, std::max(one, kSmallestRoundBytes));
   estimate.memory.most += all;
 }
 
@@ -131,7 +132,9 @@ Estimate MatrixJob::estimate() const {
           .gpu_seconds = 2 * kGpuCallSeconds + scoring / 200 + moved / kBusBytesPerSecond,
           .gpu_host_seconds = preparing + moved / kCopyBytesPerSecond,
           .memory = {memory, memory},
-          .gpu_memory = {resident + 2 * right.entries * sizeof(float), resident + 2 * band},
+          .gpu_memory = {resident + 2 * right.entries * sizeof(float),
+                         resident + 2 * sizeof(float) *
+                                        std::min(cells, std::max(kGpuBandCells, right.entries))},
           .result_bytes = cells * sizeof(float)};
 }
 
@@ -139,7 +142,7 @@ Estimate JoinJob::estimate() const {
   const Shape left(comparison, comparison.left);
   const double pairs = left.count() * Shape(comparison, comparison.right).count();
   Estimate estimate = estimate_search(comparison, left, pairs, min_score);
-  add_rows(estimate, left, 0);
+  add_rows(estimate, left, 0, 0);
   return estimate;
 }
 
@@ -152,9 +155,7 @@ Estimate BestJob::estimate() const {
   Estimate estimate =
       estimate_search(comparison, left, left.count() * right.count(), std::max(min_score, reached));
   const size_t kept = std::min(left.entries * depth, std::max({kKeptPairs, left.entries, depth}));
-  add_rows(estimate, left, kept);
-  const size_t one_row = depth * kBytesPerKeptPair;
-  estimate.memory.least = std::min(estimate.memory.least + one_row, estimate.memory.most);
+  add_rows(estimate, left, depth, kept);
   estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
   estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
   estimate.result_bytes = row_result_bytes(left.count() * static_cast<double>(depth), sizeof(Pair));

@@ -52,8 +52,11 @@ void MatrixJob::run(Device& device, Sink& sink) const {
     places.resize(band.size());
     std::ranges::transform(band, places.begin(), [&](uint32_t record) { return place_of[record]; });
 
-    scorer->write({records, places}, sink);
-    context.advance_to(share(end, left.size()));
+    std::atomic<double> done = share(begin, left.size());
+    const auto advance = [&](double part) {
+      context.advance_to(done += part * share(band.size(), left.size()));
+    };
+    scorer->write({records, places, advance}, sink);
   });
 }
 

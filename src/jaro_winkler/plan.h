@@ -95,6 +95,9 @@ struct Haystack {
   bool filtered;  // whether signatures have any bits
 };
 
+// Told of each share of some work that gets done, on any thread.
+using Advance = std::function<void(double)>;
+
 // Some rows' search of a haystack.
 struct Scan {
   const Corpus& rows;
@@ -105,8 +108,7 @@ struct Scan {
   uint32_t keep;
   // Takes batches of pairs, which name records by their first entries. On the job's thread.
   std::function<void(std::span<const Pair>)> consume;
-  // Told of each share of the rows' work that gets done. On any thread.
-  std::function<void(double)> advance;
+  Advance advance;
 };
 
 // Whether `a` ranks before `b` among one left entry's matches.

@@ -39,7 +39,9 @@ constexpr size_t kKeptPairs = 16 * kMiB;
 constexpr uint32_t kFirstDepth = 128;
 constexpr uint32_t kDepthStep = 16;
 
-// Matrix cells scored at once: for each core what its cache holds, for the GPU a whole batch.
+// Matrix cells scored at once: for each core what its cache holds, up to a limit. The GPU takes
+// any SQL matrix in one launch if it may, since each launch ends with part of the card idle.
+constexpr size_t kGpuBandCells = 128 * kMiB;
 constexpr size_t kCpuBandCellsPerThread = 256 * kKiB;
 constexpr size_t kBandCells = 8 * kMiB;
 // A band builds the columns' masks anew, which takes as long as a few rows.

@@ -82,7 +82,7 @@ void Array::require_dimensions(size_t at_most) const {
 void require_same_rows(const Array& a, const Array& b) {
   if (a.rows() == b.rows()) return;
   ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-          errmsg("%s has %zu entries, but %s has %zu", a.name, a.rows(), b.name, b.rows()));
+          errmsg("%s has length %zu, but %s has length %zu", a.name, a.rows(), b.name, b.rows()));
 }
 
 Elements::Elements(const Array& array) : array_(&array) {
@@ -111,7 +111,7 @@ NewArray::NewArray(Oid element, std::span<const int> dimensions, const int* lowe
     ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
             errmsg("the result would take %zu bytes, more than the 1 GB that an array holds",
                    header + data_bytes),
-            errhint("Call the function on slices of the input."));
+            errhint("Pass a smaller array; for dedup, a shorter fill, or use dedup_compact."));
   }
   const std::span<std::byte> bytes = allocate<std::byte>(header + data_bytes);
   memset(bytes.data(), 0, header);

@@ -15,6 +15,7 @@ using engine::Client;
 constexpr const char* kStartLock = "pgsql_tmp_pg_kernels.start";
 constexpr auto kStartPatience = 10s;
 constexpr auto kObituaryPatience = 2s;
+constexpr auto kRetryDelay = 1s;
 // A supervisor may find another one still on its way out, and an engine may die as it greets.
 constexpr int kMostStarts = 2;
 constexpr int kMostLostEngines = 5;
@@ -99,6 +100,22 @@ std::unique_ptr<Client> connect(IfAbsent if_absent) {
   fail_to_start();
 }
 
+// Spares the postmaster a doomed start for each call.
+std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
+  static Clock::time_point retry_at;
+  static std::string failure;
+  if (if_absent == IfAbsent::kStart && Clock::now() < retry_at) throw EngineUnavailable(failure);
+  try {
+    return connect(if_absent);
+  } catch (const std::runtime_error& error) {
+    if (if_absent == IfAbsent::kStart) {
+      retry_at = Clock::now() + kRetryDelay;
+      failure = error.what();
+    }
+    throw EngineUnavailable(error.what());
+  }
+}
+
 [[noreturn]] void report_lost_engine(int pid) {
   std::string cause = "it closed the connection";
   for (const auto deadline = Clock::now() + kObituaryPatience; Clock::now() < deadline; nap()) {
@@ -119,7 +136,7 @@ void with_engine(IfAbsent if_absent, const std::function<void(Client&, bool&)>& 
   for (int lost = 1;; ++lost) {
     // A call made from inside this one finds no idle connection, and opens its own.
     std::unique_ptr<Client> client =
-        idle_connection ? std::move(idle_connection) : connect(if_absent);
+        idle_connection ? std::move(idle_connection) : connect_unless_failing(if_absent);
     bool committed = false;
     try {
       use(*client, committed);

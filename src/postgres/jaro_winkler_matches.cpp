@@ -100,8 +100,10 @@ void require_alike(const Side& left, const Side& right) {
   }
   if (left.has_blocks() != right.has_blocks()) {
     const bool left_given = left.has_blocks();
-    refuse_option((left_given ? right : left).blocks.name,
-                  psprintf("given if %s is", (left_given ? left : right).blocks.name), "NULL");
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("%s is given, but %s is NULL", (left_given ? left : right).blocks.name,
+                   (left_given ? right : left).blocks.name),
+            errhint("Give both or neither."));
   }
 }
 

@@ -70,7 +70,7 @@ class Supervisor {
     bool gpu_fault = false;
     try {
       while (wait_for(process.socket(), &process)) {
-        const std::string notice = process.socket().receive();
+        const std::string notice = process.receive();
         if (notice == engine::kReadyNotice) {
           ready = true;
           log("started with PID " + std::to_string(process.pid()));
@@ -79,7 +79,7 @@ class Supervisor {
           log("retiring, since another version is installed");
         } else if (notice == engine::kGpuFaultNotice) {
           gpu_fault = true;
-        } else {
+        } else if (!notice.empty()) {
           log(notice);
         }
       }

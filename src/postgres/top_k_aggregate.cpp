@@ -56,8 +56,8 @@ struct State {
 
   void require_k(size_t k) const {
     if (k == best.k()) return;
-    refuse_option("k", psprintf("the same in all rows of a group, %zu", best.k()),
-                  psprintf("%zu", k));
+    refuse_option("k", "the same in all rows of a group",
+                  psprintf("both %zu and %zu", best.k(), k));
   }
 
   // Copies the entry into `context` if it is among the best.

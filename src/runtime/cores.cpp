@@ -27,10 +27,7 @@ struct Cores::Workers {
 
 Cores::Cores() : workers_(std::make_unique<Workers>()) { set_limit(0); }
 
-Cores::~Cores() {
-  // Helpers that found their loop over may still be on their way out.
-  for (size_t i = 0; i < limit_; ++i) acquire();
-}
+Cores::~Cores() = default;
 
 void Cores::set_limit(size_t limit) {
   const std::lock_guard lock(mutex_);
@@ -49,9 +46,8 @@ void Cores::acquire() {
 }
 
 bool Cores::try_acquire() {
-  if (busy_ >= limit_) return false;
   const std::lock_guard lock(mutex_);
-  if (busy_ >= limit_) return false;
+  if (!has_free()) return false;
   ++busy_;
   return true;
 }
@@ -79,48 +75,47 @@ class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
       : context_(context), cores_(context.cores_), count_(count), task_(task) {}
 
   void run() {
-    work([&] {
-      recruit();
-      return true;
-    });
+    context_.loop_ = this;
+    work([] { return true; });
     std::unique_lock lock(mutex_);
     closed_ = true;
+    for (; helpers_ > working_; --helpers_) cores_.release();
     if (working_ > 0) {
       // A helper that has yielded its core may need this one to finish.
       cores_.release();
       done_.wait(lock, [&] { return working_ == 0; });
       cores_.acquire();
     }
+    context_.loop_ = nullptr;
     if (failure_) std::rethrow_exception(failure_);
   }
 
- private:
+  // Puts free cores to work on the tasks that nobody has begun.
   void recruit() {
-    while (helpers_ + 1 < cores_.fair_share() && next_ + helpers_ + 1 < count_ &&
-           cores_.try_acquire()) {
+    const auto wanted = [&] {
+      return helpers_ + 1 < cores_.fair_share() && next_ + helpers_ - working_ < count_ &&
+             cores_.has_free();
+    };
+    while (wanted()) {
+      const std::lock_guard lock(mutex_);
+      if (closed_ || !wanted() || !cores_.try_acquire()) return;
       ++helpers_;
-      try {
-        cores_.workers_->arena.enqueue([loop = shared_from_this()] { loop->help(); });
-      } catch (...) {
-        cores_.release();
-        throw;
-      }
+      cores_.workers_->arena.enqueue([loop = shared_from_this()] { loop->help(); });
     }
   }
 
+ private:
   void help() {
     std::unique_lock lock(mutex_);
-    if (!closed_) {
-      ++working_;
-      lock.unlock();
-      turn_start = Clock::now();
-      work([&] { return !cores_.wanted() && helpers_ < cores_.fair_share(); });
-      lock.lock();
-      --working_;
-    }
+    if (closed_) return;
+    ++working_;
+    lock.unlock();
+    turn_start = Clock::now();
+    work([&] { return !cores_.wanted() && helpers_ < cores_.fair_share(); });
+    lock.lock();
     --helpers_;
     cores_.release();
-    if (working_ == 0) done_.notify_one();
+    if (--working_ == 0) done_.notify_one();
   }
 
   template <class Stay>
@@ -144,11 +139,12 @@ class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
   const size_t count_;
   const std::function<void(size_t)>& task_;
   std::atomic<size_t> next_ = 0;
-  std::atomic<size_t> helpers_ = 0;
+  std::atomic<size_t> helpers_ = 0;  // each holds a core
+  std::atomic<size_t> working_ = 0;  // those that have begun
 
   std::mutex mutex_;
   std::condition_variable done_;
-  size_t working_ = 0;
+
   bool closed_ = false;
   std::exception_ptr failure_;
 };
@@ -172,6 +168,7 @@ void SharedContext::leave(Cores& cores) {
 
 void SharedContext::check() {
   throw_if_stopped_();
+  if (loop_ != nullptr) loop_->recruit();
   if (cores_.wanted() && Clock::now() - turn_start > kTurn) {
     cores_.release();
     cores_.acquire();

@@ -29,6 +29,7 @@ class Cores {
   bool try_acquire();
   void release();
   void hand_over();
+  bool has_free() const { return busy_ < limit_; }
   bool wanted() const { return waiting_ > 0 || busy_ > limit_; }
   size_t fair_share() const { return ceil_div(limit_, std::max<size_t>(jobs_, 1)); }
 
@@ -74,6 +75,7 @@ class SharedContext : public Context {
 
   Cores& cores_;
   std::function<void()> throw_if_stopped_;
+  Loop* loop_ = nullptr;  // the for_each in progress
 };
 
 }  // namespace pgk

@@ -48,6 +48,7 @@ class Context {
   // Throws if the job is to stop. Call it every few milliseconds, from any of the job's tasks.
   virtual void check() = 0;
   // Runs task(0) to task(count - 1), starting them in that order, with a check between.
+  // A task must not call for_each itself.
   virtual void for_each(size_t count, const std::function<void(size_t)>& task) = 0;
   virtual size_t threads() const = 0;
 

@@ -1,5 +1,6 @@
 #include "engine/server/call.h"
 
+#include "engine/server/supervisor_link.h"
 #include "runtime/column.h"
 
 namespace pgk::engine {
@@ -13,6 +14,14 @@ constexpr size_t kMaxBatchBytes = 32 * kMiB;
 constexpr size_t kMaxCopyThreads = 8;
 constexpr size_t kMaxInputBytes = 16 * kMaxEntries;
 constexpr size_t kMaxNameBytes = 64;
+// Smaller buffers are not worth the supervisor's waking.
+constexpr size_t kEntrustedBytes = kMiB;
+
+// Batches take a small part of what the job leaves of the limit.
+size_t choose_batch_bytes(const Request& request, size_t limit) {
+  const size_t left = limit - std::min(limit, request.input_bytes + request.estimate.memory.least);
+  return batch_bytes(request.estimate, std::clamp(left / 32, 16 * kKiB, kMaxBatchBytes));
+}
 
 class Call : Sink {
  public:
@@ -23,8 +32,7 @@ class Call : Sink {
         check_([&connection] { connection.throw_if_hung_up(); }),
         context_(engine.cores, check_),
         entry_(engine.activity, connection.pid, request, context_),
-        batch_bytes_(batch_bytes(request.estimate,
-                                 std::clamp(engine.memory.limit() / 32, kKiB, kMaxBatchBytes))) {}
+        batch_bytes_(choose_batch_bytes(request, engine.memory.limit())) {}
 
   ~Call() override {
     engine_.last_call = Clock::now();
@@ -36,15 +44,10 @@ class Call : Sink {
     if (engine_.retiring) throw Disconnected();
     Choice choice = idly([&] { return engine_.gpu.choose(request_, context_.threads(), check_); });
     entry_.on_gpu = choice.gpu;
-    {
-      const Budget::Lease memory = admit();
-      context_.memory = memory.bytes();
-      const Job job = receive_job();
-      std::optional<double> seconds = choice.gpu ? try_gpu(job, choice) : std::nullopt;
-      if (!seconds) seconds = run_on_cores(job);
-      connection_.send(Done{entry_.on_gpu, choice.reason, *seconds});
-    }
+    const double seconds = compute(choice);
+    // Done comes last: only then does the backend know that its buffer stayed intact.
     while (taken_ < sent_) await_taken();
+    connection_.send(Done{entry_.on_gpu, choice.reason, seconds});
   }
 
  private:
@@ -53,6 +56,14 @@ class Call : Sink {
   std::invoke_result_t<Wait> idly(const Wait& wait) {
     const SharedContext::Pause pause(context_);
     return wait();
+  }
+
+  double compute(Choice& choice) {
+    const Budget::Lease memory = admit();
+    context_.memory = memory.bytes();
+    const Job job = receive_job();
+    const std::optional<double> seconds = choice.gpu ? try_gpu(job, choice) : std::nullopt;
+    return seconds ? *seconds : run_on_cores(job);
   }
 
   // Gets the job's working memory and a buffer, and tells the backend.
@@ -71,6 +82,7 @@ class Call : Sink {
         return engine_.memory.take({working.least + shared, working.most + shared}, check_);
       });
       buffer = std::make_unique<SharedBuffer>(context_, lease->split_off(shared));
+      if (shared >= kEntrustedBytes) supervisor().post(kBufferNotice, buffer->descriptor());
     }
     // Small calls do not keep a large buffer alive.
     keeps_buffer_ = 4 * shared >= buffer->bytes().size();

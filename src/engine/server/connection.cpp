@@ -5,8 +5,6 @@
 #include <hwy/targets.h>
 #include <sys/socket.h>
 
-#include <thread>
-
 #include "engine/server/call.h"
 #include "engine/server/supervisor_link.h"
 
@@ -98,9 +96,6 @@ void serve(Engine& engine, Socket socket) {
     if (error.code == sqlstate::kProtocolViolation)
       log(std::string("dropped a connection: ") + error.what());
   }
-  // The backend may still be reading a batch, which must not turn to zeros under it.
-  shutdown(connection.socket.number(), SHUT_WR);
-  while (connection.buffer && !connection.socket.is_hung_up()) std::this_thread::sleep_for(5ms);
 }
 
 }  // namespace pgk::engine

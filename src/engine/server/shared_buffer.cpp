@@ -19,11 +19,6 @@ SharedBuffer::File::File(size_t bytes)
           "could not seal a shared buffer");
 }
 
-SharedBuffer::File::~File() {
-  fallocate(descriptor.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0,
-            static_cast<off_t>(bytes));
-}
-
 SharedBuffer::SharedBuffer(Context& context, Budget::Lease lease)
     : lease_(std::move(lease)), file_(lease_.bytes()), mapping_(file_.descriptor) {
   context.for_ranges_in_order(file_.bytes, kStep, [&](size_t begin, size_t end) {

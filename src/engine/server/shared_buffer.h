@@ -17,10 +17,9 @@ class SharedBuffer {
   std::span<std::byte> bytes() const { return mapping_.bytes(); }
 
  private:
-  // Frees its pages when it ends, though an idle backend may still have them mapped.
   struct File {
     explicit File(size_t bytes);
-    ~File();
+    ~File() { empty_buffer(descriptor); }
     Descriptor descriptor;
     size_t bytes;
   };
