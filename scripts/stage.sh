@@ -20,7 +20,15 @@ stage() {
     build --silent install DESTDIR="$stage_root"
 }
 
-# Runs a command against a throwaway server of the staged installation.
+# Runs a command against a throwaway server of the installation that $PG_CONFIG names.
 with_server() {
     /usr/bin/python3 -m test.cluster "$@"
+}
+
+# Runs pg_regress on the given device, and shows what differs.
+installcheck() {
+    with_server env PGOPTIONS="-c pg_kernels.device=$1" make "${make_arguments[@]}" installcheck || {
+        cat regression.diffs
+        return 1
+    }
 }

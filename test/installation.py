@@ -33,7 +33,11 @@ class Installation:
                 symlinks=True,
                 ignore=shutil.ignore_patterns("bitcode", "man"),
             )
-        return Installation(root / self.pg_config.relative_to("/"))
+        copy = Installation(root / self.pg_config.relative_to("/"))
+        # Some builds, such as conda's, keep to their first folders, which must not be altered.
+        if copy.pkglibdir == self.pkglibdir or copy.sharedir == self.sharedir:
+            raise RuntimeError(f"the PostgreSQL in {self.bindir} cannot run from a copy")
+        return copy
 
 
 if __name__ == "__main__":
