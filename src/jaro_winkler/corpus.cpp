@@ -39,7 +39,24 @@ struct Measure {
   uint32_t head = 0;
 };
 
+// For texts of four bytes or more.
+bool is_ascii(Bytes text) {
+  uint32_t all = 0;
+  const auto add_word = [&](size_t at) {
+    uint32_t word = 0;
+    std::memcpy(&word, &text[at], sizeof word);
+    all |= word;
+  };
+  for (size_t at = 0; at + sizeof all < text.size(); at += sizeof all) add_word(at);
+  add_word(text.size() - sizeof all);
+  return (all & 0x80808080) == 0;
+}
+
 Measure measure(Encoding encoding, Bytes text) {
+  if (text.size() >= kMaxPrefix && text.size() <= kMaxLength && is_ascii(text)) {
+    return {static_cast<uint32_t>(text.size()),
+            uint32_t{text[0]} << 24 | text[1] << 16 | text[2] << 8 | text[3]};
+  }
   Measure found;
   encoding.for_characters(text, [&](Character character) {
     if (found.length < kMaxPrefix) {
@@ -147,10 +164,13 @@ Corpus::Corpus(Context& context, const Comparison& comparison, const Side& side,
       const uint32_t from = std::exchange(texts[i].offset, next - symbols.data());
       if (sizes[i] == kNone) {
         texts[i].length = kNone;
-        continue;
+      } else if (sizes[i] == texts[i].length) {
+        next = std::transform(bytes + from, bytes + from + sizes[i], next,
+                              [&](uint8_t byte) { return alphabet[byte]; });
+      } else {
+        encoding.for_characters({bytes + from, sizes[i]},
+                                [&](Character character) { *next++ = alphabet[character]; });
       }
-      encoding.for_characters({bytes + from, sizes[i]},
-                              [&](Character character) { *next++ = alphabet[character]; });
     }
   });
 }

@@ -1,6 +1,7 @@
 // The search on the cores: each task filters a tile, then scores what is left, pair by pair.
 #include "jaro_winkler/corpus.h"
 #include "jaro_winkler/cpu_filter.h"
+#include "jaro_winkler/cpu_patch.h"
 #include "jaro_winkler/device.h"
 #include "jaro_winkler/pattern.h"
 #include "runtime/heap.h"
@@ -25,6 +26,7 @@ struct TaskState {
   Pattern pattern;
   // All pairs found, or a heap of scan.keep for each row.
   std::vector<Pair>& found;
+  Buffer<float> rough_scores = {};
 };
 
 }  // namespace pgk::jaro_winkler
@@ -53,6 +55,66 @@ HWY_INLINE size_t list_columns(const ColumnSet& set, uint32_t first, Range range
   return count;
 }
 
+// Where many pairs survive, SIMD scores all of the tile in less time than it takes to score those
+// one by one. Returns floats for each survivor's row, or null.
+HWY_INLINE const float* score_roughly(TaskState& state, const Tile& tile,
+                                      const Survivors& survivors) {
+  if (tile.longest > 32) return nullptr;
+  const size_t width = tile.columns.size();
+  size_t pairs = 0;
+  std::array<uint32_t, kCpuTaskRows> rows;
+  for (size_t i = 0; i < survivors.count; ++i) {
+    size_t passed = 0;
+    for (const uint64_t word : survivors.columns[i].words) passed += count_ones(word);
+    pairs += std::min<size_t>(passed,
+                              (state.filter_rows.columns[survivors.rows[i]] & tile.columns).size());
+    rows[i] = state.rows.begin + survivors.rows[i];
+  }
+  // Setting up a row or a column costs as much as one pair alone.
+  if (pairs < survivors.count * width / kSimdSpeedup + survivors.count + width) return nullptr;
+
+  if (state.rough_scores.size() < survivors.count * width)
+    state.rough_scores = Buffer<float>(state.rows.size() * width);
+  jaro_winkler::score_patch(state.context, {state.haystack.rules.scoring,
+                                            state.haystack.alphabet_size,
+                                            state.scan.rows.view(),
+                                            state.haystack.columns.view(),
+                                            {rows.data(), survivors.count},
+                                            tile.columns,
+                                            state.rough_scores.data(),
+                                            width});
+  return state.rough_scores.data();
+}
+
+// The filter's bound again, with this pair's own lengths and heads instead of its tile's.
+HWY_INLINE bool could_reach(Scoring scoring, double floor, const Records& rows, size_t row,
+                            const Records& columns, size_t column) {
+  using Words = std::array<uint64_t, kSignatureBits / 64>;
+  const auto a = std::bit_cast<Words>(rows.signatures[row]);
+  const auto b = std::bit_cast<Words>(columns.signatures[column]);
+  const Record& left = rows.records[row];
+  const Record& right = columns.records[column];
+  int left_matches = left.length;
+  int right_matches = right.length;
+  for (size_t i = 0; i < a.size(); ++i) {
+    left_matches -= count_ones(a[i] & ~b[i]);
+    right_matches -= count_ones(b[i] & ~a[i]);
+  }
+  return Bound(scoring, floor, common_head(left.head, right.head))
+      .allows(left.length, right.length, std::min(left_matches, right_matches));
+}
+
+// Keeps the wanted ones, without a branch.
+template <class Wanted>
+HWY_INLINE size_t keep_if(std::span<uint32_t> columns, const Wanted& wanted) {
+  size_t kept = 0;
+  for (const uint32_t column : columns) {
+    columns[kept] = column;
+    kept += wanted(column) ? 1 : 0;
+  }
+  return kept;
+}
+
 template <bool Weighted>
 HWY_FLATTEN void score_pairs(TaskState& state, const Tile& tile, const Survivors& survivors) {
   const Rules rules = state.haystack.rules;
@@ -66,6 +128,7 @@ HWY_FLATTEN void score_pairs(TaskState& state, const Tile& tile, const Survivors
     return state.pattern.score(rules.scoring, text, floor);
   };
 
+  const float* const rough_scores = Weighted ? nullptr : score_roughly(state, tile, survivors);
   for (size_t i = 0; i < survivors.count; ++i) {
     const uint32_t place = survivors.rows[i];
     const uint32_t row = state.rows.begin + place;
@@ -73,8 +136,21 @@ HWY_FLATTEN void score_pairs(TaskState& state, const Tile& tile, const Survivors
     double& floor = state.filter_rows.floors[place];
 
     std::array<uint32_t, kTileColumns> candidates;
-    const size_t count = list_columns(survivors.columns[i], tile.columns.begin, range, candidates);
+    size_t count = list_columns(survivors.columns[i], tile.columns.begin, range, candidates);
+    // Rounding keeps order, so a float below the floor's is a score below the floor.
+    const auto roughly_reaches = [&](uint32_t column) {
+      return rough_scores[i * tile.columns.size() + column - tile.columns.begin] >=
+             static_cast<float>(floor);
+    };
+    if (rough_scores != nullptr) {
+      count = keep_if({candidates.data(), count}, roughly_reaches);
+    } else if (!Weighted && state.haystack.filtered) {
+      count = keep_if({candidates.data(), count}, [&](uint32_t column) {
+        return could_reach(rules.scoring, floor, rows, row, columns, column);
+      });
+    }
     for (const uint32_t column : std::span(candidates.data(), count)) {
+      if (rough_scores != nullptr && !roughly_reaches(column)) continue;  // the floor has risen
       const double score = rules.score<Weighted>(rows, row, columns, column, floor, score_field);
       if (symbols_read > kMiB) {
         symbols_read = 0;

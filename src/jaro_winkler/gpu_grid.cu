@@ -42,16 +42,6 @@ __global__ void score_any(const __grid_constant__ GridArguments a, Range lengths
       static_cast<float>(score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
 }
 
-// Division by a small number, correctly rounded, by one step of refinement from its reciprocal.
-struct DivideSmall {
-  const double* reciprocals;
-  __device__ double operator()(double a, int b) const {
-    const double reciprocal = reciprocals[b];
-    const double rough = a * reciprocal;
-    return fma(fma(-double(b), rough, a), reciprocal, rough);
-  }
-};
-
 struct ShortRows {
   uint32_t masks[kTableRows][kTableSymbols + 1];  // the last is for symbols that no row has
   int lengths[kTableRows];                        // negative for a row that is not short
@@ -67,13 +57,14 @@ __device__ void score_short_column(const GridArguments& a, const ShortRows& rows
   for (int j = 0; j < Length; ++j) {
     symbols[j] = j < text.size() ? std::min<Symbol>(text[j], +kTableSymbols) : kTableSymbols;
   }
-  const int text_length = static_cast<int>(text.size());
+  const auto divisor = [&](int count) { return FastDivisor{count, rows.reciprocals[count]}; };
+  const FastDivisor column = divisor(static_cast<int>(text.size()));
 
   for (int row = 0; row < count; ++row, scores += a.width) {
     const int length = rows.lengths[row];
     if (length < 0) continue;
     // The window at symbol j is the high word of this, shifted left by j.
-    const int distance = reach(length, text_length);
+    const int distance = reach(length, column.count);
     const uint64_t window = ((uint64_t{2} << 2 * distance) - 1) << (32 - distance);
 
     uint32_t same[Length];
@@ -99,8 +90,8 @@ __device__ void score_short_column(const GridArguments& a, const ShortRows& rows
 #pragma unroll
     for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
 
-    const double value = score(a.scoring, length, text_length, {matches, __popc(out_of_order)},
-                               __popc(in_place & ~(in_place + 1)), DivideSmall{rows.reciprocals});
+    const double value = score_by(a.scoring, divisor(length), column, divisor(matches),
+                                  __popc(out_of_order), __popc(in_place & ~(in_place + 1)));
     if (wanted) *scores = static_cast<float>(value);
   }
 }
@@ -126,7 +117,8 @@ __global__ __launch_bounds__(kBlockThreads,
 
   for (int i = threadIdx.x; i < sizeof rows.masks / sizeof(uint32_t); i += kBlockThreads)
     (&rows.masks[0][0])[i] = 0;
-  if (threadIdx.x <= kShortLength) rows.reciprocals[threadIdx.x] = 1.0 / std::max(threadIdx.x, 1U);
+  if (threadIdx.x <= kShortLength)
+    rows.reciprocals[threadIdx.x] = FastDivisor{int(threadIdx.x)}.reciprocal;
   __syncthreads();
   constexpr int kThreadsPerRow = kBlockThreads / kTableRows;
   if (const int row = threadIdx.x / kThreadsPerRow; row < count) {

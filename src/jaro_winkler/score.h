@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/portable.h"
 
@@ -31,23 +32,41 @@ PGK_SHARED int reach(int length_a, int length_b) {
   return std::max(std::max(length_a, length_b) / 2 - 1, 0);
 }
 
-struct Divide {
-  PGK_SHARED double operator()(double a, int b) const { return a / b; }
+// A count to divide by. 0 divides as 1 does, since only 0 is ever divided by it.
+struct Divisor {
+  int count;
+
+  PGK_SHARED double divide(double x) const { return x / std::max(count, 1); }
 };
 
-// The build forbids fused multiply-adds, so that these operations round alike everywhere.
-// There are no branches, so that loops over it vectorise. `divide` must round as `/` does.
-template <class Division = Divide>
-PGK_SHARED double score(Scoring scoring, int length_a, int length_b, Matches matches, int prefix,
-                        const Division& divide = {}) {
+// The same quotients, from a reciprocal and one exact correction (Markstein's). Several times
+// faster where the reciprocal is at hand and the processor has a fused multiply-add.
+struct FastDivisor {
+  int count;
+  double reciprocal = 1.0 / std::max(count, 1);
+
+  PGK_SHARED double divide(double x) const {
+    const double rough = x * reciprocal;
+    return std::fma(std::fma(-static_cast<double>(count), rough, x), reciprocal, rough);
+  }
+};
+
+// The build fuses no multiply and add by itself, so these operations round alike everywhere.
+// There are no branches, so that loops over it vectorise.
+template <class Length, class Count>
+PGK_SHARED double score_by(Scoring scoring, Length a, Length b, Count matches, int out_of_order,
+                           int prefix) {
   const double m = matches.count;
-  const double t = (matches.out_of_order & (scoring.textbook ? ~0 : ~1)) * 0.5;
-  const double jaro = divide(divide(m, std::max(length_a, 1)) + divide(m, std::max(length_b, 1)) +
-                                 divide(m - t, std::max(matches.count, 1)),
-                             3);
+  const double t = (out_of_order & (scoring.textbook ? ~0 : ~1)) * 0.5;
+  const double jaro = Length{3}.divide(a.divide(m) + b.divide(m) + matches.divide(m - t));
   const double boosted = jaro + prefix * scoring.prefix_weight * (1 - jaro);
   const double result = jaro > (scoring.textbook ? -1 : 0.7) ? boosted : jaro;
-  return length_a + length_b == 0 ? 1 : result;
+  return a.count + b.count == 0 ? 1 : result;
+}
+
+PGK_SHARED double score(Scoring scoring, int length_a, int length_b, Matches matches, int prefix) {
+  return score_by(scoring, Divisor{length_a}, Divisor{length_b}, Divisor{matches.count},
+                  matches.out_of_order, prefix);
 }
 
 // What it takes to score `floor` or more with a common prefix of at most `prefix`.

@@ -19,6 +19,9 @@ constexpr uint32_t kFewestTileColumns = 128;
 // are mostly there, and finding them early raises the bar for all other tiles.
 constexpr int kNearPrefix = 2;
 
+// Short texts scored by SIMD in the time that checking and scoring one alone takes.
+constexpr size_t kSimdSpeedup = 5;
+
 // Texts read to learn which features tell texts apart.
 constexpr size_t kFeatureSample = 2048;
 

@@ -191,6 +191,21 @@ TEST(JaroWinklerScalar, AgreesWithTheDefinition) {
   }
 }
 
+TEST(JaroWinklerScore, FastDivisionRoundsAsDivisionDoes) {
+  for (int a = 1; a <= int{kMaxLength}; a += a < 200 ? 1 : 97) {
+    for (int b = 1; b <= 64; ++b) {
+      for (int matches = 0; matches <= std::min(a, b); ++matches) {
+        for (int swapped = 0; swapped <= matches; ++swapped) {
+          const Scoring scoring{0.1, true};
+          ASSERT_EQ(
+              score_by(scoring, FastDivisor{a}, FastDivisor{b}, FastDivisor{matches}, swapped, 0),
+              score(scoring, a, b, {matches, swapped}, 0));
+        }
+      }
+    }
+  }
+}
+
 // A pair's own score is the hardest floor that the bound must let it reach.
 TEST(JaroWinklerBound, AllowsEveryPairAtItsOwnScore) {
   std::vector<int> lengths(40);
