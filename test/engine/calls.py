@@ -137,6 +137,9 @@ CHECKED = {
 
 SHORT = CHECKED["dedup_compact"]
 
+# Needs no table, and gives [7]. The subquery keeps a prepared plan from holding the result.
+LARGE = "SELECT dedup_compact(array_fill((SELECT 7), ARRAY[2000000]))"
+
 
 def last_device(db: Connection) -> str:
     return str(scalar(db, "SELECT device FROM pg_kernels_last_call()"))

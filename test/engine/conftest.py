@@ -13,14 +13,15 @@ SETTINGS = {
     "pg_kernels.device": "cpu",
     "statement_timeout": "60s",  # An endless call that should have failed must not hang the run.
     "autovacuum": "off",
-    "max_wal_size": "10GB",
+    "wal_level": "minimal",  # Loading the inputs then writes them only once.
+    "max_wal_senders": 0,
 }
 
 
 @pytest.fixture(scope="session")
 def loaded_server():
     with Cluster(SETTINGS) as server:
-        with server.connect() as db:
+        with server.connect() as db, db.transaction():
             load_inputs(db)
             db.execute("CREATE ROLE alice LOGIN; CREATE ROLE bob LOGIN")
             db.execute("CREATE ROLE monitor LOGIN IN ROLE pg_read_all_stats")

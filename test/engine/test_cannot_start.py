@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from test.cluster import Cluster
-from test.engine.calls import CHECKED, ENDLESS_SCORING, SHORT
+from test.engine.calls import CHECKED, ENDLESS_SCORING, LARGE, SHORT
 from test.engine.observe import (
     backend,
     busy_threads,
@@ -15,8 +15,6 @@ from test.engine.observe import (
     scalar,
     wait_until,
 )
-
-LARGE = "SELECT dedup_compact(array_fill(7, ARRAY[2000000]))"
 
 
 @pytest.fixture

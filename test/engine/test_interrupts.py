@@ -148,9 +148,7 @@ def test_cancels_caught_in_one_transaction_leak_nothing(server, db, connect, thr
         call.result()
         wait_until(lambda: not activity(db), "the engine has dropped the call")
         SHORT.verify(caller)
-        footprints.append(
-            (process.memory_info().rss + running.memory_info().rss, sockets(process))
-        )
+        footprints.append((process.memory_info().rss + running.memory_info().rss, sockets(process)))
     (early_memory, early_files), (late_memory, late_files) = footprints[1], footprints[-1]
     assert late_files == early_files
     assert late_memory - early_memory < 64 * MEGABYTE  # Each call's input alone is 32 MB.

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from test.cluster import Cluster
-from test.engine.calls import CHECKED, ENDLESS, SHORT
+from test.engine.calls import CHECKED, ENDLESS, LARGE, SHORT
 from test.engine.observe import (
     PATIENCE_SECONDS,
     SOCKET_NAME,
@@ -27,8 +27,6 @@ from test.engine.observe import (
     scalar,
     wait_until,
 )
-
-NEEDS_NO_TABLE = "SELECT dedup_compact(array_fill(7, ARRAY[2000000]))"
 
 SMALL_CALLS = {
     "SELECT jaro_winkler('elm', 'elm')": 1,
@@ -106,7 +104,7 @@ def test_it_outlives_the_connection_that_started_it(server, db, connect):
 def test_all_databases_share_it_and_can_be_dropped(server, db, connect):
     db.execute("CREATE DATABASE other")
     with connect(dbname="other") as other:
-        assert scalar(other, NEEDS_NO_TABLE) == [7]
+        assert scalar(other, LARGE) == [7]
     started = engine(server)
     db.execute("DROP DATABASE other")
     SHORT.verify(db)
@@ -115,17 +113,17 @@ def test_all_databases_share_it_and_can_be_dropped(server, db, connect):
 
 def test_hot_standby_and_base_backup():
     with Cluster() as primary, primary.connect() as db:
-        assert scalar(db, NEEDS_NO_TABLE) == [7]
+        assert scalar(db, LARGE) == [7]
         assert (primary.data_dir / SOCKET_NAME).is_socket()
         with Cluster(standby_of=primary) as standby, standby.connect() as reader:
             assert not (standby.data_dir / SOCKET_NAME).exists()
             assert "skipping special file" not in primary.log_text()
             warnings = collect_warnings(reader)
             assert scalar(reader, "SELECT pg_is_in_recovery()")
-            assert scalar(reader, NEEDS_NO_TABLE) == [7]
+            assert scalar(reader, LARGE) == [7]
             assert engine(standby) != engine(primary)
             assert scalar(reader, "SELECT pg_promote()")
-            assert scalar(reader, NEEDS_NO_TABLE) == [7]
+            assert scalar(reader, LARGE) == [7]
             assert warnings == []
 
 
@@ -214,13 +212,13 @@ def test_killed_postmaster_ends_it(server, start):
 def test_crash_recovery_ends_it_and_the_next_call_starts_another(victim):
     with Cluster() as server:
         with server.connect() as db:
-            assert scalar(db, NEEDS_NO_TABLE) == [7]
+            assert scalar(db, LARGE) == [7]
             old = engine(server)
             (backend(db) if victim == "backend" else old.parent()).kill()
             wait_until(lambda: has_ended(old), "the engine has ended")
         wait_until(lambda: server.log_text().count("ready to accept") == 2, "the server is back")
         with server.connect() as db:
-            assert scalar(db, NEEDS_NO_TABLE) == [7]
+            assert scalar(db, LARGE) == [7]
             assert engine(server) != old
 
 

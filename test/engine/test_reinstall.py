@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from test.cluster import Cluster
-from test.engine.calls import ENDLESS_SCORING, random_texts
+from test.engine.calls import ENDLESS_SCORING, LARGE, random_texts
 from test.engine.observe import (
     activity,
     backend,
@@ -20,7 +20,6 @@ from test.engine.observe import (
     wait_until,
 )
 
-LARGE = "SELECT dedup_compact(array_fill(7, ARRAY[2000000]))"
 OTHER_BUILD = b"0123456789abcdef"
 
 
