@@ -7,6 +7,7 @@ EXTRA_CLEAN = $(BUILD)
 
 PG_CONFIG ?= pg_config
 BUILD ?= build
+CLANG_TIDY ?= clang-tidy-19
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA ?= $(if $(NVCC),yes,no)
 # Machine code for each of these, and PTX of the last for later cards.
@@ -50,7 +51,7 @@ unit: $(BUILD)/unit_tests
 
 tidy: $(addprefix tidy/,$(wildcard src/*/*.cpp src/*/*/*.cpp test/unit/*.cpp))
 tidy/%:
-	clang-tidy --quiet $* -- $(COMMON_FLAGS) $(POSTGRES_FLAGS)
+	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(POSTGRES_FLAGS)
 
 install: install-binaries
 install-binaries: all

@@ -26,7 +26,12 @@ std::optional<std::string> decimal(int64_t n, int64_t k, size_t max_digits) {
     return std::nullopt;
   }
   mpz_class value;
-  mpz_bin_ui(value.get_mpz_t(), mpz_class(n).get_mpz_t(), k);
+  // The first sieves primes up to n if k is a large part of it, and is quadratic otherwise.
+  if (k > n / 16) {
+    mpz_bin_uiui(value.get_mpz_t(), n, k);
+  } else {
+    mpz_bin_ui(value.get_mpz_t(), mpz_class(n).get_mpz_t(), k);
+  }
   std::string digits = value.get_str();
   if (digits.size() > max_digits) return std::nullopt;
   return digits;

@@ -38,6 +38,8 @@ class Ranking {
     return pairs_.subspan(range.begin, range.size());
   }
 
+  void prefetch(uint32_t entry) const { __builtin_prefetch(of(entry).data()); }
+
  private:
   const Corpus& rows_;
   Buffer<Pair> pairs_;
@@ -112,6 +114,8 @@ void BestJob::run(Device& device, Sink& sink) const {
                             progress_each * static_cast<double>(rows.entries.size()));
       context.for_ranges_in_order(rows.entries.size(), kGrain, [&](size_t begin, size_t end) {
         for (size_t entry = begin; entry < end; ++entry) {
+          constexpr size_t kAhead = 16;
+          if (entry + kAhead < end) ranking.prefetch(entry + kAhead);
           if (depth < full_depth && ranking.of(entry).size() >= depth) {
             deeper.push_back(rows.entries[entry]);
           } else {

@@ -104,6 +104,7 @@ class PatchScorer : Patch {
     const size_t lanes = hn::Lanes(d);
     const Symbols text = row_texts[rows[row]];
     const int length = static_cast<int>(text.size());
+    if (text.size() > kMaxBitParallel) context_.check();
     const int row_reach = reach(length, 0);
     const int end =
         std::min<int>(length, 8 * sizeof(Lane) + std::max<int>(row_reach, 4 * sizeof(Lane)));

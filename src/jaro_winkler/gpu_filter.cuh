@@ -1,8 +1,9 @@
 // The GPU's filters. A warp holds a task's 64 rows and tests them against 8 columns a step, 16
 // pairs a lane.
 //
-// A filter has open(tile, floors), false if no row can match in the tile; test(column), which
-// returns a bit for each of the lane's pairs that passes; and row_of and column_of for those bits.
+// A filter has open(tile), false if no row can match in the tile; load(column) and test(step),
+// which gives each of the lane's pairs a margin and is true if any in the warp passes; and row_of
+// and column_of for those pairs.
 #pragma once
 
 #include "jaro_winkler/plan.h"
@@ -20,12 +21,18 @@ struct LaneRows {
   Range columns[kLaneRows];  // empty for a row that takes no part
 };
 
-// The sign bits of `margins`, inverted: margins[0] gives bit 0.
-__device__ inline uint32_t not_negative(const int (&margins)[kLanePairs]) {
+// A pair passes if its margin is not negative.
+using Margins = int[kLanePairs];
+
+__device__ inline bool any_passes(const Margins& margins) {
   int all = -1;
 #pragma unroll
   for (int i = 0; i < kLanePairs; ++i) all &= margins[i];
-  if (!__any_sync(kAllLanes, all >= 0)) return 0;
+  return __any_sync(kAllLanes, all >= 0);
+}
+
+// A bit for each pair that passes.
+__device__ inline uint32_t not_negative(const Margins& margins) {
   uint32_t signs = 0;
 #pragma unroll
   for (int i = kLanePairs - 1; i >= 0; --i) signs = __funnelshift_l(margins[i], signs, 1);
@@ -80,6 +87,7 @@ class TextFilter {
 #if __CUDA_ARCH__ >= 800
   // The layout is that of mma.m16n8k256: four lanes share a row or a column, a quarter each.
   using Step = uint2;
+  static constexpr int kStepsInFlight = 4;
   __device__ static int row_of(int pair) { return pair / 2 * 8 + lane_index() / 4; }
   __device__ static int column_of(int pair) { return lane_index() % 4 * 2 + pair % 2; }
 
@@ -87,8 +95,7 @@ class TextFilter {
     return quarter(columns_[std::min(column + lane_index() / 4, end - 1)]);
   }
 
-  __device__ uint32_t test(Step step) const {
-    int margins[kLanePairs];
+  __device__ bool test(Step step, Margins& margins) const {
 #pragma unroll
     for (int i = 0; i < kHeldRows; i += 2) {
       asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
@@ -98,7 +105,7 @@ class TextFilter {
           : "r"(rows_[i].x), "r"(rows_[i + 1].x), "r"(rows_[i].y), "r"(rows_[i + 1].y), "r"(step.x),
             "r"(step.y), "r"(starts_[i]), "r"(starts_[i + 1]));
     }
-    return not_negative(margins);
+    return any_passes(margins);
   }
 
  private:
@@ -110,13 +117,13 @@ class TextFilter {
   uint2 rows_[kHeldRows];
 #else
   using Step = Range;
+  static constexpr int kStepsInFlight = 1;
   __device__ static int row_of(int pair) { return held_row(pair % kLaneRows); }
   __device__ static int column_of(int pair) { return pair / kLaneRows; }
 
   __device__ Step load(uint32_t column, uint32_t end) const { return {column, end}; }
 
-  __device__ uint32_t test(Step step) const {
-    int margins[kLanePairs];
+  __device__ bool test(Step step, Margins& margins) const {
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) {
       const Signature column = columns_[std::min(step.begin + column_of(pair), step.end - 1)];
@@ -125,7 +132,7 @@ class TextFilter {
         margins[pair] += __popc(rows_[pair % kLaneRows].words[i] & column.words[i]);
       }
     }
-    return not_negative(margins);
+    return any_passes(margins);
   }
 
  private:
@@ -161,32 +168,31 @@ class RecordFilter {
   }
 
   using Step = Range;
+  static constexpr int kStepsInFlight = 1;
   __device__ static int row_of(int pair) { return pair % kLaneRows * kWarp + lane_index(); }
   __device__ static int column_of(int pair) { return pair / kLaneRows; }
 
   __device__ Step load(uint32_t column, uint32_t end) const { return {column, end}; }
 
-  __device__ uint32_t test(Step step) const {
+  __device__ bool test(Step step, Margins& margins) const {
     const uint32_t fields = rules_.weights.size();
-    int margins[kLanePairs];
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneRows];
     for (uint32_t field = 0; field < fields; ++field) {
       const Weight weight = rules_.weights[field];
       Sketch rows[kLaneRows];
       for (int i = 0; i < kLaneRows; ++i) rows[i] = read(rows_[i] + field);
-      int all = -1;
 #pragma unroll
       for (int j = 0; j < kStepColumns; ++j) {
         const Sketch column =
             read(columns_ + std::min(step.begin + j, step.end - 1) * fields + field);
         for (int i = 0; i < kLaneRows; ++i) {
-          all &= margins[j * kLaneRows + i] -= least_loss(rows[i], column, weight);
+          margins[j * kLaneRows + i] -= least_loss(rows[i], column, weight);
         }
       }
-      if (!__any_sync(kAllLanes, all >= 0)) return 0;
+      if (!any_passes(margins)) return false;
     }
-    return not_negative(margins);
+    return true;
   }
 
  private:

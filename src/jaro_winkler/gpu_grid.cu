@@ -144,22 +144,22 @@ __global__ __launch_bounds__(kBlockThreads,
                           a.scores + size_t{first} * a.width + column);
 }
 
-// Puts the scores of distinct texts in their cells. A thread takes one column of several rows.
-constexpr int kSpreadRows = 8;
-__global__ void spread(const float* scores, uint32_t width, std::span<const uint32_t> places,
-                       std::span<const uint32_t> column_records, float* cells) {
-  const uint32_t columns = column_records.size();
-  const uint32_t first = uint32_t(thread_index()) / columns * kSpreadRows;
-  const uint32_t column = uint32_t(thread_index()) % columns;
-  const uint32_t record = column_records[column];
-  float values[kSpreadRows];
-#pragma unroll
-  for (int i = 0; i < kSpreadRows; ++i) {
-    if (first + i < places.size()) values[i] = scores[places[first + i] * width + record];
-  }
-#pragma unroll
-  for (int i = 0; i < kSpreadRows; ++i) {
-    if (first + i < places.size()) cells[(first + i) * columns + column] = values[i];
+// Puts the scores of distinct texts in their cells. Reads are scattered within a row, so a block
+// takes a long run of cells, whose rows then stay in its cache.
+constexpr int kSpreadThreads = 1024;
+constexpr int kSpreadCells = 16;
+__global__ __launch_bounds__(kSpreadThreads,
+                             2) void spread(const float* __restrict__ scores, uint32_t width,
+                                            const uint32_t* __restrict__ places,
+                                            const uint32_t* __restrict__ column_records,
+                                            uint32_t columns, float* __restrict__ cells,
+                                            uint32_t count) {
+#pragma unroll 4
+  for (int i = 0; i < kSpreadCells; ++i) {
+    const uint32_t cell = (blockIdx.x * kSpreadCells + i) * kSpreadThreads + threadIdx.x;
+    const uint32_t read = std::min(cell, count - 1);
+    const float value = scores[places[read / columns] * width + column_records[read % columns]];
+    if (cell < count) cells[cell] = value;
   }
 }
 
@@ -207,9 +207,9 @@ class GpuGridScorer : public GridScorer {
       gpu_.compute([&](cudaStream_t) {
         launch_scoring(arguments, kinds);
         if (end < records.size()) return;
-        gpu_.launch(spread, ceil_div(places.size(), kSpreadRows) * column_records_.size(),
-                    scores.data(), arguments.width, places.view(), column_records_.view(),
-                    cells.data());
+        gpu_.launch<kSpreadThreads>(spread, ceil_div(cells.size(), kSpreadCells), scores.data(),
+                                    arguments.width, places.data(), column_records_.data(),
+                                    column_records_.size(), cells.data(), cells.size());
       });
       band.advance(share(kinds.on_gpu, records.size()));
     });

@@ -153,16 +153,23 @@ class ScanWarp {
 
   // Tests steps until some pair passes. Sets `step` to the first column of the last one.
   __device__ static uint32_t skim(const Filter& filter, Range& columns, uint32_t& step) {
-    uint32_t passed = 0;
-    typename Filter::Step next = filter.load(columns.begin, columns.end);
-    while (!columns.empty() && !__any_sync(kAllLanes, passed != 0)) {
-      step = columns.begin;
-      columns.begin += kStepColumns;
-      const typename Filter::Step current = next;
-      next = filter.load(columns.begin, columns.end);
-      passed = filter.test(current);
+    constexpr int kSteps = Filter::kStepsInFlight;
+    while (!columns.empty()) {
+      typename Filter::Step steps[kSteps];
+#pragma unroll
+      for (int i = 0; i < kSteps; ++i)
+        steps[i] = filter.load(columns.begin + i * kStepColumns, columns.end);
+#pragma unroll
+      for (int i = 0; i < kSteps; ++i) {
+        Margins margins;
+        if (!filter.test(steps[i], margins)) continue;
+        step = columns.begin + i * kStepColumns;
+        columns.begin = step + kStepColumns;
+        return not_negative(margins);
+      }
+      columns.begin += kSteps * kStepColumns;
     }
-    return passed;
+    return 0;
   }
 
   // Queues one pair from each lane that has any.
@@ -244,9 +251,11 @@ class ScanWarp {
 };
 
 constexpr int kScanBlockThreads = 128;
+// The filter waits on memory, so for short rows more warps are worth some spilled registers.
+constexpr int kShortRowBlocks = 8;
 
 template <int Words, class Filter>
-__global__ __launch_bounds__(kScanBlockThreads) void scan_tasks(
+__global__ __launch_bounds__(kScanBlockThreads, Words == 1 ? kShortRowBlocks : 1) void scan_tasks(
     const __grid_constant__ ScanArguments arguments) {
   __shared__ uint2 queues[kScanBlockThreads / kWarp][2 * kWarp];
   const size_t index = thread_index() / kWarp;

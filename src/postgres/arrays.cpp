@@ -30,7 +30,12 @@ void Type::check(NullableDatum value) const {
   if (oid != base) domain_check(value.value, value.isnull, oid, nullptr, nullptr);
 }
 
-Array::Array(FunctionCallInfo call, int argument, const char* name) : name(name) {
+Array::Array(FunctionCallInfo call, int argument, const char* name)
+    : name(name), collation(call->fncollation) {
+  if (call->flinfo != nullptr && is_funcclause(call->flinfo->fn_expr)) {
+    const List* const arguments = reinterpret_cast<FuncExpr*>(call->flinfo->fn_expr)->args;
+    collation = exprCollation(static_cast<Node*>(list_nth(arguments, argument)));
+  }
   if (call->args[argument].isnull) {
     const Oid element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
     if (!OidIsValid(element)) elog(ERROR, "could not determine the type of %s", name);

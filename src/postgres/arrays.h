@@ -67,6 +67,7 @@ class Array {
   const char* name;
   ArrayType* raw = nullptr;  // null if the argument was
   Type type;
+  Oid collation;  // its own: the call's is derived from all of its arguments
   std::span<const int> dimensions;
   size_t size = 0;
   Presence present;

@@ -90,12 +90,11 @@ ArrayType* build(const Array& array, const Repeats& repeats, std::optional<Bytes
   return result.raw;
 }
 
-Datum deduplicate(FunctionCallInfo fcinfo, const char* function, const Array& array,
-                  std::optional<NullableDatum> fill) {
+Datum deduplicate(const char* function, const Array& array, std::optional<NullableDatum> fill) {
   Call call(function);
-  if (!compares_by_bytes(array.type, PG_GET_COLLATION())) call.keep_off_gpu();
-  const Column keys = equality_keys(array, nullptr, PG_GET_COLLATION(), NullKeys::kDistinct).first;
-  const Repeats repeats(call, row_keys(keys, array.rows(), array.row_size()));
+  const KeyColumns keys = equality_keys(array, nullptr, NullKeys::kDistinct);
+  if (!keys.own_bytes) call.keep_off_gpu();
+  const Repeats repeats(call, row_keys(keys.first, array.rows(), array.row_size()));
   if (!fill) return call.finish(PointerGetDatum(build(array, repeats, std::nullopt)));
   if (!repeats.any()) return call.finish(PointerGetDatum(array.raw));
   array.type.check(*fill);
@@ -107,11 +106,11 @@ Datum deduplicate(FunctionCallInfo fcinfo, const char* function, const Array& ar
 PGK_SQL_FUNCTION(pg_kernels_dedup) {
   if (PG_ARGISNULL(0)) PG_RETURN_NULL();
   const Array array(fcinfo, 0, "a");
-  return deduplicate(fcinfo, "dedup", array, PG_NARGS() > 1 ? fcinfo->args[1] : array.type.zero());
+  return deduplicate("dedup", array, PG_NARGS() > 1 ? fcinfo->args[1] : array.type.zero());
 }
 
 PGK_SQL_FUNCTION(pg_kernels_dedup_compact) {
-  return deduplicate(fcinfo, "dedup_compact", Array(fcinfo, 0, "a"), std::nullopt);
+  return deduplicate("dedup_compact", Array(fcinfo, 0, "a"), std::nullopt);
 }
 
 PGK_SQL_FUNCTION(pg_kernels_dedup_bytes) {

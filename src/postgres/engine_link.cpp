@@ -126,7 +126,7 @@ std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
   }
   throw Error(
       sqlstate::kSystemError, "the pg_kernels engine ended during this call: " + cause,
-      "Signal 9 most often means that the host ran out of memory. The database is unharmed.",
+      cause.find("signal 9:") == std::string::npos ? "" : "The host may have run out of memory.",
       "Run the query again: the next call starts a new engine.");
 }
 

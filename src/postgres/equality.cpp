@@ -114,8 +114,7 @@ KeyColumns number_values(const Array& first, const Array* second, Oid collation)
   return {{bytes.first(split), {}, sizeof(uint32_t)}, {bytes.subspan(split), {}, sizeof(uint32_t)}};
 }
 
-}  // namespace
-
+// Whether a type's own bytes are keys, -0 and NaN aside.
 bool compares_by_bytes(const Type& type, Oid collation) {
   switch (type.base) {
     case BOOLOID:
@@ -142,9 +141,14 @@ bool compares_by_bytes(const Type& type, Oid collation) {
   }
 }
 
-KeyColumns equality_keys(const Array& first, const Array* second, Oid collation, NullKeys nulls) {
+}  // namespace
+
+KeyColumns equality_keys(const Array& first, const Array* second, NullKeys nulls) {
+  // As between the operands of =, any collation beats the default.
+  const bool second_decides = second != nullptr && first.collation == DEFAULT_COLLATION_OID;
+  const Oid collation = second_decides ? second->collation : first.collation;
   if (!compares_by_bytes(first.type, collation)) return number_values(first, second, collation);
-  return {byte_keys(first, nulls), second == nullptr ? Column() : byte_keys(*second, nulls)};
+  return {byte_keys(first, nulls), second == nullptr ? Column() : byte_keys(*second, nulls), true};
 }
 
 }  // namespace pgk::postgres

@@ -5,13 +5,11 @@
 
 namespace pgk::postgres {
 
-// Whether a type's own bytes are such keys, -0 and NaN aside.
-bool compares_by_bytes(const Type& type, Oid collation);
-
 // Keys for one array, or for two whose keys must agree.
 struct KeyColumns {
   Column first;
   Column second;
+  bool own_bytes = false;  // no operator of PostgreSQL's was needed
 };
 
 enum class NullKeys {
@@ -20,6 +18,6 @@ enum class NullKeys {
 };
 
 // Fails if the type has no equality.
-KeyColumns equality_keys(const Array& first, const Array* second, Oid collation, NullKeys nulls);
+KeyColumns equality_keys(const Array& first, const Array* second, NullKeys nulls);
 
 }  // namespace pgk::postgres

@@ -143,16 +143,17 @@ class GroupWriter {
 
 PGK_SQL_FUNCTION(pg_kernels_group_top_k) {
   const Arguments arguments(fcinfo);
-  const Oid collation = PG_GET_COLLATION();
+
   Call call("group_top_k");
 
   const std::optional<top_k::Scores> plain = plain_scores(arguments.scores);
   std::optional<Ordering> ordering;
-  if (!plain) ordering.emplace(arguments.scores.type.oid, collation);
-  if (!plain || !compares_by_bytes(arguments.group_ids.type, collation)) call.keep_off_gpu();
+  if (!plain) ordering.emplace(arguments.scores.type.oid, arguments.scores.collation);
 
   const KeyColumns keys =
-      equality_keys(arguments.group_ids, &arguments.groups, collation, NullKeys::kAnything);
+      equality_keys(arguments.group_ids, &arguments.groups, NullKeys::kAnything);
+  if (!plain || !keys.own_bytes) call.keep_off_gpu();
+
   const top_k::Job job{.scores = plain.value_or(top_k::Scores{.present = arguments.scores.present}),
                        .groups = {keys.first, arguments.group_ids.present},
                        .wanted = {keys.second, arguments.groups.present},

@@ -121,8 +121,8 @@ Comparison compare(FunctionCallInfo fcinfo, const Side* left, const Side& right,
 
   comparison.blocked = right.has_blocks() && (left == nullptr || left->has_blocks());
   if (comparison.blocked) {
-    const KeyColumns keys = equality_keys(right.blocks, left == nullptr ? nullptr : &left->blocks,
-                                          PG_GET_COLLATION(), NullKeys::kDistinct);
+    const KeyColumns keys =
+        equality_keys(right.blocks, left == nullptr ? nullptr : &left->blocks, NullKeys::kDistinct);
     comparison.right.blocks = with_nulls(keys.first, right.blocks);
     if (left != nullptr) comparison.left.blocks = with_nulls(keys.second, left->blocks);
   }

@@ -12,10 +12,11 @@ extern "C" {
 
 #include <access/htup_details.h>
 #include <catalog/pg_authid.h>
+#include <catalog/pg_collation.h>
 #include <catalog/pg_type.h>
 #include <fmgr.h>
 #include <funcapi.h>
-#include <libpq/pqformat.h>
+
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>

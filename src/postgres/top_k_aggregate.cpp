@@ -13,8 +13,21 @@ struct Entry {
 struct Signature {
   Oid value_type;
   Oid score_type;
-  Oid collation;
+  Oid value_collation;
+  Oid score_collation;
 };
+
+Signature signature_of(FunctionCallInfo fcinfo) {
+  const auto collation = [&](int argument) {
+    // A window function's call has only the collation that is derived from all arguments.
+    const Aggref* const aggregate = AggGetAggref(fcinfo);
+    if (aggregate == nullptr) return PG_GET_COLLATION();
+    return exprCollation(
+        reinterpret_cast<Node*>(list_nth_node(TargetEntry, aggregate->args, argument)->expr));
+  };
+  return {get_fn_expr_argtype(fcinfo->flinfo, 1), get_fn_expr_argtype(fcinfo->flinfo, 2),
+          collation(0), collation(1)};
+}
 
 // What all groups of one call site share.
 struct Ranking {
@@ -22,8 +35,8 @@ struct Ranking {
       : signature(signature),
         value_type(signature.value_type),
         score_type(signature.score_type),
-        values(signature.value_type, signature.collation),
-        scores(signature.score_type, signature.collation) {}
+        values(signature.value_type, signature.value_collation),
+        scores(signature.score_type, signature.score_collation) {}
 
   template <class GetSignature>
   static Ranking& of(FunctionCallInfo fcinfo, const GetSignature& get_signature) {
@@ -112,10 +125,7 @@ Datum return_state(FunctionCallInfo fcinfo, State* state) {
 PGK_SQL_FUNCTION(pg_kernels_top_k_add) {
   MemoryContext context = aggregate_context(fcinfo);
   const int k = int_option(fcinfo, 3, "k", 0);
-  Ranking& ranking = Ranking::of(fcinfo, [&] {
-    return Signature{get_fn_expr_argtype(fcinfo->flinfo, 1), get_fn_expr_argtype(fcinfo->flinfo, 2),
-                     PG_GET_COLLATION()};
-  });
+  Ranking& ranking = Ranking::of(fcinfo, [&] { return signature_of(fcinfo); });
   State* state = state_argument(fcinfo, 0);
   if (PG_ARGISNULL(2)) return return_state(fcinfo, state);
   if (state == nullptr) state = State::make(context, ranking, k);

@@ -144,7 +144,7 @@ class RowWriter {
 };
 
 // Rows are read far more slowly than written, so small batches let both sides work at once.
-constexpr size_t kRowResultBytes = 8 * kMiB;
+constexpr size_t kRowResultBytes = kMiB;
 
 inline size_t row_result_bytes(double rows, size_t row_bytes) {
   return static_cast<size_t>(

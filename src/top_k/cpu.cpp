@@ -12,6 +12,24 @@ constexpr size_t kEntriesPerHeapSlot = 4;
 // One part's heaps do the work of about so many cores' sorting.
 constexpr size_t kHeapSpeedup = 8;
 
+template <class Score>
+bool never_rise(const Scores& scores, size_t begin, size_t end) {
+  const auto* const values = reinterpret_cast<const Score*>(scores.values.bytes.data());
+  if (!(values[begin] >= values[begin + 1] && values[begin + 1] >= values[end - 1])) return false;
+  unsigned rises = 0;
+  for (size_t i = begin + 1; i < end; ++i) rises += values[i - 1] >= values[i] ? 0 : 1;
+  return rises == 0;
+}
+
+// Whether two or more entries surely are in their order of rank. Much faster than offering them.
+bool are_ranked(const Scores& scores, size_t begin, size_t end) {
+  if (!scores.present.bits.empty()) return false;
+  if (scores.values.width == 8)
+    return (scores.floating ? never_rise<double> : never_rise<int64_t>)(scores, begin, end);
+  return scores.values.width == 4 &&
+         (scores.floating ? never_rise<float> : never_rise<int32_t>)(scores, begin, end);
+}
+
 // Offers entries [begin, end) to their groups' heaps. Neighbours of one group share a look-up,
 // and are read from their better end, so that sorted input costs one comparison an entry.
 template <class Keys, class GroupOf>
@@ -29,7 +47,8 @@ void offer(const Job& job, Keys keys, GroupOf group_of, size_t begin, size_t end
 
     Entry* const heap = heaps + group * k;
     const bool rising = next - run > k && score_key(scores, next - 1) > score_key(scores, run);
-    for (size_t i = run; i < next; ++i) {
+    const size_t last = next - run > k && !rising && are_ranked(scores, run, next) ? run + k : next;
+    for (size_t i = run; i < last; ++i) {
       const Entry entry = entry_at(scores, rising ? run + next - 1 - i : i, group);
       if (Better()(entry, heap[0])) replace_worst(heap, k, entry, Better());
     }
