@@ -13,7 +13,8 @@ CUDA_FLAGS = -O3 -fmad=false --expt-relaxed-constexpr -Xcompiler -fPIC,-ffp-cont
 POSTGRES_FLAGS = -isystem $(includedir_server) -fno-strict-aliasing -fwrapv
 
 LINK = $(CXX) -pthread -Wl,-z,relro,-z,now,--as-needed $(SANITIZE_FLAGS) $(PG_LDFLAGS)
-KERNEL_LIBS = -lhwy -lgmp
+# Only Highway's assertions, in sanitized builds, need its library.
+KERNEL_LIBS = -lgmp $(if $(SANITIZE),-lhwy)
 # The static CUDA runtime looks for the driver when it runs, and does without.
 CUDA_LIBS = -L$(dir $(realpath $(shell command -v $(NVCC))))../lib64 -lcudart_static -ldl -lrt
 SERVER_LIBS = $(KERNEL_LIBS) -ltbb $(if $(filter yes,$(CUDA)),$(CUDA_LIBS))

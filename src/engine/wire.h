@@ -4,7 +4,6 @@
 // place in the buffer that the two share.
 #pragma once
 
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -78,8 +77,8 @@ class Decoder {
 
   template <class T>
   T next() {
-    T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    T value{};
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
 

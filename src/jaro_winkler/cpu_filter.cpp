@@ -173,9 +173,6 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::jaro_winkler {
 namespace {
 
-HWY_EXPORT(filter_texts);
-HWY_EXPORT(filter_records);
-
 template <class Use>
 void for_bits(const Signature& signature, const Use& use) {
   for (int word = 0; word < kSignatureBits / 32; ++word) {
@@ -230,12 +227,12 @@ FilterRows::FilterRows(const Haystack& haystack, const Scan& scan, const Task& t
 
 void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& tile,
                   const TileBitmaps* bitmaps, Survivors& survivors) {
-  HWY_DYNAMIC_DISPATCH(filter_texts)(rows, scoring, tile, bitmaps, survivors);
+  PGK_FOR_THIS_PROCESSOR(filter_texts)(rows, scoring, tile, bitmaps, survivors);
 }
 
 void filter_records(const FilterRows& rows, const Haystack& haystack, const Tile& tile,
                     Survivors& survivors) {
-  HWY_DYNAMIC_DISPATCH(filter_records)(rows, haystack, tile, survivors);
+  PGK_FOR_THIS_PROCESSOR(filter_records)(rows, haystack, tile, survivors);
 }
 
 }  // namespace pgk::jaro_winkler

@@ -190,14 +190,9 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace pgk::jaro_winkler {
-namespace {
-
-HWY_EXPORT(score_patch);
-
-}  // namespace
 
 void score_patch(Context& context, const Patch& patch) {
-  HWY_DYNAMIC_DISPATCH(score_patch)(context, patch);
+  PGK_FOR_THIS_PROCESSOR(score_patch)(context, patch);
 }
 
 }  // namespace pgk::jaro_winkler

@@ -181,8 +181,6 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::jaro_winkler {
 namespace {
 
-HWY_EXPORT(score_survivors);
-
 class CpuScanner : public Scanner {
  public:
   CpuScanner(Context& context, const Haystack& haystack)
@@ -255,7 +253,7 @@ class CpuScanner : public Scanner {
       }
       if (survivors.count == 0) continue;
       const size_t before = cursor.found.size();
-      HWY_DYNAMIC_DISPATCH(score_survivors)(state, tile, survivors);
+      PGK_FOR_THIS_PROCESSOR(score_survivors)(state, tile, survivors);
       report();
       if (cursor.found.size() > before) waiting += cursor.found.size() - before;
     }

@@ -40,7 +40,7 @@ Sketch make_sketch(const Records& records, size_t text, const Signature& signatu
 FeatureBits::FeatureBits(const Corpus& sampled, size_t field, size_t alphabet_size, size_t bits)
     : bits_(bits), starts_(alphabet_size + 1) {
   FeatureReader reader(alphabet_size);
-  const size_t step = ceil_div(sampled.size(), kFeatureSample);
+  const size_t step = sampled.size() / kFeatureSample + 1;
   const auto read_sample = [&](const auto& use) {
     for (size_t record = 0; record < sampled.size(); record += step) {
       const Symbols text = sampled.view()[record * sampled.fields + field];

@@ -8,7 +8,7 @@ namespace pgk::postgres {
 namespace {
 
 // A trip to the engine and the waking of its threads would take about as long.
-constexpr double kSmallCallSeconds = 300e-6;
+constexpr double kSmallCallSeconds = 500e-6;
 constexpr size_t kLocalBatchBytes = 256 * kKiB;
 
 CallReport last_report;

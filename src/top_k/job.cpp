@@ -33,7 +33,7 @@ Estimate Job::estimate() const {
   const size_t working = index + count * (2 * sizeof(Entry) + sizeof(Pick)) + 64 * kKiB;
   const double picks = static_cast<double>(directory().size()) * k;
   // Few picks are found in one pass; many take a sort.
-  const double seconds_each = (all_groups ? 20e-9 : 5e-9) + (groups.keys.width == 0 ? 10e-9 : 0) +
+  const double seconds_each = (all_groups ? 35e-9 : 10e-9) + (groups.keys.width == 0 ? 10e-9 : 0) +
                               (!all_groups && 8 * picks > static_cast<double>(count) ? 60e-9 : 0);
   const auto entries = static_cast<double>(count);
   return {.cpu_seconds = entries * seconds_each + static_cast<double>(wanted.size()) * 20e-9,

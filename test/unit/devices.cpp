@@ -1,11 +1,8 @@
 #include "devices.h"
 
-#include "runtime/simd.h"
-// After the choice of targets.
-#include <hwy/targets.h>
-
 #include "runtime/cores.h"
 #include "runtime/gpu.h"
+#include "runtime/simd.h"
 
 namespace pgk::test {
 namespace {
@@ -31,20 +28,20 @@ class Collector : public Sink {
 
 std::vector<Target> targets() {
   std::vector<Target> all;
-  for (const int64_t simd : hwy::SupportedAndGeneratedTargets())
-    all.push_back({hwy::TargetName(simd), simd});
-  all.push_back({"GPU"});
+  for (int level = simd::supported_level(); level >= 0; --level)
+    all.push_back({simd::kLevelNames[level], level, false});
+  all.push_back({"GPU", simd::supported_level(), true});
   return all;
 }
 
 void OnEachDevice::SetUp() {
-  hwy::SetSupportedTargetsForTest(GetParam().simd);
-  if (GetParam().simd != 0) return;
+  simd::level = GetParam().simd_level;
+  if (!GetParam().gpu) return;
   static const GpuInfo gpu = open_gpu();
   if (!gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.detail;
 }
 
-void OnEachDevice::TearDown() { hwy::SetSupportedTargetsForTest(0); }
+void OnEachDevice::TearDown() { simd::level = simd::supported_level(); }
 
 std::vector<std::byte> OnEachDevice::run_bytes(const engine::Job& job, bool ample) const {
   static Cores cores;
@@ -53,7 +50,7 @@ std::vector<std::byte> OnEachDevice::run_bytes(const engine::Job& job, bool ampl
   SharedContext context(cores, [] {});
   context.memory = ample ? estimate.memory.most : estimate.memory.least;
   Collector sink(batch_bytes(estimate, ample ? 32 * kMiB : 4 * kKiB));
-  if (GetParam().simd != 0) {
+  if (!GetParam().gpu) {
     engine::run(job, static_cast<Context&>(context), sink);
   } else {
 #ifdef PGK_CUDA

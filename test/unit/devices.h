@@ -13,7 +13,8 @@ namespace pgk::test {
 
 struct Target {
   std::string name;
-  int64_t simd = 0;  // 0 for the GPU
+  int simd_level;
+  bool gpu;
 };
 
 std::vector<Target> targets();

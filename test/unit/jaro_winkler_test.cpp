@@ -146,7 +146,7 @@ TEST_P(JaroWinkler, ClustersAreConnectedComponents) {
 
 // Large enough for rounds on the host, and for windows, bands and full buffers on the GPU.
 TEST_P(JaroWinkler, ShortMemoryChangesNothing) {
-  if (GetParam().simd != 0 && GetParam().simd != targets().front().simd)
+  if (GetParam().simd_level != targets().front().simd_level)
     GTEST_SKIP() << "the same on all targets";
   const Sample sample({"large", 20'000, 50'000, 26, {9, 12, 14}});
   for (const engine::Job& job : {engine::Job(JoinJob{sample.comparison(), 0.9}),

@@ -1,12 +1,10 @@
 #include "engine/server/connection.h"
 
-#include "runtime/simd.h"
-// After the choice of targets.
-#include <hwy/targets.h>
 #include <sys/socket.h>
 
 #include "engine/server/call.h"
 #include "engine/server/supervisor_link.h"
+#include "runtime/simd.h"
 
 namespace pgk::engine {
 namespace {
@@ -25,8 +23,7 @@ bool greet(Engine& engine, const Socket& socket) {
 }
 
 DeviceRow describe_cpu(const Engine& engine) {
-  const int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
-  return {false, std::string("CPU with ") + hwy::TargetName(targets & -targets),
+  return {false, std::string("CPU, ") + simd::kLevelNames[simd::level] + " instructions",
           host_memory_bytes(), true,
           "calls may use " + std::to_string(engine.cores.limit()) + " threads and " +
               std::to_string(engine.memory.limit() / kMiB) + " MB"};

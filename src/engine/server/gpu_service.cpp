@@ -1,5 +1,7 @@
 #include "engine/server/gpu_service.h"
 
+#include <cmath>
+
 #include "engine/server/supervisor_link.h"
 
 namespace pgk::engine {
@@ -9,12 +11,13 @@ using namespace std::chrono_literals;
 
 // A call does not wait for the GPU to open unless that saves it more than this.
 constexpr double kOpeningSeconds = 0.3;
-// Waking cores and dividing work among them.
-constexpr double kParallelSeconds = 50e-6;
+// Short work gains less from more cores: as measured, n times this much runs sqrt(n) times faster.
+constexpr double kWorthSharingSeconds = 1.2e-3;
 constexpr const char* kSetAside = "the GPU is set aside after repeated faults";
 
 double on_cores(double seconds, size_t threads) {
-  return std::min(seconds, kParallelSeconds + seconds / static_cast<double>(threads));
+  return seconds /
+         std::clamp(std::sqrt(seconds / kWorthSharingSeconds), 1.0, static_cast<double>(threads));
 }
 
 }  // namespace
