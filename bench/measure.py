@@ -41,7 +41,7 @@ def time_product(
     """Gives the result and the answer's sample.
 
     The first run warms up and computes the checksum. Timed runs follow until `seconds` are spent;
-    if the first run spent them all, it is the one reported.
+    if the first run took a quarter of the timeout, it is the one reported.
     """
     result = Result(case.name, device)
     options = f"-c pg_kernels.device={device} -c statement_timeout={timeout}s"
@@ -57,7 +57,8 @@ def time_product(
         result.peak_mb = max(memory, default=None)
         runs: list[tuple[Any, ...]] = []
         spent = 0.0
-        while first + spent < seconds and (len(runs) < RUNS or spent < LEAST_SECONDS):
+        budget = seconds if first < timeout / 4 else 0
+        while spent < budget and (len(runs) < RUNS or spent < LEAST_SECONDS):
             with cluster.connect(options=options) if case.new_connections else nullcontext(db) as c:
                 runs.append((timed(discard, c, case.sql)[0], *last_call(c)))
             spent += runs[-1][0]
