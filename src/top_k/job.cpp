@@ -7,6 +7,22 @@
 
 namespace pgk::top_k {
 
+namespace {
+
+// Whether a sample of neighbours shares groups, as those of sorted input do.
+bool comes_in_runs(const Column& groups) {
+  constexpr size_t kSamples = 16;
+  if (groups.size() < kGrain) return false;
+  size_t alike = 0;
+  for (size_t sample = 0; sample < kSamples; ++sample) {
+    const size_t i = (scramble(sample) >> 32) % (groups.size() - 1);
+    alike += std::ranges::equal(groups[i], groups[i + 1]) ? 1 : 0;
+  }
+  return alike + 1 >= kSamples;
+}
+
+}  // namespace
+
 void Job::validate() const {
   for (const Groups* side : {&groups, &wanted}) {
     side->keys.validate();
@@ -33,7 +49,10 @@ Estimate Job::estimate() const {
   const size_t working = index + count * (2 * sizeof(Entry) + sizeof(Pick)) + 64 * kKiB;
   const double picks = static_cast<double>(directory().size()) * k;
   // Few picks are found in one pass; many take a sort.
-  const double seconds_each = (all_groups ? 35e-9 : 10e-9) + (groups.keys.width == 0 ? 10e-9 : 0) +
+  const double seconds_each = (all_groups                   ? 35e-9
+                               : comes_in_runs(groups.keys) ? 2e-9
+                                                            : 15e-9) +
+                              (groups.keys.width == 0 ? 10e-9 : 0) +
                               (!all_groups && 8 * picks > static_cast<double>(count) ? 60e-9 : 0);
   const auto entries = static_cast<double>(count);
   return {.cpu_seconds = entries * seconds_each + static_cast<double>(wanted.size()) * 20e-9,

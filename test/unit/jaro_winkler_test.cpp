@@ -182,9 +182,11 @@ TEST(JaroWinklerScalar, AgreesWithTheDefinition) {
   for (Sample& sample : samples()) {
     if (!sample.recipe.weights.empty()) continue;
     for (size_t i = 0; i < sample.scores().size(); i += 7) {
-      if (sample.scores()[i] < 0) continue;
-      const std::string a = to_bytes(*sample.left[i / sample.right.size()].fields[0]);
-      const std::string b = to_bytes(*sample.right[i % sample.right.size()].fields[0]);
+      const Sample::Text& left = sample.left[i / sample.right.size()].fields[0];
+      const Sample::Text& right = sample.right[i % sample.right.size()].fields[0];
+      if (!left || !right || sample.scores()[i] < 0) continue;
+      const std::string a = to_bytes(*left);
+      const std::string b = to_bytes(*right);
       ASSERT_EQ(scorer.score(sample.recipe.scoring, test_encoding(), bytes(a), bytes(b)),
                 sample.scores()[i]);
     }
