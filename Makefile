@@ -49,9 +49,9 @@ $(BUILD)/unit_tests: $(call objects,$(SERVER) $(UNIT))
 unit: $(BUILD)/unit_tests
 	$<
 
-tidy: $(addprefix tidy/,$(wildcard src/*/*.cpp src/*/*/*.cpp test/unit/*.cpp))
-tidy/%:
-	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(POSTGRES_FLAGS)
+tidy: $(addprefix tidy/,$(filter-out $(BUILD)/%,$(sort $(wildcard src/*/*.cpp src/*/*/*.cpp) $(GPU) $(UNIT))))
+tidy/%: $(BUILD)/clang/texture_fetch_functions.h
+	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(if $(filter %.cu,$*),$(CLANG_CUDA_FLAGS),$(POSTGRES_FLAGS))
 
 install: install-binaries
 install-binaries: all

@@ -10,13 +10,16 @@ HOST_FLAGS = -O3 -fPIC -fvisibility=hidden -fstack-protector-strong -ffp-contrac
 CUDA_FLAGS = -O3 -fmad=false --expt-relaxed-constexpr -Xcompiler -fPIC,-ffp-contract=off \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
 	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+CUDA_ROOT = $(dir $(realpath $(shell command -v $(NVCC))))..
+CLANG_CUDA_FLAGS = -x cuda --cuda-host-only --cuda-path=$(CUDA_ROOT) -Wno-unknown-cuda-version \
+	-isystem $(CUDA_ROOT)/include/cccl -idirafter $(BUILD)/clang
 POSTGRES_FLAGS = -isystem $(includedir_server) -fno-strict-aliasing -fwrapv
 
 LINK = $(CXX) -pthread -Wl,-z,relro,-z,now,--as-needed $(SANITIZE_FLAGS) $(PG_LDFLAGS)
 # Only Highway's assertions, in sanitized builds, need its library.
 KERNEL_LIBS = -lgmp $(if $(SANITIZE),-lhwy)
 # The static CUDA runtime looks for the driver when it runs, and does without.
-CUDA_LIBS = -L$(dir $(realpath $(shell command -v $(NVCC))))../lib64 -lcudart_static -ldl -lrt
+CUDA_LIBS = -L$(CUDA_ROOT)/lib64 -lcudart_static -ldl -lrt
 SERVER_LIBS = $(KERNEL_LIBS) -ltbb $(if $(filter yes,$(CUDA)),$(CUDA_LIBS))
 
 # Nothing else is told where PostgreSQL's headers are, so nothing else can include them.
@@ -29,6 +32,11 @@ $(BUILD)/%.cpp.o: %.cpp $(BUILD)/configuration
 $(BUILD)/%.cu.o: %.cu $(BUILD)/configuration
 	@$(MKDIR_P) $(@D)
 	$(NVCC) $(COMMON_FLAGS) $(CUDA_FLAGS) -MMD -MP -c -o $@ $<
+
+# clang-tidy reads CUDA through a header of its own, which includes one that CUDA 13 dropped.
+.SECONDARY: $(BUILD)/clang/texture_fetch_functions.h
+$(BUILD)/clang/texture_fetch_functions.h:
+	@$(MKDIR_P) $(@D) && touch $@
 
 -include $(shell find $(BUILD)/src $(BUILD)/test -name '*.d' 2>/dev/null)
 

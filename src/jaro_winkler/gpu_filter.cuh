@@ -44,7 +44,7 @@ __device__ inline uint32_t not_negative(const Margins& margins) {
 class TextFilter {
  public:
   __device__ TextFilter(const Rules& rules, const Records& rows, const Records& columns,
-                        Range task_rows, const LaneRows& own)
+                        [[maybe_unused]] Range task_rows, const LaneRows& own)
       : scoring_(rules.scoring), columns_(columns.signatures) {
     for (int i = 0; i < kLaneRows; ++i) {
       const Record record = rows.records[own.row[i]];
