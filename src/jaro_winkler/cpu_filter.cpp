@@ -20,7 +20,7 @@ using Words = hn::Vec<WordTag>;
 // Adds a and b to `sum`, bit by bit, and returns the carries.
 HWY_INLINE Words add_two(Words& sum, Words a, Words b) {
   const Words differ = hn::Xor(a, b);
-  const Words carry = hn::IfVecThenElse(differ, sum, a);
+  const Words carry = hn::Xor(a, hn::And(differ, hn::Xor(sum, a)));  // differ ? sum : a
   sum = hn::Xor(sum, differ);
   return carry;
 }

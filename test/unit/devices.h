@@ -17,6 +17,8 @@ struct Target {
   bool gpu;
 };
 
+inline void PrintTo(const Target& target, std::ostream* out) { *out << target.name; }
+
 std::vector<Target> targets();
 
 class OnEachDevice : public testing::TestWithParam<Target> {
