@@ -191,7 +191,11 @@ class CpuScanner : public Scanner {
   void scan(const Scan& scan) override {
     const size_t wanted_tasks =
         context_.threads() == 1 ? 1 : kCpuTasksPerThread * context_.threads();
-    const Plan plan = plan_tasks(context_, haystack_, scan, kCpuTaskRows, wanted_tasks);
+    // Each thread may add a whole tile's pairs to a full batch, in a vector that doubles.
+    const size_t row_bytes = context_.threads() * kTileColumns * 2 * sizeof(Pair);
+    const size_t task_rows = std::clamp<size_t>(context_.memory / 8 / row_bytes, 1, kCpuTaskRows);
+    const Plan plan = plan_tasks(context_, haystack_, scan,
+                                 scan.keep == 0 ? task_rows : kCpuTaskRows, wanted_tasks);
     std::vector<Cursor> open;
     open.reserve(plan.tasks.size());
     for (const Task& task : plan.tasks) open.push_back({&task});

@@ -77,6 +77,17 @@ def engine(server: Cluster) -> psutil.Process:
     return only
 
 
+def settled_engine(server: Cluster) -> psutil.Process:
+    """The engine, once the GPU's driver has taken its memory and descriptors in the background."""
+    running = engine(server)
+
+    def has_looked_for_a_gpu() -> bool:
+        return "engine: using" in server.log_text().partition(f"with PID {running.pid}\n")[2]
+
+    wait_until(has_looked_for_a_gpu, "the engine has looked for a GPU")
+    return running
+
+
 def backend(db: Connection) -> psutil.Process:
     return psutil.Process(db.info.backend_pid)
 

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -200,7 +201,14 @@ def test_killed_postmaster_ends_it(server, start):
     wait_until(lambda: has_ended(running), "the engine has ended")
     wait_until(lambda: all(map(has_ended, family)), "the server's processes have ended")
     server.stop()
-    server.start()
+
+    def restarts():
+        # The kernel may let go of shared memory a moment after the last process has ended.
+        with suppress(RuntimeError):
+            server.start()
+            return True
+
+    wait_until(restarts, "the server starts again")
     with server.connect() as db:
         warnings = collect_warnings(db)
         SHORT.verify(db)

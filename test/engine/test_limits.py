@@ -17,6 +17,7 @@ from test.engine.observe import (
     memory_needed,
     reload,
     scalar,
+    settled_engine,
     wait_for_state,
     wait_until,
 )
@@ -129,6 +130,7 @@ def test_job_larger_than_the_budget_is_split(server, db, threads, query, size):
     budget = 48 * MEGABYTE
     reload(server, {"pg_kernels.max_memory": f"{budget}B"})
     CHECKED["jaro_winkler_best"].verify(db)
+    running = settled_engine(server)
     call = threads.submit(scalar, db, query)
-    assert memory_growth(engine(server), call) <= budget
+    assert memory_growth(running, call) <= budget
     assert call.result() == size

@@ -9,10 +9,10 @@ from test.engine.observe import (
     PATIENCE_SECONDS,
     activity,
     backend,
-    engine,
     frozen,
     reload,
     scalar,
+    settled_engine,
     shared_buffers,
     shared_memory,
     wait_until,
@@ -63,7 +63,7 @@ def test_buffers_are_reused_then_given_back(server, connect, each_device):
     db = connect(each_device)
     big = "SELECT cardinality(dedup(array_fill(1::bigint, ARRAY[8000000])))"
     SHORT.verify(db)
-    running = engine(server)
+    running = settled_engine(server)
     at_rest = running.memory_info().rss
 
     assert scalar(db, big) == 8_000_000
@@ -85,7 +85,7 @@ def test_closed_connections_leave_nothing_in_the_engine(server, db, connect):
         return process.num_fds(), len(shared_buffers(process))
 
     SHORT.verify(db)
-    running = engine(server)
+    running = settled_engine(server)
     before = footprint(running)
     for _ in range(20):
         with connect() as visitor:

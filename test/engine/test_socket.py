@@ -12,7 +12,15 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from test.engine.calls import CHECKED, SHORT
-from test.engine.observe import PATIENCE_SECONDS, SOCKET_NAME, build_id, engine, scalar, wait_until
+from test.engine.observe import (
+    PATIENCE_SECONDS,
+    SOCKET_NAME,
+    build_id,
+    engine,
+    scalar,
+    settled_engine,
+    wait_until,
+)
 
 
 @contextmanager
@@ -67,7 +75,7 @@ def test_another_os_user_is_refused_even_in_an_open_data_directory(server, db):
 
 def test_malformed_messages_are_dropped_and_it_serves_on(server, db, start):
     _, bystander = start()
-    running = engine(server)
+    running = settled_engine(server)
     descriptors = running.num_fds()
     noise = random.Random(3)
     sizes = [1, 7, 8, 24, 64, 1000, 100_000]
