@@ -65,9 +65,14 @@ std::string Process::receive() {
   Descriptor buffer;
   std::string notice = socket_.receive(&buffer);
   if (notice != kBufferNotice) return notice;
-  std::erase_if(buffers_, [](const Descriptor& held) { return status_of(held).st_blocks == 0; });
+
   if (buffer && buffers_.size() < kMostBuffers) buffers_.push_back(std::move(buffer));
   return {};
+}
+
+bool Process::close_empty_buffers() {
+  std::erase_if(buffers_, [](const Descriptor& held) { return status_of(held).st_blocks == 0; });
+  return !buffers_.empty();
 }
 
 std::optional<int> Process::stop() {

@@ -20,6 +20,9 @@ class Process {
   // The engine's next packet that is not about a buffer; else empty.
   std::string receive();
 
+  // Closes the buffers that the engine has given back. Returns whether any are left.
+  bool close_empty_buffers();
+
   // Makes sure that it has ended, in a bounded time. Returns its wait status, if it did end.
   std::optional<int> stop();
 

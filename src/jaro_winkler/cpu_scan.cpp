@@ -189,13 +189,7 @@ class CpuScanner : public Scanner {
   // Works in rounds: tasks pause once a batch of pairs is waiting, since only the job's own
   // thread may wait for the reader.
   void scan(const Scan& scan) override {
-    const size_t wanted_tasks =
-        context_.threads() == 1 ? 1 : kCpuTasksPerThread * context_.threads();
-    // Each thread may add a whole tile's pairs to a full batch, in a vector that doubles.
-    const size_t row_bytes = context_.threads() * kTileColumns * 2 * sizeof(Pair);
-    const size_t task_rows = std::clamp<size_t>(context_.memory / 8 / row_bytes, 1, kCpuTaskRows);
-    const Plan plan = plan_tasks(context_, haystack_, scan,
-                                 scan.keep == 0 ? task_rows : kCpuTaskRows, wanted_tasks);
+    const Plan plan = plan_within_memory(scan);
     std::vector<Cursor> open;
     open.reserve(plan.tasks.size());
     for (const Task& task : plan.tasks) open.push_back({&task});
@@ -220,6 +214,23 @@ class CpuScanner : public Scanner {
     uint32_t visit = 0;
     std::vector<Pair> found = {};
   };
+
+  // What tasks hold beyond the job's own estimate stays a small part of its memory.
+  Plan plan_within_memory(const Scan& scan) const {
+    const size_t threads = context_.threads();
+    const size_t spare_pairs = context_.memory / 16 / sizeof(Pair);
+    size_t tasks = threads == 1 ? 1 : kCpuTasksPerThread * threads;
+    size_t rows = kCpuTaskRows;
+    if (scan.keep == 0) {
+      // Each thread may add a whole tile's pairs to a full batch.
+      rows = std::clamp<size_t>(spare_pairs / (threads * kTileColumns), 1, rows);
+    } else {
+      // Tasks that share rows each have heaps for them.
+      tasks = std::clamp<size_t>(spare_pairs / (std::min(rows, scan.rows.size()) * scan.keep), 1,
+                                 tasks);
+    }
+    return plan_tasks(context_, haystack_, scan, rows, tasks);
+  }
 
   // Runs a task to its end or, if it keeps all pairs, until enough are waiting.
   void resume(const Scan& scan, const Plan& plan, Cursor& cursor, std::atomic<size_t>& waiting) {

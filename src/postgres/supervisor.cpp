@@ -22,6 +22,8 @@ using engine::GpuFaults;
 constexpr const char* kSupervisorLock = "pgsql_tmp_pg_kernels.lock";
 constexpr const char* kObituaryFile = "pgsql_tmp_pg_kernels.exit";
 
+constexpr long kBufferCheckMilliseconds = 250;
+
 void log(const std::string& line) {
   call_postgres([&] { ereport(LOG, errmsg("pg_kernels engine: %s", line.c_str())); });
 }
@@ -95,7 +97,7 @@ class Supervisor {
   }
 
   // Waits until the socket is readable, passing on reloads. False at shutdown.
-  bool wait_for(const engine::Socket& socket, const engine::Process* process) const {
+  bool wait_for(const engine::Socket& socket, engine::Process* process) const {
     for (int events = 0; (events & WL_SOCKET_READABLE) == 0;) {
       if (ShutdownRequestPending != 0 || (events & WL_POSTMASTER_DEATH) != 0) return false;
       if (ConfigReloadPending != 0) {
@@ -103,9 +105,11 @@ class Supervisor {
         call_postgres([] { ProcessConfigFile(PGC_SIGHUP); });
         if (process != nullptr) process->configure(settings());
       }
+      const int timeout = process != nullptr && process->close_empty_buffers() ? WL_TIMEOUT : 0;
       call_postgres([&] {
-        events = WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_POSTMASTER_DEATH,
-                                   socket.number(), -1, PG_WAIT_EXTENSION);
+        events = WaitLatchOrSocket(
+            MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_POSTMASTER_DEATH | timeout,
+            socket.number(), kBufferCheckMilliseconds, PG_WAIT_EXTENSION);
         if ((events & WL_LATCH_SET) != 0) ResetLatch(MyLatch);
       });
       // Signals are seen to first.

@@ -21,6 +21,7 @@ from test.engine.observe import (
     full_text,
     has_ended,
     scalar,
+    settled_engine,
     shared_memory,
     temporary_files,
     wait_until,
@@ -97,7 +98,7 @@ def test_engine_logs_to_the_servers_log_files(server):
 @pytest.mark.parametrize("headroom", [0, 16 * MEGABYTE, 80 * MEGABYTE])
 def test_engine_out_of_memory_is_a_clean_error(server, db, headroom):
     SHORT.verify(db)
-    starved = engine(server)
+    starved = settled_engine(server)
     # Root may lack the capability to set the limits of another user's process.
     owner = starved.uids().real
     subprocess.run(

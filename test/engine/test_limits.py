@@ -31,7 +31,7 @@ def test_max_threads_holds_for_all_calls_together(server, start):
     reload(server, {"pg_kernels.max_threads": "1"})
     for _ in range(3):
         start()
-    assert busy_threads(engine(server)) == 1
+    assert busy_threads(settled_engine(server)) == 1
 
 
 @several_cores
