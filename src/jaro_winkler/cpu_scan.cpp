@@ -198,7 +198,7 @@ class CpuScanner : public Scanner {
       std::atomic<size_t> waiting = 0;
       // From the last, whose rows are the longest, so that the last to finish are short.
       context_.for_each(open.size(), [&](size_t i) {
-        if (waiting < kPairBatch) resume(scan, plan, open[open.size() - 1 - i], waiting);
+        if (waiting < batch_pairs_) resume(scan, plan, open[open.size() - 1 - i], waiting);
       });
       for (Cursor& cursor : open) {
         if (!cursor.found.empty()) scan.consume(std::exchange(cursor.found, {}));
@@ -252,7 +252,7 @@ class CpuScanner : public Scanner {
       scan.advance(plan.share_per_visit * (cursor.visit - reported));
       reported = cursor.visit;
     };
-    while (cursor.visit < task.visits() && waiting < kPairBatch) {
+    while (cursor.visit < task.visits() && waiting < batch_pairs_) {
       const uint32_t visit = cursor.visit++;
       if (cursor.visit - reported >= kVisitsPerReport) report();
       const uint32_t index = task.tile_at(visit);
@@ -280,6 +280,8 @@ class CpuScanner : public Scanner {
   Context& context_;
   const Haystack haystack_;
   const Buffer<TileBitmaps> bitmaps_;
+  // Growing vectors take several times the room of their pairs.
+  const size_t batch_pairs_ = std::min(kPairBatch, context_.memory / 8 / sizeof(Pair));
 };
 
 }  // namespace
