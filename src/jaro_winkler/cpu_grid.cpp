@@ -50,14 +50,17 @@ void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> ro
   const size_t width = grid.columns.size();
   const size_t patch_width =
       std::clamp<size_t>(round_up(width / (8 * context.threads()), 32), 32, kTileColumns);
+  // Fewer rows if they are long, so that progress is reported often.
+  const size_t mean_length = grid.rows.symbols.size() / grid.rows.size() + 1;
+  const size_t patch_rows = std::clamp<size_t>(kGrain / mean_length, 8, kCpuTaskRows);
   const size_t across = ceil_div(width, patch_width);
-  const size_t patches = ceil_div(rows.size(), kCpuTaskRows) * across;
+  const size_t patches = ceil_div(rows.size(), patch_rows) * across;
   context.for_each(patches, [&](size_t patch) {
-    const size_t row = patch / across * kCpuTaskRows;
+    const size_t row = patch / across * patch_rows;
     // The longest columns first, so that the last tasks to finish are short ones.
     const size_t column = (across - 1 - patch % across) * patch_width;
     score_patch(context, {grid.scoring, grid.alphabet_size, grid.rows.view(), grid.columns.view(),
-                          rows.subspan(row, std::min<size_t>(kCpuTaskRows, rows.size() - row)),
+                          rows.subspan(row, std::min<size_t>(patch_rows, rows.size() - row)),
                           Range::of(column, std::min(width, column + patch_width)),
                           scores + row * width + column, width});
     advance(share(1, patches));

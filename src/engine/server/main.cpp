@@ -54,8 +54,8 @@ void accept_backend(Engine& engine, const Socket& listener) try {
 // Returns when the engine has retired; throws Disconnected when it is told to end.
 void run(Engine& engine) {
   Socket listener(kListenerDescriptor);
-  configure(engine);
   supervisor().post(kReadyNotice);
+  configure(engine);
 
   Clock::time_point tidied_after{};
   while (!engine.retiring || engine.activity.size() > 0) {
