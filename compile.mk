@@ -2,7 +2,7 @@
 
 objects = $(patsubst %,$(BUILD)/%.o,$(patsubst $(BUILD)/%,%,$(1)))
 
-COMMON_FLAGS = -std=c++20 -Isrc $(if $(filter yes,$(CUDA)),-DPGK_CUDA)
+COMMON_FLAGS = -std=c++20 -Isrc -DPGK_CUDA=$(if $(filter yes,$(CUDA)),true,false)
 SANITIZE_FLAGS = $(if $(SANITIZE),-O1 -g -fsanitize=$(SANITIZE) -D_GLIBCXX_ASSERTIONS)
 # No fused multiply-adds: they would round scores differently from device to device.
 HOST_FLAGS = -O3 -fPIC -fvisibility=hidden -fstack-protector-strong -ffp-contract=off \

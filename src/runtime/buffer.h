@@ -45,8 +45,6 @@ class Buffer : public std::span<T> {
     return *this;
   }
 
-  void shrink(size_t count) { view() = this->first(count); }
-
  private:
   std::span<T>& view() { return *this; }
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/job.h"
+#include "runtime/context.h"
 
 namespace pgk {
 

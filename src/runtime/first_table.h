@@ -4,7 +4,7 @@
 #include <array>
 
 #include "runtime/buffer.h"
-#include "runtime/job.h"
+#include "runtime/context.h"
 #include "runtime/keys.h"
 
 namespace pgk {
@@ -76,11 +76,6 @@ struct FirstTable {
            (Keys::kExact || keys.equal(keys.key(position_in(held)), key));
   }
 };
-
-// Entries in one task of a loop that reads all the bytes of each: a power of two from 64 up.
-inline size_t grain_for(size_t entries, size_t bytes) {
-  return std::bit_floor(std::clamp<size_t>(256 * kKiB * entries / (bytes + 1), 64, kGrain));
-}
 
 // Zeroes slots on all cores. Left to a table's random reads, each page would fault twice.
 inline void clear_slots(Context& context, std::span<uint64_t> slots) {

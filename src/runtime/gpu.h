@@ -5,10 +5,15 @@
 #include <functional>
 #include <string>
 
+#include "runtime/context.h"
 #include "runtime/error.h"
-#include "runtime/job.h"
 
 namespace pgk {
+
+class Gpu;
+
+// Without it, with_gpu and the jobs' GPU code are not there to be linked.
+constexpr bool kBuiltWithCuda = PGK_CUDA;
 
 struct GpuInfo {
   bool usable = false;
@@ -36,10 +41,5 @@ std::chrono::duration<double> with_gpu(Context& context, size_t memory,
 
 // Of the memory that is kept between jobs, returns all but `bytes` to the driver.
 void trim_gpu_memory(size_t bytes);
-
-// For estimates: what any GPU job costs, and the rate of staged copies either way.
-constexpr double kGpuCallSeconds = 150e-6;
-constexpr double kBusBytesPerSecond = 20e9;
-constexpr double kCopyBytesPerSecond = 6e9;  // one core
 
 }  // namespace pgk

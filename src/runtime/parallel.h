@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "runtime/buffer.h"
-#include "runtime/job.h"
+#include "runtime/context.h"
 
 namespace pgk {
 

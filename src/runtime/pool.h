@@ -1,6 +1,7 @@
 // Things that are costly to make, lent to one user at a time and kept for the next.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>

@@ -1,7 +1,6 @@
 #include "top_k/job.h"
 
 #include "runtime/first_table.h"
-#include "runtime/gpu.h"
 #include "runtime/parallel.h"
 #include "top_k/entry.h"
 

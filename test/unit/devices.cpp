@@ -51,12 +51,10 @@ std::vector<std::byte> OnEachDevice::run_bytes(const engine::Job& job, bool ampl
   context.memory = ample ? estimate.memory.most : estimate.memory.least;
   Collector sink(batch_bytes(estimate, ample ? 32 * kMiB : 4 * kKiB));
   if (!GetParam().gpu) {
-    engine::run(job, static_cast<Context&>(context), sink);
-  } else {
-#ifdef PGK_CUDA
+    engine::run(job, context, sink);
+  } else if constexpr (kBuiltWithCuda) {
     with_gpu(context, ample ? estimate.gpu_memory.most : estimate.gpu_memory.least,
              [&](Gpu& gpu) { engine::run(job, gpu, sink); });
-#endif
   }
   return std::move(sink.result);
 }

@@ -1,13 +1,15 @@
 // Shares a limited amount of memory among calls.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <list>
 #include <mutex>
 #include <optional>
 #include <utility>
 
-#include "runtime/job.h"
+#include "runtime/estimate.h"
 
 namespace pgk::engine {
 

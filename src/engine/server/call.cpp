@@ -129,7 +129,7 @@ class Call : Sink {
   double run_on_cores(const Job& job) {
     entry_.on_gpu = false;
     const Clock::time_point start = Clock::now();
-    run(job, static_cast<Context&>(context_), *this);
+    run(job, context_, *this);
     return std::chrono::duration<double>(Clock::now() - start - time_returning_).count();
   }
 

@@ -87,16 +87,14 @@ DeviceRow GpuService::describe(const std::function<void()>& check) {
           info.detail + (info.usable ? limit : "")};
 }
 
-std::chrono::duration<double> GpuService::run([[maybe_unused]] const Job& job,
-                                              [[maybe_unused]] Context& context,
-                                              [[maybe_unused]] const Budget::Lease& lease,
-                                              [[maybe_unused]] Sink& sink) {
+std::chrono::duration<double> GpuService::run(const Job& job, Context& context,
+                                              const Budget::Lease& lease, Sink& sink) {
   const GpuInUse in_use;
   used_ = true;
   std::chrono::duration<double> kernel_time{};
-#ifdef PGK_CUDA
-  kernel_time = with_gpu(context, lease.bytes(), [&](Gpu& gpu) { engine::run(job, gpu, sink); });
-#endif
+  if constexpr (kBuiltWithCuda) {
+    kernel_time = with_gpu(context, lease.bytes(), [&](Gpu& gpu) { engine::run(job, gpu, sink); });
+  }
   release_memory(memory.limit());
   return kernel_time;
 }

@@ -3,6 +3,7 @@
 
 #include "engine/mapping.h"
 #include "engine/server/budget.h"
+#include "runtime/context.h"
 
 namespace pgk::engine {
 
