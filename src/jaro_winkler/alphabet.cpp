@@ -3,8 +3,6 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/first_table.h"
-
 namespace pgk::jaro_winkler {
 
 Alphabet::Alphabet(Context& context, const Comparison& comparison) {

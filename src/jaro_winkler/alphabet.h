@@ -4,8 +4,9 @@
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "jaro_winkler/jobs.h"
+#include "jaro_winkler/comparison.h"
 #include "jaro_winkler/match.h"
+#include "runtime/context.h"
 
 namespace pgk::jaro_winkler {
 

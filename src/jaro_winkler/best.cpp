@@ -1,3 +1,4 @@
+#include "jaro_winkler/jobs.h"
 #include "jaro_winkler/search.h"
 #include "runtime/parallel.h"
 
@@ -85,7 +86,7 @@ class MatchWriter {
 
 }  // namespace
 
-void BestJob::run(Device& device, Sink& sink) const {
+void BestJob::run(const Device& device, Sink& sink) const {
   if (comparison.left.texts.size() == 0 || comparison.right.texts.size() == 0) return;
   Context& context = device.context;
   Search search(device, comparison);

@@ -1,3 +1,4 @@
+#include "jaro_winkler/jobs.h"
 #include "jaro_winkler/search.h"
 
 namespace pgk::jaro_winkler {
@@ -32,7 +33,7 @@ class Components {
 
 }  // namespace
 
-void ClustersJob::run(Device& device, Sink& sink) const {
+void ClustersJob::run(const Device& device, Sink& sink) const {
   Context& context = device.context;
   Search search(device, comparison);
   const Corpus& corpus = search.columns();

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "jaro_winkler/corpus.h"
 #include "runtime/simd.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -1,7 +1,7 @@
 // The matrix on the cores: scores a band's distinct texts in patches, then spreads them to cells.
-#include "jaro_winkler/corpus.h"
 #include "jaro_winkler/cpu_patch.h"
-#include "jaro_winkler/device.h"
+#include "jaro_winkler/grid.h"
+#include "jaro_winkler/tuning.h"
 
 namespace pgk::jaro_winkler {
 namespace {

@@ -1,7 +1,9 @@
 // Scores every pair of some rows and some columns, on one core.
 #pragma once
 
-#include "jaro_winkler/plan.h"
+#include "jaro_winkler/range.h"
+#include "jaro_winkler/records.h"
+#include "runtime/context.h"
 
 namespace pgk::jaro_winkler {
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "jaro_winkler/tuning.h"
-#include "runtime/first_table.h"
+#include "runtime/keys.h"
 
 namespace pgk::jaro_winkler {
 namespace {

@@ -1,35 +1,13 @@
-// Runs the jobs on the GPU.
 #include "jaro_winkler/device.h"
+#include "jaro_winkler/grid.h"
+#include "jaro_winkler/scan.h"
 #include "runtime/gpu.cuh"
 
 namespace pgk::jaro_winkler {
-namespace {
 
-class GpuDevice : public Device {
- public:
-  explicit GpuDevice(Gpu& gpu) : Device(gpu.context), gpu_(gpu) {}
-
-  std::unique_ptr<Scanner> scanner(const Haystack& haystack) override {
-    return gpu_scanner(gpu_, haystack);
-  }
-  std::unique_ptr<GridScorer> grid_scorer(const Grid& grid) override {
-    return gpu_grid_scorer(gpu_, grid);
-  }
-
- private:
-  Gpu& gpu_;
-};
-
-void run_on_gpu(const auto& job, Gpu& gpu, Sink& sink) {
-  GpuDevice device(gpu);
-  job.run(device, sink);
-}
-
-}  // namespace
-
-void MatrixJob::run(Gpu& gpu, Sink& sink) const { run_on_gpu(*this, gpu, sink); }
-void JoinJob::run(Gpu& gpu, Sink& sink) const { run_on_gpu(*this, gpu, sink); }
-void BestJob::run(Gpu& gpu, Sink& sink) const { run_on_gpu(*this, gpu, sink); }
-void ClustersJob::run(Gpu& gpu, Sink& sink) const { run_on_gpu(*this, gpu, sink); }
+Device::Device(Gpu& gpu)
+    : context(gpu.context),
+      scanner(std::bind_front(gpu_scanner, std::ref(gpu))),
+      grid_scorer(std::bind_front(gpu_grid_scorer, std::ref(gpu))) {}
 
 }  // namespace pgk::jaro_winkler

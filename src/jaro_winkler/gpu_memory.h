@@ -1,7 +1,8 @@
 // How much of the GPU's memory the jobs take.
 #pragma once
 
-#include "jaro_winkler/plan.h"
+#include "jaro_winkler/range.h"
+#include "jaro_winkler/records.h"
 
 namespace pgk::jaro_winkler {
 

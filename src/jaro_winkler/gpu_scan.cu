@@ -2,7 +2,6 @@
 #include <optional>
 #include <ranges>
 
-#include "jaro_winkler/device.h"
 #include "jaro_winkler/gpu_scan_kernel.cuh"
 #include "runtime/parallel.h"
 

@@ -1,56 +1,20 @@
-// The Jaro-Winkler jobs. Positions count from 0.
+// The Jaro-Winkler jobs. Each runs on a Device, which a Context or a Gpu converts to.
 #pragma once
 
-#include "jaro_winkler/encoding.h"
-#include "jaro_winkler/score.h"
+#include "jaro_winkler/comparison.h"
+#include "jaro_winkler/device.h"
 #include "runtime/job.h"
 
 namespace pgk::jaro_winkler {
 
-struct Side {
-  Column texts;   // sliced; entry by entry, field by field
-  Column blocks;  // sliced; one key an entry, if the comparison is blocked
-
-  void fields(auto&& visit) { visit(texts, blocks); }
-};
-
-// What is compared, and how.
-struct Comparison {
-  Side left;
-  Side right;
-  Encoding encoding;
-  Scoring scoring;
-  // One a field if entries are records, whose NULL fields score 0. Without weights entries are
-  // plain texts, and NULL ones match nothing.
-  std::span<const double> weights;
-  bool blocked = false;  // only entries with equal keys that are not NULL are compared
-
-  void fields(auto&& visit) { visit(left, right, encoding, scoring, weights, blocked); }
-  void validate() const;
-
-  size_t field_count() const { return std::max<size_t>(weights.size(), 1); }
-  size_t size(const Side& side) const { return side.texts.size() / field_count(); }
-};
-
-struct Pair {
-  uint32_t left;
-  uint32_t right;
-  double score;
-};
-
-// The part of the work that differs between the cores and the GPU.
-class Device;
-
-// Every score as a float, row by row. Takes plain texts, and no NULLs.
+// Every score as a float, row by row. Takes plain texts; a NULL one has no row or column.
 struct MatrixJob {
   Comparison comparison;
 
   void fields(auto&& visit) { visit(comparison); }
   void validate() const;
   Estimate estimate() const;
-  void run(Context& context, Sink& sink) const;
-  void run(Gpu& gpu, Sink& sink) const;
-  void run(Device& device, Sink& sink) const;
+  void run(const Device& device, Sink& sink) const;
 };
 
 // The Pairs that score min_score or more, in no order.
@@ -61,9 +25,7 @@ struct JoinJob {
   void fields(auto&& visit) { visit(comparison, min_score); }
   void validate() const;
   Estimate estimate() const;
-  void run(Context& context, Sink& sink) const;
-  void run(Gpu& gpu, Sink& sink) const;
-  void run(Device& device, Sink& sink) const;
+  void run(const Device& device, Sink& sink) const;
 };
 
 // Each left entry's first k of those Pairs, together: by score descending, then by right position.
@@ -75,9 +37,7 @@ struct BestJob {
   void fields(auto&& visit) { visit(comparison, min_score, k); }
   void validate() const;
   Estimate estimate() const;
-  void run(Context& context, Sink& sink) const;
-  void run(Gpu& gpu, Sink& sink) const;
-  void run(Device& device, Sink& sink) const;
+  void run(const Device& device, Sink& sink) const;
 };
 
 struct Membership {
@@ -94,9 +54,7 @@ struct ClustersJob {
   void fields(auto&& visit) { visit(comparison, min_score); }
   void validate() const;
   Estimate estimate() const;
-  void run(Context& context, Sink& sink) const;
-  void run(Gpu& gpu, Sink& sink) const;
-  void run(Device& device, Sink& sink) const;
+  void run(const Device& device, Sink& sink) const;
 };
 
 }  // namespace pgk::jaro_winkler

@@ -1,8 +1,9 @@
+#include "jaro_winkler/jobs.h"
 #include "jaro_winkler/search.h"
 
 namespace pgk::jaro_winkler {
 
-void JoinJob::run(Device& device, Sink& sink) const {
+void JoinJob::run(const Device& device, Sink& sink) const {
   if (comparison.left.texts.size() == 0 || comparison.right.texts.size() == 0) return;
   Search search(device, comparison);
   const Corpus& columns = search.columns();

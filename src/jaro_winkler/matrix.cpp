@@ -1,5 +1,6 @@
 #include "jaro_winkler/corpus.h"
-#include "jaro_winkler/device.h"
+#include "jaro_winkler/grid.h"
+#include "jaro_winkler/jobs.h"
 
 namespace pgk::jaro_winkler {
 namespace {
@@ -23,7 +24,7 @@ Buffer<uint32_t> records_of(Context& context, const Corpus& corpus) {
 
 }  // namespace
 
-void MatrixJob::run(Device& device, Sink& sink) const {
+void MatrixJob::run(const Device& device, Sink& sink) const {
   Context& context = device.context;
   const Buffer<Entry> left = list_entries(context, comparison, comparison.left, {});
   const Buffer<Entry> right = list_entries(context, comparison, comparison.right, {});

@@ -1,7 +1,5 @@
 #include "jaro_winkler/plan.h"
 
-#include "jaro_winkler/corpus.h"
-
 namespace pgk::jaro_winkler {
 namespace {
 
@@ -38,31 +36,6 @@ Task cover(const Haystack& haystack, const Scan& scan, Range rows, size_t& activ
 
 }  // namespace
 
-std::vector<Tile> cut_tiles(Context& context, const Corpus& columns) {
-  const std::span<const Record> records = columns.records;
-  std::vector<std::vector<Tile>> parts(ceil_div(records.size(), kGrain));
-  context.for_ranges(records.size(), kGrain, [&](size_t begin, size_t end) {
-    std::vector<Tile>& tiles = parts[begin / kGrain];
-    for (uint32_t i = begin; i < end; ++i) {
-      const Record& record = records[i];
-      const uint32_t size = tiles.empty() ? kTileColumns : tiles.back().columns.size();
-      if (size == kTileColumns ||
-          (size >= kFewestTileColumns &&
-           (record.length != records[i - 1].length || record.block != records[i - 1].block))) {
-        tiles.push_back({{i, i}, {}, record.length, record.length});
-      }
-      Tile& tile = tiles.back();
-      tile.columns.end = i + 1;
-      tile.heads.include(record.head);
-      tile.shortest = std::min<int>(tile.shortest, record.length);
-      tile.longest = std::max<int>(tile.longest, record.length);
-    }
-  });
-  std::vector<Tile> tiles;
-  for (const std::vector<Tile>& part : parts) tiles.insert(tiles.end(), part.begin(), part.end());
-  return tiles;
-}
-
 Plan plan_tasks(Context& context, const Haystack& haystack, const Scan& scan, uint32_t task_rows,
                 size_t wanted_tasks) {
   const size_t rows = scan.rows.size();
@@ -80,8 +53,10 @@ Plan plan_tasks(Context& context, const Haystack& haystack, const Scan& scan, ui
   size_t tiles = 0;
   for (const Task& task : covers) tiles += task.tiles.size();
   if (tiles == 0) return {};
+  // Tasks that share rows each have heaps for them.
   const size_t heap_pairs = std::min<size_t>(rows, task_rows) * scan.keep;
-  if (heap_pairs > 0) wanted_tasks = std::clamp<size_t>(kPairBatch / heap_pairs, 1, wanted_tasks);
+  const size_t room = std::min(kPairBatch, spare_pairs(context));
+  if (heap_pairs > 0) wanted_tasks = std::clamp<size_t>(room / heap_pairs, 1, wanted_tasks);
   const uint32_t most_tiles = ceil_div(tiles, wanted_tasks);
 
   Plan plan{.share_per_visit = share(active, rows) / (2 * static_cast<double>(tiles))};

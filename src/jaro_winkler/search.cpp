@@ -58,7 +58,7 @@ Search::Entries::Entries(Context& context, const Comparison& comparison) {
                        [&](size_t i) { return index.firsts[i]; });
 }
 
-Search::Search(Device& device, const Comparison& comparison)
+Search::Search(const Device& device, const Comparison& comparison)
     : context_(device.context),
       comparison_(comparison),
       entries_(context_, comparison),

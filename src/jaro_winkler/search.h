@@ -3,21 +3,19 @@
 
 #include "jaro_winkler/device.h"
 #include "jaro_winkler/features.h"
+#include "jaro_winkler/scan.h"
 
 namespace pgk::jaro_winkler {
 
 // The memory of a search, apart from its rows.
 size_t search_bytes(const Comparison& comparison);
 
-// A pair that `best` keeps is in a heap, a batch, and both halves of a sort, two or three at once.
-constexpr size_t kBytesPerKeptPair = 3 * sizeof(Pair);
-
 class Search {
  public:
   using Consume = std::function<void(std::span<const Pair>)>;
 
   // With an empty left side, prepares for scan_itself.
-  Search(Device& device, const Comparison& comparison);
+  Search(const Device& device, const Comparison& comparison);
 
   std::span<const Entry> left_entries() const { return entries_.left; }
   const Corpus& columns() const { return columns_; }
