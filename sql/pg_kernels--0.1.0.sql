@@ -161,7 +161,8 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 1000;
 COMMENT ON FUNCTION dedup_bytes(bytea, int, boolean)
 IS 'zeroes or drops repeats among elements of width bytes';
 
--- Top k of each group
+-- Top k of each group. Scores and objects take up both families of polymorphic types, so each type
+-- of group has its own overload.
 
 CREATE FUNCTION group_top_k(
     scores anycompatiblearray, group_ids smallint[], object_ids anyarray, k int,

@@ -95,14 +95,4 @@ std::optional<int> Process::reap(std::chrono::milliseconds patience) const {
   return std::nullopt;
 }
 
-void GpuFaults::record(Clock::time_point now) {
-  std::erase_if(recent_, [&](Clock::time_point fault) { return now - fault > kPeriod; });
-  recent_.push_back(now);
-}
-
-std::chrono::seconds GpuFaults::set_aside_for(Clock::time_point now) const {
-  if (recent_.size() < kTooMany) return 0s;
-  return std::max(std::chrono::ceil<std::chrono::seconds>(recent_.back() + kPeriod - now), 0s);
-}
-
 }  // namespace pgk::engine

@@ -35,19 +35,4 @@ class Process {
   std::vector<Descriptor> buffers_;
 };
 
-// Sets a GPU aside that keeps failing.
-class GpuFaults {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  void record(Clock::time_point now);
-  std::chrono::seconds set_aside_for(Clock::time_point now) const;
-
- private:
-  static constexpr size_t kTooMany = 3;
-  static constexpr std::chrono::minutes kPeriod{10};
-
-  std::vector<Clock::time_point> recent_;
-};
-
 }  // namespace pgk::engine

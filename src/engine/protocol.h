@@ -21,9 +21,6 @@ namespace pgk::engine {
 
 const char* build_id();
 
-// In the data directory. Base backups leave out names that begin like these.
-constexpr const char* kSocketFile = "pgsql_tmp_pg_kernels.sock";
-
 // Answers to a build id. Builds that differ must understand them, so they never change.
 constexpr std::string_view kWelcome = "welcome ";
 constexpr std::string_view kRetiring = "retiring";  // a newer engine is installed: try again

@@ -112,7 +112,7 @@ void Call::run_here(const engine::Job& job, const Estimate& estimate, Take take,
   }
   BackendSink sink(batch_bytes(estimate, kLocalBatchBytes), take);
   const Clock::time_point start = Clock::now();
-  engine::run(job, static_cast<Context&>(context), sink);
+  engine::run(job, context, sink);
   record(false, reason,
          std::chrono::duration<double>(Clock::now() - start - sink.time_taking).count());
 }

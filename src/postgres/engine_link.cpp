@@ -1,5 +1,6 @@
 #include "postgres/engine_link.h"
 
+#include "engine/files.h"
 #include "postgres/supervisor.h"
 // Last.
 #include "postgres/border.h"
@@ -11,8 +12,6 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using engine::Client;
 
-// Held by the one backend that registers a supervisor, while the others wait for its socket.
-constexpr const char* kStartLock = "pgsql_tmp_pg_kernels.start";
 constexpr auto kStartPatience = 10s;
 constexpr auto kObituaryPatience = 2s;
 constexpr auto kRetryDelay = 1s;
@@ -42,7 +41,7 @@ void nap() {
 }
 
 [[noreturn]] void fail_to_start() {
-  const std::optional<Obituary> obituary = read_obituary();
+  const auto obituary = engine::read_obituary();
   throw EngineUnavailable(obituary ? obituary->cause : "it did not start; see the server's log");
 }
 
@@ -51,7 +50,7 @@ class Starter {
   // Takes the next step towards an engine, when none is listening.
   void step() {
     if (!lock_) {
-      lock_ = try_lock(kStartLock);
+      lock_ = engine::try_lock(engine::kStartLock);
       return;  // look again: the lock's last holder may have started one
     }
     if (worker_ != nullptr && !has_stopped()) return;
@@ -76,8 +75,9 @@ class Starter {
 };
 
 std::unique_ptr<Client> connect(IfAbsent if_absent) {
-  static const bool counted = (call_postgres([] { ReserveExternalFD(); }), true);
-  (void)counted;
+  // The server counts its descriptors, and an idle connection keeps one.
+  static bool counted = false;
+  if (!std::exchange(counted, true)) call_postgres([] { ReserveExternalFD(); });
 
   Starter starter;
   int lost = 0;
@@ -119,7 +119,7 @@ std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
 [[noreturn]] void report_lost_engine(int pid) {
   std::string cause = "it closed the connection";
   for (const auto deadline = Clock::now() + kObituaryPatience; Clock::now() < deadline; nap()) {
-    if (const auto obituary = read_obituary(); obituary && obituary->engine_pid == pid) {
+    if (const auto obituary = engine::read_obituary(); obituary && obituary->engine_pid == pid) {
       cause = obituary->cause;
       break;
     }

@@ -6,6 +6,7 @@
 // Last.
 #include "postgres/equality.h"
 #include "postgres/ordering.h"
+#include "postgres/shortlist.h"
 
 namespace pgk::postgres {
 namespace {
@@ -80,7 +81,7 @@ void number_by_sorting(const DatumKeys& keys, std::span<uint32_t> numbers) {
   };
   const std::span<uint32_t> order = allocate<uint32_t>(numbers.size());
   std::iota(order.begin(), order.end(), 0);
-  Shortlist<uint32_t>::sort(order, less);
+  heap_sort(order, less);
   for (size_t i = 0; i < order.size(); ++i) {
     numbers[order[i]] = i > 0 && !less(order[i - 1], order[i]) ? numbers[order[i - 1]] : i;
   }

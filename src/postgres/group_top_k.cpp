@@ -6,6 +6,7 @@
 #include "postgres/options.h"
 #include "postgres/ordering.h"
 #include "postgres/rows.h"
+#include "postgres/shortlist.h"
 
 namespace pgk::postgres {
 namespace {
@@ -100,7 +101,7 @@ class GroupWriter {
 
   void move_to(uint32_t next) {
     if (group_ != kNone) {
-      Shortlist<uint32_t>::sort(shortlist_.items(), Better{*this});
+      heap_sort(shortlist_.items(), Better{*this});
       for (const uint32_t position : shortlist_.items()) write(position);
       shortlist_.clear();
       pad();

@@ -2,7 +2,7 @@
 // array PostgreSQL's own estimate is 10, which would mislead.
 #include <optional>
 
-#include "postgres/border.h"
+#include "postgres/comparison.h"
 
 namespace pgk::postgres {
 namespace {
@@ -66,9 +66,9 @@ Datum answer(FunctionCallInfo fcinfo, Number (*estimate)(const Arguments&)) {
 // Each entry of the larger side is taken to have about one match.
 PGK_SQL_FUNCTION(pg_kernels_join_support) {
   return answer(fcinfo, [](const Arguments& arguments) -> Number {
-    const bool has_ids = arguments.count() == 10;
-    const Number left = arguments.entries(has_ids ? 1 : 0);
-    const Number right = arguments.entries(has_ids ? 3 : 1);
+    const SidesLayout at(arguments.count());
+    const Number left = arguments.entries(at.texts(0));
+    const Number right = arguments.entries(at.texts(1));
     if (!left || !right) return std::nullopt;
     return std::min(std::max(*left, *right), *left * *right);
   });
@@ -76,11 +76,11 @@ PGK_SQL_FUNCTION(pg_kernels_join_support) {
 
 PGK_SQL_FUNCTION(pg_kernels_best_support) {
   return answer(fcinfo, [](const Arguments& arguments) -> Number {
-    const bool has_ids = arguments.count() == 11;
-    const Number left = arguments.entries(has_ids ? 1 : 0);
-    const Number k = arguments.integer(has_ids ? 4 : 2);
+    const SidesLayout at(arguments.count());
+    const Number left = arguments.entries(at.texts(0));
+    const Number k = arguments.integer(at.k());
     if (!left || !k) return std::nullopt;
-    return *left * std::min(*k, arguments.entries(has_ids ? 3 : 1).value_or(*k));
+    return *left * std::min(*k, arguments.entries(at.texts(1)).value_or(*k));
   });
 }
 

@@ -1,14 +1,12 @@
 #include "postgres/supervisor.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/wait.h>
 
-#include <fstream>
 #include <thread>
 
+#include "engine/files.h"
+#include "engine/gpu_faults.h"
 #include "engine/process.h"
-#include "engine/protocol.h"
 #include "postgres/settings.h"
 // Last.
 #include "postgres/border.h"
@@ -19,17 +17,14 @@ namespace {
 using namespace std::chrono_literals;
 using engine::GpuFaults;
 
-constexpr const char* kSupervisorLock = "pgsql_tmp_pg_kernels.lock";
-constexpr const char* kObituaryFile = "pgsql_tmp_pg_kernels.exit";
-
 constexpr long kBufferCheckMilliseconds = 250;
 
 void log(const std::string& line) {
   call_postgres([&] { ereport(LOG, errmsg("pg_kernels engine: %s", line.c_str())); });
 }
 
-void write_obituary(int engine_pid, const std::string& cause) {
-  std::ofstream(kObituaryFile) << engine_pid << ' ' << cause << '\n';
+void report_end(int engine_pid, const std::string& cause) {
+  engine::write_obituary({engine_pid, cause});
   log(cause);
 }
 
@@ -50,16 +45,17 @@ class Supervisor {
  public:
   void run() {
     // One that is retiring may take a moment to let go.
-    for (int tries = 0; !(lock_ = try_lock(kSupervisorLock)); std::this_thread::sleep_for(5ms)) {
+    for (int tries = 0; !(lock_ = engine::try_lock(engine::kSupervisorLock));
+         std::this_thread::sleep_for(5ms)) {
       if (++tries == 40) return;
     }
     try {
-      unlink(kObituaryFile);
+      unlink(engine::kObituaryFile);
       listener_ = engine::Socket::listen(engine::kSocketFile);
       while (watch_engine() && wait_for(listener_, nullptr)) {
       }
     } catch (const std::exception& error) {
-      write_obituary(0, error.what());
+      report_end(0, error.what());
     }
     stop_listening();
   }
@@ -90,8 +86,8 @@ class Supervisor {
     } catch (const engine::Disconnected&) {
       const std::optional<int> status = process.stop();
       if (gpu_fault) faults_.record(GpuFaults::Clock::now());
-      write_obituary(ready ? process.pid() : 0, "process " + std::to_string(process.pid()) + " " +
-                                                    describe_end(status, gpu_fault));
+      report_end(ready ? process.pid() : 0, "process " + std::to_string(process.pid()) + " " +
+                                                describe_end(status, gpu_fault));
       return ready && listener_;
     }
   }
@@ -150,20 +146,6 @@ BackgroundWorkerHandle* register_supervisor() {
   BackgroundWorkerHandle* handle = nullptr;
   call_postgres([&] { RegisterDynamicBackgroundWorker(&worker, &handle); });
   return handle;
-}
-
-engine::Descriptor try_lock(const char* file) {
-  engine::Descriptor lock(
-      engine::checked(open(file, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR),
-                      "could not open a lock file in the data directory"));
-  return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : engine::Descriptor();
-}
-
-std::optional<Obituary> read_obituary() {
-  std::ifstream file(kObituaryFile);
-  Obituary obituary{};
-  if (std::getline(file >> obituary.engine_pid >> std::ws, obituary.cause)) return obituary;
-  return std::nullopt;
 }
 
 PGK_EXPORT void pg_kernels_supervisor(Datum /*argument*/) {

@@ -1,7 +1,8 @@
 // What all Jaro-Winkler functions read: texts and scoring options.
 #pragma once
 
-#include "jaro_winkler/jobs.h"
+#include "jaro_winkler/encoding.h"
+#include "jaro_winkler/score.h"
 // Last.
 #include "postgres/arrays.h"
 

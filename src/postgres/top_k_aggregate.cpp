@@ -1,6 +1,8 @@
 // The top_k aggregate. It runs in place, and holds at most k entries a group.
 #include "postgres/options.h"
 #include "postgres/ordering.h"
+#include "postgres/shortlist.h"
+#include "postgres/type.h"
 
 namespace pgk::postgres {
 namespace {
@@ -197,7 +199,7 @@ PGK_SQL_FUNCTION(pg_kernels_top_k_final) {
   // A window may go on adding to the state, so it stays a heap.
   const std::span<Entry> entries = allocate<Entry>(state->best.items().size());
   std::ranges::copy(state->best.items(), entries.begin());
-  Shortlist<Entry>::sort(entries, state->ranking->better());
+  heap_sort(entries, state->ranking->better());
 
   const std::span<Datum> values = allocate<Datum>(entries.size());
   const std::span<bool> nulls = allocate<bool>(entries.size());

@@ -4,7 +4,7 @@
 #include <future>
 #include <thread>
 
-#include "engine/process.h"
+#include "engine/gpu_faults.h"
 #include "engine/server/budget.h"
 #include "runtime/cores.h"
 #include "runtime/error.h"
