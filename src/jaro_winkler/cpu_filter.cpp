@@ -120,10 +120,8 @@ HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& row, const FieldSketch
 
 void filter_records(const FilterRows& rows, const Haystack& haystack, const Tile& tile,
                     Survivors& survivors) {
-  // Leaving fields out only loosens the bound, and this many fill the cache.
-  constexpr size_t kMostFields = 16;
   const std::span<const Weight> weights = haystack.rules.weights;
-  const size_t used = std::min(weights.size(), kMostFields);
+  const size_t used = std::min(weights.size(), kFilteredFields);
   const Buffer<FieldSketches> fields(used);
   for (size_t column = 0; column < tile.columns.size(); ++column) {
     for (size_t f = 0; f < used; ++f) {

@@ -77,7 +77,7 @@ inline uint16_t FeatureBits::bit(Symbol symbol, uint32_t occurrence) const {
 Features::Features(Context& context, const Corpus& sampled, size_t alphabet_size, bool weighted,
                    bool filter)
     : alphabet_size_(alphabet_size), weighted_(weighted) {
-  for (size_t field = 0; filter && field < sampled.fields; ++field) {
+  for (size_t field = 0; filter && field < std::min(sampled.fields, kFilteredFields); ++field) {
     context.check();
     by_field_.emplace_back(sampled, field, alphabet_size,
                            weighted ? Sketch::kBits : kSignatureBits);
@@ -99,7 +99,7 @@ void Features::describe(Context& context, Corpus& corpus) const {
       for (size_t field = 0; field < corpus.fields; ++field) {
         const size_t text = record * corpus.fields + field;
         Signature signature{};
-        reader.read(by_field_.empty() ? Symbols() : records[text],
+        reader.read(field < by_field_.size() ? records[text] : Symbols(),
                     [&](Symbol symbol, uint32_t occurrence) {
                       const uint16_t bit = by_field_[field].bit(symbol, occurrence);
                       if (bit != FeatureBits::kNoBit) signature.words[bit / 32] |= 1U << bit % 32;

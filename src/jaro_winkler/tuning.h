@@ -25,6 +25,10 @@ constexpr size_t kSimdSpeedup = 5;
 // Texts read to learn which features tell texts apart.
 constexpr size_t kFeatureSample = 2048;
 
+// A record's first fields, whose features are learnt and filtered on. Leaving the others out only
+// loosens the bound; each takes a table of the alphabet, and this many fill a core's cache.
+constexpr size_t kFilteredFields = 16;
+
 // Rows in a task. A core reads a tile's bitmaps from memory once for all of them; a warp keeps
 // its rows' signatures in registers.
 constexpr uint32_t kCpuTaskRows = 256;

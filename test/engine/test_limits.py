@@ -134,3 +134,21 @@ def test_job_larger_than_the_budget_is_split(server, db, threads, query, size):
     call = threads.submit(scalar, db, query)
     assert memory_growth(running, call) <= budget
     assert call.result() == size
+
+
+def test_thousands_of_fields_in_a_large_alphabet_stay_within_the_budget(server, db, threads):
+    budget = 48 * MEGABYTE
+    reload(server, {"pg_kernels.max_memory": f"{budget}B"})
+    db.execute(
+        """CREATE TEMP TABLE wide AS
+           SELECT array_agg(fields) AS records
+           FROM (SELECT array_agg(chr(19968 + abs(hashint4(5000 * i + field)) % 10000)) AS fields
+                 FROM generate_series(1, 50) AS i, generate_series(1, 5000) AS field
+                 GROUP BY i) AS each_record"""
+    )
+    CHECKED["jaro_winkler_best"].verify(db)
+    running = settled_engine(server)
+    query = "SELECT count(*) FROM wide, jaro_winkler_join(records, records)"
+    call = threads.submit(scalar, db, query)
+    assert memory_growth(running, call) <= budget
+    assert call.result() == 50
