@@ -14,7 +14,8 @@ constexpr size_t kSmallestRoundBytes = 2 * kMiB;
 // The sizes that costs follow.
 struct Shape {
   Shape(const Comparison& comparison, const Side& side)
-      : fields(comparison.field_count()),
+      : slices(side.texts.slices),
+        fields(comparison.field_count()),
         entries(comparison.size(side)),
         bytes(side.texts.bytes.size()) {}
 
@@ -23,7 +24,15 @@ struct Shape {
   double text_size() const { return static_cast<double>(bytes) / std::max(count(), 1.0) / 20; }
   size_t memory() const { return corpus_bytes(entries, fields, bytes); }
   size_t gpu_memory() const { return gpu_records_bytes(entries, fields, bytes); }
+  // The most that any `run` entries take.
+  size_t gpu_memory(size_t run) const {
+    uint32_t longest = 0;
+    for (const Slice& slice : slices) longest = std::max(longest, slice.size + 1);  // NULL is 0
+    run = std::min(run, entries);
+    return gpu_records_bytes(run, fields, std::min(bytes, run * fields * longest));
+  }
 
+  std::span<const Slice> slices;
   size_t fields;
   size_t entries;
   size_t bytes;
@@ -33,6 +42,14 @@ double seconds_to_prepare(const Shape& left, const Shape& right) {
   const double each = too_small_to_index(left.entries, right.entries) ? 60e-9 : 350e-9;
   return 5e-6 + each * (left.count() * (0.5 + left.text_size() / 2) +
                         right.count() * (0.5 + right.text_size() / 2));
+}
+
+// Columns get half of a search's memory and rows a quarter, but no tile or task can be divided.
+size_t least_gpu_memory(const Shape& left, const Shape& right) {
+  const size_t tiles = 2 * ceil_div(right.entries, kFewestTileColumns);
+  return tiles * sizeof(Tile) + right.fields * sizeof(Weight) +
+         std::max({kLeastGpuSearchBytes, 2 * right.gpu_memory(kTileColumns) + kMiB,
+                   4 * left.gpu_memory(kGpuTaskRows) + kMiB});
 }
 
 // Costs of a search whose bar is about `floor`.
@@ -50,12 +67,13 @@ Estimate estimate_search(const Comparison& comparison, const Shape& left, double
   const double scoring = pairs * (filter + passed * 30e-9 * size);
   const double preparing = seconds_to_prepare(left, right);
   const size_t uploaded = left.gpu_memory() + right.gpu_memory();
+  const size_t least = least_gpu_memory(left, right);
   return {.cpu_seconds = preparing + scoring,
           .gpu_seconds = 4 * kGpuCallSeconds + scoring / 500 +
                          static_cast<double>(uploaded) / kBusBytesPerSecond,
           .gpu_host_seconds = preparing + static_cast<double>(uploaded) / kCopyBytesPerSecond,
           .memory = {search_bytes(comparison), search_bytes(comparison)},
-          .gpu_memory = {kLeastGpuSearchBytes, 2 * uploaded + kAmpleGpuSearchBytes},
+          .gpu_memory = {least, std::max(least, 2 * uploaded + kAmpleGpuSearchBytes)},
           .result_bytes = row_result_bytes(pairs, sizeof(Pair))};
 }
 

@@ -62,6 +62,27 @@ def test_job_that_cannot_be_split_fails_under_gpu_and_moves_under_auto(connect):
     assert last_device(auto) == "cpu"
 
 
+LONG_TEXTS = {
+    "on the right": "words AS w, books AS b, jaro_winkler_best(w.a[:100], b.b) AS m",
+    "among the left records": """
+        books, LATERAL (SELECT array_agg(ARRAY[left(text, 9), repeat(text, i::int % 2 * 5)])
+                        FROM unnest(a[:200]) WITH ORDINALITY AS t (text, i)) AS l (records),
+        jaro_winkler_best(records, ARRAY[['abc', 'abc']]) AS m""",
+}
+
+
+@pytest.mark.parametrize("call", LONG_TEXTS.values(), ids=LONG_TEXTS)
+def test_the_amount_that_an_error_names_is_enough(server, connect, call):
+    query = f"SELECT {DIGEST} FROM {call}"
+    reload(server, {"pg_kernels.max_gpu_memory": "1MB"})
+    on_gpu = connect("gpu")
+    needed = memory_needed(on_gpu, query, "max_gpu_memory")
+    reload(server, {"pg_kernels.max_gpu_memory": f"{needed}B"})
+    detail = "SELECT detail FROM pg_kernels_devices() WHERE device = 'gpu'"
+    wait_until(lambda: f" {needed // MEGABYTE} MB" in scalar(on_gpu, detail), "it has the limit")
+    assert on_gpu.execute(query).fetchall() == connect("cpu").execute(query).fetchall()
+
+
 @pytest.mark.usefixtures("small_gpu")
 def test_concurrent_jobs_share_the_budget(connect, threads):
     query = SPLITTABLE["matrix"]

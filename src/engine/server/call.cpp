@@ -62,7 +62,10 @@ class Call : Sink {
     const Budget::Lease memory = admit();
     context_.memory = memory.bytes();
     const Job job = receive_job();
-    const std::optional<double> seconds = choice.gpu ? try_gpu(job, choice) : std::nullopt;
+    const Estimate needs = estimate(job);
+    require(needs.memory.least <= context_.memory, "it is larger than was announced");
+    const std::optional<double> seconds =
+        choice.gpu ? try_gpu(job, needs.gpu_memory, choice) : std::nullopt;
     return seconds ? *seconds : run_on_cores(job);
   }
 
@@ -99,14 +102,12 @@ class Call : Sink {
     const auto input = connection_.buffer->bytes().first(request_.input_bytes);
     Job job = expect<Job>(idly([&] { return connection_.receive(input); }));
     std::visit([](const auto& kind) { kind.validate(); }, job);
-    require(estimate(job).memory.least <= context_.memory, "it is larger than was announced");
     return job;
   }
 
   // Nothing if the cores should do it after all.
-  std::optional<double> try_gpu(const Job& job, Choice& choice) {
+  std::optional<double> try_gpu(const Job& job, Need need, Choice& choice) {
     Budget& budget = engine_.gpu.memory;
-    const Need need = estimate(job).gpu_memory;
     std::optional<Budget::Lease> lease = budget.try_take(need);
     if (!lease && request_.may_use_cpu) {
       choice.reason = "other calls hold the GPU's memory";
