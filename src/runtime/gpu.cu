@@ -6,6 +6,23 @@
 #include "runtime/pool.h"
 
 namespace pgk {
+
+struct GpuLane {
+  GpuLane() {
+    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check_cuda(cudaEventCreate(&start));
+    check_cuda(cudaEventCreate(&stop));
+  }
+  ~GpuLane() {
+    cudaEventDestroy(stop);
+    cudaEventDestroy(start);
+    cudaStreamDestroy(stream);
+  }
+  cudaStream_t stream = nullptr;
+  cudaEvent_t start = nullptr;
+  cudaEvent_t stop = nullptr;
+};
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -26,15 +43,18 @@ __global__ void probe() {}
 
 struct Stage {
   Stage() { check_cuda(cudaMallocHost(&bytes, 2 * kStageHalfBytes)); }
+  ~Stage() { cudaFreeHost(bytes); }
   std::byte* half(size_t piece) const { return bytes + piece % 2 * kStageHalfBytes; }
   std::byte* bytes = nullptr;
 };
+
+Pool<Stage> stages(kStages);
+Pool<GpuLane> lanes(SIZE_MAX);
 
 // Holds a stage until the stream is done with it, even if the job is stopped.
 class StageLoan {
  public:
   StageLoan(Context& context, cudaStream_t stream) : stream_(stream) {
-    static Pool<Stage> stages(kStages);
     while (!(stage_ = stages.try_borrow())) {
       context.check();
       std::this_thread::sleep_for(kNap);
@@ -103,22 +123,14 @@ std::chrono::duration<double> with_gpu(Context& context, size_t memory,
 
 void trim_gpu_memory(size_t bytes) { cudaMemPoolTrimTo(memory_pool, bytes); }
 
-struct Gpu::Lane {
-  Lane() {
-    check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    check_cuda(cudaEventCreate(&start));
-    check_cuda(cudaEventCreate(&stop));
-  }
-  cudaStream_t stream = nullptr;
-  cudaEvent_t start = nullptr;
-  cudaEvent_t stop = nullptr;
-};
-
-Gpu::Gpu(Context& context, size_t memory) : context(context), memory(memory) {
-  static Pool<Lane> lanes(SIZE_MAX);
-  lane_ = lanes.try_borrow();
-  stream_ = lane_->stream;
+void rest_gpu() {
+  trim_gpu_memory(0);
+  stages.trim();
+  lanes.trim();
 }
+
+Gpu::Gpu(Context& context, size_t memory)
+    : context(context), memory(memory), lane_(lanes.try_borrow()), stream_(lane_->stream) {}
 
 Gpu::~Gpu() { cudaStreamSynchronize(stream_); }
 

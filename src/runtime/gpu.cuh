@@ -40,6 +40,9 @@ struct DeviceColumn {
   Column view() const { return {bytes, slices, width}; }
 };
 
+// A stream, and the events that time it.
+struct GpuLane;
+
 class Gpu {
  public:
   Gpu(Context& context, size_t memory);
@@ -109,8 +112,7 @@ class Gpu {
   void download_bytes(const void* from, std::span<std::byte> to);
   void wait();
 
-  struct Lane;
-  std::shared_ptr<Lane> lane_;
+  std::shared_ptr<GpuLane> lane_;
   cudaStream_t stream_;
   size_t allocated_ = 0;
   std::chrono::duration<double> kernel_time_{};

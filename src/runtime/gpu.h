@@ -12,7 +12,7 @@ namespace pgk {
 
 class Gpu;
 
-// Without it, with_gpu and the jobs' GPU code are not there to be linked.
+// Without it, only open_gpu is there to be linked.
 constexpr bool kBuiltWithCuda = PGK_CUDA;
 
 struct GpuInfo {
@@ -41,5 +41,7 @@ std::chrono::duration<double> with_gpu(Context& context, size_t memory,
 
 // Of the memory that is kept between jobs, returns all but `bytes` to the driver.
 void trim_gpu_memory(size_t bytes);
+// Returns all of it, and the pinned buffers and streams that are kept beyond one job's.
+void rest_gpu();
 
 }  // namespace pgk

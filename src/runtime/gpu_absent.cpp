@@ -5,6 +5,4 @@ namespace pgk {
 
 GpuInfo open_gpu() { return {.detail = "built without CUDA"}; }
 
-void trim_gpu_memory(size_t /*bytes*/) {}
-
 }  // namespace pgk

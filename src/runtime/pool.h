@@ -4,6 +4,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace pgk {
@@ -21,6 +22,17 @@ class Pool {
     }
     if (items_.size() == limit_) return nullptr;
     return lend(*items_.emplace_back(std::make_unique<Item>()));
+  }
+
+  // Of those that are not lent, destroys all but one.
+  void trim() {
+    std::vector<std::unique_ptr<Item>> spare;  // destroyed after the lock is released
+    const std::lock_guard lock(mutex_);
+    bool kept_one = false;
+    for (std::unique_ptr<Item>& item : items_) {
+      if (!item->lent && std::exchange(kept_one, true)) spare.push_back(std::move(item));
+    }
+    std::erase(items_, nullptr);
   }
 
  private:

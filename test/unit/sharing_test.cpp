@@ -8,6 +8,7 @@
 #include "engine/server/budget.h"
 #include "runtime/cores.h"
 #include "runtime/error.h"
+#include "runtime/pool.h"
 
 namespace pgk::test {
 namespace {
@@ -73,6 +74,20 @@ TEST(Budget, ACallThatCanSplitLeavesRoomAndOneThatCannotFitFails) {
   EXPECT_EQ(budget.take({100, 9999}, [] {}).bytes(), 1400);
   EXPECT_THROW(budget.take({1601, 1601}, [] {}), Error);
   EXPECT_EQ(budget.take({1600, 1600}, [] {}).bytes(), 1600);
+}
+
+TEST(Pool, ReusesItsItemsAndTrimsTheIdleOnesToOne) {
+  Pool<int> pool(3);
+  std::vector<std::shared_ptr<int>> lent{pool.try_borrow(), pool.try_borrow(), pool.try_borrow()};
+  EXPECT_EQ(pool.try_borrow(), nullptr);
+  for (const auto& item : lent) *item = 7;
+  lent.resize(1);
+  pool.trim();
+
+  lent.insert(lent.end(), {pool.try_borrow(), pool.try_borrow()});
+  EXPECT_EQ(*lent[0], 7);  // never given back
+  EXPECT_EQ(*lent[1], 7);  // kept
+  EXPECT_EQ(*lent[2], 0);  // new
 }
 
 TEST(GpuFaults, ThreeInTenMinutesSetTheGpuAsideForTen) {

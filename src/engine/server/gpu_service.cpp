@@ -94,13 +94,15 @@ std::chrono::duration<double> GpuService::run(const Job& job, Context& context,
   std::chrono::duration<double> kernel_time{};
   if constexpr (kBuiltWithCuda) {
     kernel_time = with_gpu(context, lease.bytes(), [&](Gpu& gpu) { engine::run(job, gpu, sink); });
+    trim_gpu_memory(memory.limit());
   }
-  release_memory(memory.limit());
   return kernel_time;
 }
 
-void GpuService::release_memory(size_t keep_bytes) {
-  if (used_) trim_gpu_memory(keep_bytes);
+void GpuService::rest() {
+  if constexpr (kBuiltWithCuda) {
+    if (used_) rest_gpu();
+  }
 }
 
 }  // namespace pgk::engine

@@ -28,7 +28,8 @@ class GpuService {
   // Returns the kernels' time.
   std::chrono::duration<double> run(const Job& job, Context& context, const Budget::Lease& lease,
                                     Sink& sink);
-  void release_memory(size_t keep_bytes);
+  // Gives back what is kept for later calls.
+  void rest();
 
   Budget memory{kMaxGpuMemory};
 

@@ -72,7 +72,7 @@ void run(Engine& engine) {
     const Clock::time_point last_call = engine.last_call;
     if (last_call != tidied_after && Clock::now() - last_call > kIdleTime) {
       tidied_after = last_call;
-      engine.gpu.release_memory(0);
+      engine.gpu.rest();
       malloc_trim(0);
     }
   }
