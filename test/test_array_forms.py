@@ -55,19 +55,37 @@ def test_lower_bounds(db, expected):
     assert db.execute(query).fetchone() == expected
 
 
-def test_expanded(db, expected):
-    """PL/pgSQL expands an array when an element is assigned. No call may alter the variable."""
+@pytest.mark.parametrize("target", ["{}", "{}[1]"], ids=["assigned whole", "assigned an element"])
+def test_expanded(db, expected, target):
+    """PL/pgSQL expands an array when it is assigned. No call may alter the variable."""
     parameters = ", ".join(f"{column} {array_type}" for column, array_type in COLUMNS.items())
     db.execute(
         f"""CREATE FUNCTION pg_temp.twice({parameters}) RETURNS SETOF text[] LANGUAGE plpgsql AS $$
             BEGIN
-                {" ".join(f"{column}[1] := {column}[1];" for column in COLUMNS)}
+                {" ".join(f"{name} := {name};" for name in map(target.format, COLUMNS))}
                 RETURN NEXT {EVERY_CALL};
                 RETURN NEXT {EVERY_CALL};
             END $$"""
     )
     rows = db.execute(f"SELECT pg_temp.twice({', '.join(COLUMNS)}) FROM plain").fetchall()
     assert rows == [expected, expected]
+
+
+def test_result_outlives_the_variable_that_it_equals(db):
+    db.execute(
+        """CREATE FUNCTION pg_temp.copies() RETURNS SETOF text[] LANGUAGE plpgsql AS $$
+           DECLARE a text[] := '{x,y}'; b text[];
+           BEGIN
+               a := dedup(a);
+               b := dedup(a);
+               a := '{z,z}';
+               RETURN NEXT a;
+               RETURN NEXT b;
+               RETURN NEXT dedup(b);
+           END $$"""
+    )
+    rows = db.execute("SELECT pg_temp.copies()").fetchall()
+    assert rows == [(["z", "z"],), (["x", "y"],), (["x", "y"],)]
 
 
 @pytest.mark.parametrize("storage", ["EXTERNAL", "EXTENDED"])

@@ -1,6 +1,16 @@
 #include "postgres/arrays.h"
 
 namespace pgk::postgres {
+namespace {
+
+// PL/pgSQL's variables are expanded arrays, which keep their flat form until an element is set.
+// Detoasting would copy that, and could not be interrupted.
+ArrayType* flat_form_within(Datum array) {
+  if (!VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(array))) return nullptr;
+  return reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(array))->fvalue;
+}
+
+}  // namespace
 
 Array::Array(FunctionCallInfo call, int argument, const char* name)
     : name(name), collation(call->fncollation) {
@@ -14,7 +24,13 @@ Array::Array(FunctionCallInfo call, int argument, const char* name)
     type = Type(element);
     return;
   }
-  raw = DatumGetArrayTypeP(call->args[argument].value);
+  unchanged = call->args[argument].value;
+  raw = flat_form_within(unchanged);
+  if (raw == nullptr) {
+    raw = DatumGetArrayTypeP(unchanged);
+    unchanged = PointerGetDatum(raw);
+    CHECK_FOR_INTERRUPTS();
+  }
   type = Type(ARR_ELEMTYPE(raw));
   size = ArrayGetNItems(ARR_NDIM(raw), ARR_DIMS(raw));
   if (size == 0) return;

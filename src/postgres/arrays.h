@@ -42,6 +42,7 @@ class Array {
 
   const char* name;
   ArrayType* raw = nullptr;  // null if the argument was
+  Datum unchanged = 0;       // for returning it: `raw` may be a part of the caller's variable
   Type type;
   Oid collation;  // its own: the call's is derived from all of its arguments
   std::span<const int> dimensions;

@@ -96,7 +96,7 @@ Datum deduplicate(const char* function, const Array& array, std::optional<Nullab
   if (!keys.own_bytes) call.keep_off_gpu();
   const Repeats repeats(call, row_keys(keys.first, array.rows(), array.row_size()));
   if (!fill) return call.finish(PointerGetDatum(build(array, repeats, std::nullopt)));
-  if (!repeats.any()) return call.finish(PointerGetDatum(array.raw));
+  if (!repeats.any()) return call.finish(array.unchanged);
   array.type.check(*fill);
   return call.finish(PointerGetDatum(build(array, repeats, stored_form(array.type, *fill))));
 }
