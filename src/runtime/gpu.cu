@@ -48,14 +48,22 @@ struct Stage {
   std::byte* bytes = nullptr;
 };
 
-Pool<Stage> stages(kStages);
-Pool<GpuLane> lanes(SIZE_MAX);
+struct Pools {
+  Pool<Stage> stages{kStages};
+  Pool<GpuLane> lanes{SIZE_MAX};
+};
+
+// Made after CUDA has started, so that at exit they go before it does.
+Pools& pools() {
+  static Pools all;
+  return all;
+}
 
 // Holds a stage until the stream is done with it, even if the job is stopped.
 class StageLoan {
  public:
   StageLoan(Context& context, cudaStream_t stream) : stream_(stream) {
-    while (!(stage_ = stages.try_borrow())) {
+    while (!(stage_ = pools().stages.try_borrow())) {
       context.check();
       std::this_thread::sleep_for(kNap);
     }
@@ -125,12 +133,12 @@ void trim_gpu_memory(size_t bytes) { cudaMemPoolTrimTo(memory_pool, bytes); }
 
 void rest_gpu() {
   trim_gpu_memory(0);
-  stages.trim();
-  lanes.trim();
+  pools().stages.trim();
+  pools().lanes.trim();
 }
 
 Gpu::Gpu(Context& context, size_t memory)
-    : context(context), memory(memory), lane_(lanes.try_borrow()), stream_(lane_->stream) {}
+    : context(context), memory(memory), lane_(pools().lanes.try_borrow()), stream_(lane_->stream) {}
 
 Gpu::~Gpu() { cudaStreamSynchronize(stream_); }
 
