@@ -145,12 +145,10 @@ __global__ __launch_bounds__(kBlockThreads,
 // takes a long run of cells, whose rows then stay in its cache.
 constexpr int kSpreadThreads = 1024;
 constexpr int kSpreadCells = 16;
-__global__ __launch_bounds__(kSpreadThreads,
-                             2) void spread(const float* __restrict__ scores, uint32_t width,
-                                            const uint32_t* __restrict__ places,
-                                            const uint32_t* __restrict__ column_records,
-                                            uint32_t columns, float* __restrict__ cells,
-                                            uint32_t count) {
+__global__ __launch_bounds__(kSpreadThreads) void spread(
+    const float* __restrict__ scores, uint32_t width, const uint32_t* __restrict__ places,
+    const uint32_t* __restrict__ column_records, uint32_t columns, float* __restrict__ cells,
+    uint32_t count) {
 #pragma unroll 4
   for (int i = 0; i < kSpreadCells; ++i) {
     const uint32_t cell = (blockIdx.x * kSpreadCells + i) * kSpreadThreads + threadIdx.x;
