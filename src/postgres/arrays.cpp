@@ -6,8 +6,8 @@ namespace {
 // PL/pgSQL's variables are expanded arrays, which keep their flat form until an element is set.
 // Detoasting would copy that, and could not be interrupted.
 ArrayType* flat_form_within(Datum array) {
-  if (!VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(array))) return nullptr;
-  return reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(array))->fvalue;
+  const bool expanded = VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(array));
+  return expanded ? reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(array))->fvalue : nullptr;
 }
 
 }  // namespace
