@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <csignal>
 #include <thread>
 
 #include "engine/files.h"
@@ -18,6 +19,14 @@ using namespace std::chrono_literals;
 using engine::GpuFaults;
 
 constexpr long kBufferCheckMilliseconds = 250;
+
+volatile sig_atomic_t quitting = 0;
+
+// At an immediate shutdown or after a crash. Exiting at once would leave a hung engine behind.
+void on_quit(int signal) {
+  quitting = 1;
+  SignalHandlerForShutdownRequest(signal);
+}
 
 void log(const std::string& line) {
   call_postgres([&] { ereport(LOG, errmsg("pg_kernels engine: %s", line.c_str())); });
@@ -150,9 +159,12 @@ BackgroundWorkerHandle* register_supervisor() {
 
 PGK_EXPORT void pg_kernels_supervisor(Datum /*argument*/) {
   pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+  pqsignal(SIGQUIT, on_quit);
   pqsignal(SIGHUP, SignalHandlerForConfigReload);
   BackgroundWorkerUnblockSignals();
   call_cpp([] { Supervisor().run(); });
+  // Shared memory may be corrupt, so there must be no orderly exit.
+  if (quitting != 0) SignalHandlerForCrashExit(SIGQUIT);
 }
 
 }  // namespace pgk::postgres

@@ -191,6 +191,22 @@ def test_hung_engine_does_not_hold_up_shutdown(server, db, mode):
         wait_until(lambda: has_ended(hung), "the engine has ended")
 
 
+@pytest.mark.parametrize("mode", ["fast", "immediate"])
+def test_engine_that_never_reads_its_sockets_is_killed_at_shutdown(mode):
+    """Linux itself may end a stopped orphan, so this engine is deaf instead."""
+    with Cluster(private_installation=True) as server, server.connect() as db:
+        server.installation.engine.write_text("#!/bin/sh\nexec sleep 60\n")
+        db.pgconn.send_query(LARGE.encode())
+        postmaster = psutil.Process(server.postmaster_pid())
+        [deaf] = wait_until(
+            lambda: [p for p in postmaster.children(recursive=True) if p.name() == "sleep"],
+            "the engine has started",
+        )
+        server.stop(mode)
+        db.close()
+        assert has_ended(deaf)
+
+
 def test_killed_postmaster_ends_it(server, start):
     _, call = start()
     running = engine(server)
