@@ -1,5 +1,5 @@
 EXTENSION = pg_kernels
-EXTVERSION = 0.1.0
+EXTVERSION = 0.2.0
 DATA = $(wildcard sql/$(EXTENSION)--*.sql)
 REGRESS = $(basename $(notdir $(filter-out $(DATA),$(sort $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8
@@ -8,10 +8,6 @@ EXTRA_CLEAN = $(BUILD)
 PG_CONFIG ?= pg_config
 BUILD ?= build
 CLANG_TIDY ?= clang-tidy-19
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA ?= $(if $(NVCC),yes,no)
-# Machine code for each of these, and PTX of the last for later cards.
-CUDA_ARCHS ?= 75 80 90
 
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
 ifeq ($(PGXS),)
@@ -19,44 +15,60 @@ $(error PostgreSQL's build files are missing: install postgresql-server-dev-NN, 
 endif
 include $(PGXS)
 
+include cuda.mk
 include compile.mk
 include packaging.mk
 
-# The library holds the kernels' CPU code for small calls, but no threads and no CUDA.
-KERNELS = $(filter-out src/postgres/% src/engine/% $(ENGINE_ONLY),$(wildcard src/*/*.cpp))
-ENGINE_ONLY = src/runtime/cores.cpp src/runtime/gpu_absent.cpp
-GPU = $(if $(filter yes,$(CUDA)),$(wildcard src/*/*.cu),src/runtime/gpu_absent.cpp)
-SHARED = $(KERNELS) $(wildcard src/engine/*.cpp) $(BUILD)/build_id.cpp
-SERVER = $(SHARED) $(GPU) src/runtime/cores.cpp $(filter-out %/main.cpp,$(wildcard src/engine/server/*.cpp))
-UNIT = $(wildcard test/unit/*.cpp) $(if $(filter yes,$(CUDA)),$(wildcard test/unit/*.cu))
+sources = $(sort $(shell find $(1) -name '*.$(2)'))
+CPP := $(call sources,src,cpp)
+CU := $(if $(filter yes,$(CUDA)),$(call sources,src,cu))
 
-LIBRARY = $(BUILD)/$(EXTENSION).so
+# The library holds the kernels' CPU code for small calls, but no threads and no CUDA.
+ENGINE_ONLY = src/runtime/cores.cpp src/runtime/workers.cpp $(filter src/engine/server/%,$(CPP))
+NO_GPU = src/runtime/gpu_absent.cpp
+POSTGRES = $(filter src/postgres/%,$(CPP))
+SHARED = $(filter-out $(POSTGRES) $(ENGINE_ONLY) $(NO_GPU),$(CPP)) $(BUILD)/build_id.cpp
+SERVER = $(SHARED) $(or $(CU),$(NO_GPU)) $(filter-out %/main.cpp,$(ENGINE_ONLY))
+UNIT = $(wildcard test/unit/*.cpp) $(if $(CU),$(wildcard test/unit/*.cu))
+PROBES = $(wildcard test/probes/*.cpp)
+
+LIBRARY = $(PG_BUILD)/$(EXTENSION).so
+PROBE_LIBRARY = $(PG_BUILD)/$(EXTENSION)_probes.so
 ENGINE = $(BUILD)/$(EXTENSION)_engine
 
-.PHONY: engine unit tidy install-binaries uninstall-binaries
-all: $(LIBRARY) $(ENGINE)
+.PHONY: engine unit tidy install-binaries install-probes uninstall-binaries
+all: $(ENGINE) $(LIBRARY)
 engine: $(ENGINE)
 
-$(LIBRARY): $(call objects,$(SHARED) $(wildcard src/postgres/*.cpp))
+$(LIBRARY): $(call objects,$(SHARED)) $(call pg_objects,$(POSTGRES))
 	$(LINK) -shared -o $@ $^ $(KERNEL_LIBS)
 
-$(ENGINE): $(call objects,$(SERVER) src/engine/server/main.cpp)
+# CUDA comes first: it takes longest, and would otherwise be left to one core at the end.
+$(ENGINE): $(call objects,$(CU) $(SERVER) $(filter %/main.cpp,$(ENGINE_ONLY)))
 	$(LINK) -o $@ $^ $(SERVER_LIBS)
 
 $(BUILD)/unit_tests: $(call objects,$(SERVER) $(UNIT))
 	$(LINK) -o $@ $^ $(SERVER_LIBS) -lgtest -lgtest_main
 
+$(PROBE_LIBRARY): $(call pg_objects,$(PROBES) $(filter %/border.cpp,$(POSTGRES))) \
+		$(call objects,src/runtime/error.cpp)
+	$(LINK) -shared -o $@ $^
+
 unit: $(BUILD)/unit_tests
 	$<
 
-tidy: $(addprefix tidy/,$(filter-out $(BUILD)/%,$(sort $(wildcard src/*/*.cpp src/*/*/*.cpp) $(GPU) $(UNIT))))
+tidy: $(addprefix tidy/,$(CU) $(CPP) $(UNIT) $(PROBES))
 tidy/%: $(BUILD)/clang/texture_fetch_functions.h
-	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(if $(filter %.cu,$*),$(CLANG_CUDA_FLAGS),$(POSTGRES_FLAGS))
+	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(WITH_CUDA) $(if $(filter %.cu,$*),$(CLANG_CUDA_FLAGS),$(POSTGRES_FLAGS))
 
 install: install-binaries
 install-binaries: all
 	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_PROGRAM) $(LIBRARY) $(ENGINE) '$(DESTDIR)$(pkglibdir)/'
+
+# For the tests alone.
+install-probes: $(PROBE_LIBRARY)
+	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
 
 uninstall: uninstall-binaries
 uninstall-binaries:

@@ -35,6 +35,7 @@ class Cluster:
     settings: lines for postgresql.conf.
     env: added to the server's environment, and so to the engine's.
     private_installation: run from a copy of PostgreSQL, `self.installation`, that may be altered.
+    descriptor_limit: the soft and hard limit on open files, as prlimit takes them.
     standby_of: be a hot standby of that running cluster, made by pg_basebackup.
     """
 
@@ -46,6 +47,7 @@ class Cluster:
         *,
         env: Mapping[str, str] | None = None,
         private_installation: bool = False,
+        descriptor_limit: str | None = None,
         standby_of: "Cluster | None" = None,
     ) -> None:
         self.root = Path(tempfile.mkdtemp(prefix="pg_kernels-"))
@@ -58,6 +60,7 @@ class Cluster:
             self.installation = self.installation.copy_to(self.root / "installation")
         self._settings = settings or {}
         self._primary = standby_of
+        self._launcher = ["prlimit", f"--nofile={descriptor_limit}"] if descriptor_limit else []
         self._postmaster: subprocess.Popen[bytes] | None = None
         # The server refuses to run as root.
         self._as_owner: dict[str, Any] = {"cwd": self.root}
@@ -87,8 +90,8 @@ class Cluster:
     def start(self) -> None:
         with self.log_file.open("ab") as log:
             self._postmaster = subprocess.Popen(
-                [self.installation.bindir / "postgres", "-D", self.data_dir],
-                env=self.client_env() | self.env,
+                [*self._launcher, self.installation.bindir / "postgres", "-D", self.data_dir],
+                env=self.client_env() | self.installation.server_env() | self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -156,13 +159,14 @@ class Cluster:
         assert self._postmaster, "the server is not running"
         return self._postmaster.pid
 
-    def _create(self) -> None:
+    def initialize(self) -> None:
+        """Makes the data directory, without the extension."""
         if self._primary:
             # Run by the primary's owner, who is ours too, since it knows where to connect.
             self._primary.run("pg_basebackup", "-D", self.data_dir, "-R", "-c", "fast", "--no-sync")
         else:
-            locale = ["--encoding=UTF8", "--locale=C.UTF-8", "--lc-messages=C"]
-            self.run("initdb", self.data_dir, "-U", SUPERUSER, "-A", "trust", "--no-sync", *locale)
+            options = ["--encoding=UTF8", "--locale=C.UTF-8", "--lc-messages=C", "--data-checksums"]
+            self.run("initdb", self.data_dir, "-U", SUPERUSER, "-A", "trust", "--no-sync", *options)
         self.configure(
             {
                 "listen_addresses": "",
@@ -173,6 +177,9 @@ class Cluster:
                 **self._settings,
             }
         )
+
+    def _create(self) -> None:
+        self.initialize()
         self.start()
         if not self._primary:
             for dbname in ("postgres", "template1"):

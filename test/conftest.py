@@ -1,5 +1,7 @@
 """The server that most tests share, and the choice of device."""
 
+from pathlib import Path
+
 import hypothesis
 import pytest
 
@@ -23,6 +25,7 @@ def pytest_addoption(parser):
         default="auto",
         help="pg_kernels.device on the shared server",
     )
+    parser.addoption("--released", type=Path, help="a DESTDIR that holds the released version")
 
 
 @pytest.fixture(scope="session")

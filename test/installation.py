@@ -5,6 +5,7 @@ out for `make install DESTDIR=ROOT`, and prints the path of the copy's pg_config
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,6 +25,15 @@ class Installation:
         self.library = self.pkglibdir / "pg_kernels.so"
         self.engine = self.pkglibdir / "pg_kernels_engine"
 
+    def server_env(self) -> dict[str, str]:
+        """What a server needs in order to load the library, if that was built with ASan."""
+        linked = subprocess.run(["ldd", self.library], capture_output=True, text=True).stdout
+        if not re.search(r"libasan\.", linked):
+            return {}
+        # ASan must come first, and find the C++ library to intercept. PostgreSQL frees little.
+        runtimes = re.findall(r"lib(?:asan|stdc\+\+)\.\S+ => (\S+)", linked)
+        return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
+
     def copy_to(self, root: Path) -> "Installation":
         """PostgreSQL finds its folders relative to its programs, so the copy stands alone."""
         for folder in (self.bindir, self.pkglibdir, self.sharedir):
@@ -31,6 +41,7 @@ class Installation:
                 folder,
                 root / folder.relative_to("/"),
                 symlinks=True,
+                dirs_exist_ok=True,
                 ignore=shutil.ignore_patterns("bitcode", "man"),
             )
         copy = Installation(root / self.pg_config.relative_to("/"))

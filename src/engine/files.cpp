@@ -1,16 +1,40 @@
 #include "engine/files.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <fstream>
 
 namespace pgk::engine {
+namespace {
 
-Descriptor try_lock(const char* file) {
-  Descriptor lock(checked(open(file, O_RDONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR),
-                          "could not open a lock file in the data directory"));
-  return flock(lock.number(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Descriptor();
+// For writing, since NFS grants no exclusive lock on a file that is only read.
+Descriptor open_lock_file() {
+  return Descriptor(checked(open(kLockFile, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR),
+                            "could not open pg_stat_tmp/pg_kernels.lock"));
+}
+
+struct flock byte_of(Lock lock) {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(lock), .l_len = 1};
+}
+
+constexpr const char* kLockFailure = "could not lock pg_stat_tmp/pg_kernels.lock";
+
+}  // namespace
+
+Descriptor try_lock(Lock lock) {
+  Descriptor file = open_lock_file();
+  const struct flock byte = byte_of(lock);
+  const int result = fcntl(file.number(), F_OFD_SETLK, &byte);
+  if (result < 0 && (errno == EAGAIN || errno == EACCES)) return {};
+  checked(result, kLockFailure);
+  return file;
+}
+
+bool is_locked(Lock lock) {
+  struct flock byte = byte_of(lock);
+  checked(fcntl(open_lock_file().number(), F_OFD_GETLK, &byte), kLockFailure);
+  return byte.l_type != F_UNLCK;
 }
 
 void write_obituary(const Obituary& obituary) {

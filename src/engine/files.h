@@ -1,5 +1,8 @@
-// The files in the data directory, through which backends find the engine and learn of its end.
-// Base backups leave out names that begin like these. Builds that differ share them.
+// The files through which backends find the engine and learn of its end. Builds that differ share
+// them.
+//
+// They are in pg_stat_tmp, where extensions keep their temporary files: backup tools and pg_rewind
+// skip what it holds, and PostgreSQL neither empties nor lists it.
 #pragma once
 
 #include <optional>
@@ -9,15 +12,20 @@
 
 namespace pgk::engine {
 
-constexpr const char* kSocketFile = "pgsql_tmp_pg_kernels.sock";
-// Held by the one backend that registers a supervisor, while the others wait for its socket.
-constexpr const char* kStartLock = "pgsql_tmp_pg_kernels.start";
-// Held by the supervisor that owns the socket.
-constexpr const char* kSupervisorLock = "pgsql_tmp_pg_kernels.lock";
-constexpr const char* kObituaryFile = "pgsql_tmp_pg_kernels.exit";
+constexpr const char* kSocketFile = "pg_stat_tmp/pg_kernels.sock";
+constexpr const char* kLockFile = "pg_stat_tmp/pg_kernels.lock";
+constexpr const char* kObituaryFile = "pg_stat_tmp/pg_kernels.exit";
 
-// An exclusive lock, or none if another process has it.
-Descriptor try_lock(const char* file);
+// Each is one byte of the lock file.
+enum class Lock {
+  kStarting,   // held by the one backend that registers a supervisor, while the others wait
+  kListening,  // held by the supervisor that owns the socket
+  kRunning,    // held by that supervisor while its engine lives
+};
+
+// Holds the lock until it is closed; empty if another process has it.
+Descriptor try_lock(Lock lock);
+bool is_locked(Lock lock);
 
 // What a supervisor last had to say about the end of an engine, or about failing to start one.
 struct Obituary {

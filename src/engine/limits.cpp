@@ -1,18 +1,25 @@
 #include "engine/limits.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
-#include <fstream>
-
+#include "engine/control_groups.h"
 #include "runtime/portable.h"
 
 namespace pgk::engine {
 
 size_t host_memory_bytes() {
   const size_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  size_t container = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> container ? std::min(physical, container)
-                                                                 : physical;
+  return std::min(physical, ControlGroups().memory_bytes());
+}
+
+size_t thread_limit(size_t setting) { return setting > 0 ? setting : ControlGroups().cores(); }
+
+size_t raise_descriptor_limit() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const rlimit raised{files.rlim_max, files.rlim_max};
+  return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? files.rlim_max : files.rlim_cur;
 }
 
 Error over_limit(const char* setting, size_t needed, size_t limit) {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "engine/limits.h"
 #include "engine/mapping.h"
 #include "engine/wire.h"
 
@@ -16,6 +17,9 @@ namespace pgk::engine {
 namespace {
 
 using namespace std::chrono_literals;
+
+// More than a background worker has open besides the buffers.
+constexpr size_t kOtherDescriptors = 32;
 
 // A copy that placing the engine's descriptors cannot overwrite.
 Descriptor out_of_the_way(const Descriptor& descriptor) {
@@ -25,7 +29,8 @@ Descriptor out_of_the_way(const Descriptor& descriptor) {
 
 }  // namespace
 
-Process::Process(const std::string& program, const Socket& listener, const Settings& settings) {
+Process::Process(const std::string& program, const Socket& listener, const Settings& settings)
+    : descriptor_limit_(raise_descriptor_limit()) {
   auto [ours, theirs] = Socket::pair();
   socket_ = std::move(ours);
   configure(settings);
@@ -61,18 +66,17 @@ Process::Process(const std::string& program, const Socket& listener, const Setti
 void Process::configure(const Settings& settings) const { socket_.post(encode(settings).packet); }
 
 std::string Process::receive() {
-  constexpr size_t kMostBuffers = 512;  // well below the usual limit on descriptors
   Descriptor buffer;
   std::string notice = socket_.receive(&buffer);
   if (notice != kBufferNotice) return notice;
 
-  if (buffer && buffers_.size() < kMostBuffers) buffers_.push_back(std::move(buffer));
+  if (buffer && buffers_.size() + kOtherDescriptors < descriptor_limit_)
+    buffers_.push_back(std::move(buffer));
   return {};
 }
 
-bool Process::close_empty_buffers() {
+void Process::close_empty_buffers() {
   std::erase_if(buffers_, [](const Descriptor& held) { return status_of(held).st_blocks == 0; });
-  return !buffers_.empty();
 }
 
 std::optional<int> Process::stop() {

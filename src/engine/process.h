@@ -20,8 +20,8 @@ class Process {
   // The engine's next packet that is not about a buffer; else empty.
   std::string receive();
 
-  // Closes the buffers that the engine has given back. Returns whether any are left.
-  bool close_empty_buffers();
+  // Closes the buffers that the engine has given back.
+  void close_empty_buffers();
 
   // Makes sure that it has ended, in a bounded time. Returns its wait status, if it did end.
   std::optional<int> stop();
@@ -29,6 +29,7 @@ class Process {
  private:
   std::optional<int> reap(std::chrono::milliseconds patience) const;
 
+  size_t descriptor_limit_;
   int pid_ = 0;
   Socket socket_;
   // Without these, a killed engine's buffers would stay resident in idle backends.

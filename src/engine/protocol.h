@@ -34,11 +34,12 @@ struct Request {
   uint32_t role = 0;
   bool may_use_cpu = true;
   bool may_use_gpu = true;
+  bool may_wait = true;  // false inside another call, whose memory it might wait for for ever
   size_t input_bytes = 0;
   Estimate estimate;
 
   void fields(auto&& visit) {
-    visit(function, role, may_use_cpu, may_use_gpu, input_bytes, estimate);
+    visit(function, role, may_use_cpu, may_use_gpu, may_wait, input_bytes, estimate);
   }
 };
 

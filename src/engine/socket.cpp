@@ -1,7 +1,6 @@
 #include "engine/socket.h"
 
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
@@ -111,5 +110,12 @@ bool Socket::wait_readable(std::chrono::milliseconds timeout) const {
 }
 
 bool Socket::is_hung_up() const { return is_ready(number(), POLLRDHUP, {}); }
+
+ucred Socket::peer() const {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  checked(getsockopt(number(), SOL_SOCKET, SO_PEERCRED, &peer, &size), "could not identify a peer");
+  return peer;
+}
 
 }  // namespace pgk::engine

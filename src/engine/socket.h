@@ -1,6 +1,8 @@
 // Unix sockets that carry whole packets, and descriptors with them.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <chrono>
 #include <string>
 #include <string_view>
@@ -35,6 +37,8 @@ class Socket : public Descriptor {
   // Whether receive would return at once.
   bool wait_readable(std::chrono::milliseconds timeout) const;
   bool is_hung_up() const;
+  // The process that connected, or that began to listen.
+  ucred peer() const;
 };
 
 }  // namespace pgk::engine

@@ -7,7 +7,8 @@
 
 namespace pgk::engine {
 
-// The engine's descriptors. It exits when the second is closed at the other end.
+// The engine's descriptors. It retires when the first is shut down, and exits when the second is
+// closed at the other end.
 constexpr int kListenerDescriptor = 3;
 constexpr int kSupervisorDescriptor = 4;
 

@@ -4,6 +4,7 @@
 #include "jaro_winkler/gpu_memory.h"
 #include "jaro_winkler/jobs.h"
 #include "jaro_winkler/search.h"
+#include "runtime/keys.h"
 
 namespace pgk::jaro_winkler {
 namespace {
@@ -44,6 +45,22 @@ double seconds_to_prepare(const Shape& left, const Shape& right) {
                         right.count() * (0.5 + right.text_size() / 2));
 }
 
+// The share of all pairs whose blocks are equal, by a sample of each side.
+double share_in_one_block(const Comparison& comparison) {
+  constexpr size_t kSample = 512;
+  const Column& right = comparison.right.blocks;
+  const Column& left = comparison.left.blocks.size() > 0 ? comparison.left.blocks : right;
+  if (!comparison.blocked || left.size() * right.size() < kSample * kSample) return 1;
+  const auto sampled = [](const Column& keys, size_t draw) {
+    return ByteKeys::hash(ByteKeys{keys}.key((scramble(draw + 1) >> 32) % keys.size()), 0);
+  };
+  boost::unordered_flat_map<uint64_t, size_t> counts;
+  for (size_t draw = 0; draw < kSample; ++draw) ++counts[sampled(right, draw)];
+  size_t equal = 1;
+  for (size_t draw = kSample; draw < 2 * kSample; ++draw) equal += counts[sampled(left, draw)];
+  return std::min(share(equal, kSample * kSample), 1.0);
+}
+
 // Columns get half of a search's memory and rows a quarter, but no tile or task can be divided.
 size_t least_gpu_memory(const Shape& left, const Shape& right) {
   const size_t tiles = 2 * ceil_div(right.entries, kFewestTileColumns);
@@ -59,12 +76,13 @@ Estimate estimate_search(const Comparison& comparison, const Shape& left, double
   const double size = std::max((left.text_size() + right.text_size()) / 2, 0.2);
   // The filter passes ten times more pairs for each 0.05 that the bar is lower, and more of
   // longer texts. Small sides have tiles of mixed lengths and heads, whose bounds are loose.
-  const double passed =
-      too_small_to_index(left.entries, right.entries)
-          ? 1
-          : std::min(1.0, std::pow(10, (0.75 - floor) * 20) * size * size + 40 / right.count());
+  const double compared = share_in_one_block(comparison);
+  const double passed = too_small_to_index(left.entries, right.entries)
+                            ? 1
+                            : std::min(1.0, std::pow(10, (0.75 - floor) * 20) * size * size +
+                                                40 / (compared * right.count()));
   const double filter = comparison.weights.empty() ? 0.03e-9 : 1e-9;
-  const double scoring = pairs * (filter + passed * 30e-9 * size);
+  const double scoring = compared * pairs * (filter + passed * 30e-9 * size);
   const double preparing = seconds_to_prepare(left, right);
   const size_t uploaded = left.gpu_memory() + right.gpu_memory();
   const size_t least = least_gpu_memory(left, right);

@@ -1,4 +1,5 @@
 #include <array>
+#include <exception>
 
 #include "postgres/border.h"
 
@@ -27,8 +28,16 @@ void copy_text(std::array<char, Size>& to, const char* from) {
 void call_postgres(Callback<> work) {
   MemoryContext context = CurrentMemoryContext;
   ErrorData* volatile error = nullptr;
+  std::exception_ptr exception;
   PG_TRY();
-  { work(); }
+  {
+    // Leaving by an exception would skip PG_END_TRY, and the next error would jump to a dead frame.
+    try {
+      work();
+    } catch (...) {
+      exception = std::current_exception();
+    }
+  }
   PG_CATCH();
   {
     MemoryContextSwitchTo(context);
@@ -37,6 +46,7 @@ void call_postgres(Callback<> work) {
   }
   PG_END_TRY();
   if (error != nullptr) throw PostgresError{error};
+  if (exception) std::rethrow_exception(exception);
 }
 
 void remember_exception() {

@@ -31,7 +31,7 @@ class Callback {
   void (*call_)(const void*, Arguments...);
 };
 
-// From C++: runs code that may ereport, and throws instead.
+// From C++: runs code that may ereport, and throws instead. Its exceptions pass through.
 void call_postgres(Callback<> work);
 
 // From C++: throws if the query has been cancelled.

@@ -14,6 +14,16 @@ constexpr size_t kLocalBatchBytes = 256 * kKiB;
 CallReport last_report;
 bool has_reported = false;
 
+// Counts the calls that this backend has in the engine. One can begin while another takes its
+// results, from a domain's check or a user's operator.
+struct InEngine {
+  InEngine() { ++count; }
+  ~InEngine() { --count; }
+  InEngine(const InEngine&) = delete;
+
+  static inline int count = 0;
+};
+
 class BackendContext : public Context {
  public:
   void check() override { check_for_interrupts(); }
@@ -69,7 +79,8 @@ void Call::run_bytes(const engine::Job& job, Take take) {
     }
     std::string why;
     try {
-      return run_in_engine(job, estimate, take);
+      if (run_in_engine(job, estimate, take)) return;
+      return run_here(job, estimate, take, "in the backend, inside a call that holds the memory");
     } catch (const EngineUnavailable& unavailable) {
       why = unavailable.what();
     }
@@ -83,22 +94,32 @@ void Call::run_bytes(const engine::Job& job, Take take) {
   });
 }
 
-void Call::run_in_engine(const engine::Job& job, const Estimate& estimate, Take take) {
-  with_engine(IfAbsent::kStart, [&](engine::Client& client, bool& committed) {
+bool Call::run_in_engine(const engine::Job& job, const Estimate& estimate, Take take) {
+  const bool nested = InEngine::count > 0;
+  const InEngine counted;
+  bool admitted = false;
+  const auto call = [&](engine::Client& client, bool& committed) {
     const engine::Request request{.function = function_,
                                   .role = GetUserId(),
                                   .may_use_cpu = !needs_gpu(),
                                   .may_use_gpu = fits_gpu_ && device_setting() != kCpu,
+                                  .may_wait = !nested,
                                   .estimate = estimate};
     threads_ = client.reserve(request, job).copy_threads;
-    committed = true;
+    admitted = committed = true;
     const engine::Done done = client.run(
         [&](std::span<const std::byte> from, std::byte* to) {
           call_postgres([&] { copy_on_threads(threads_, from, to); });
         },
         [&](std::span<const std::byte> batch) { call_postgres([&] { take(batch); }); });
     record(done.on_gpu, done.reason.c_str(), done.kernel_seconds);
-  });
+  };
+  try {
+    with_engine(IfAbsent::kStart, call);
+  } catch (const Error& error) {
+    if (!nested || admitted || needs_gpu() || error.code != sqlstate::kOutOfMemory) throw;
+  }
+  return admitted;
 }
 
 void Call::run_here(const engine::Job& job, const Estimate& estimate, Take take,

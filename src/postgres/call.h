@@ -50,7 +50,8 @@ class Call {
   using Take = Callback<std::span<const std::byte>>;
 
   void run_bytes(const engine::Job& job, Take take);
-  void run_in_engine(const engine::Job& job, const Estimate& estimate, Take take);
+  // False if it is inside another call and no memory is free.
+  bool run_in_engine(const engine::Job& job, const Estimate& estimate, Take take);
   void run_here(const engine::Job& job, const Estimate& estimate, Take take, const char* reason);
   void record(bool on_gpu, const char* reason, double kernel_seconds);
   bool needs_gpu() const;

@@ -50,10 +50,12 @@ class Starter {
   // Takes the next step towards an engine, when none is listening.
   void step() {
     if (!lock_) {
-      lock_ = engine::try_lock(engine::kStartLock);
+      lock_ = engine::try_lock(engine::Lock::kStarting);
       return;  // look again: the lock's last holder may have started one
     }
     if (worker_ != nullptr && !has_stopped()) return;
+    // A supervisor is about to listen, or to notice that its socket has been removed.
+    if (engine::is_locked(engine::Lock::kListening)) return;
     if (starts_++ == kMostStarts) fail_to_start();
     worker_ = register_supervisor();
     if (worker_ == nullptr) {
@@ -82,9 +84,12 @@ std::unique_ptr<Client> connect(IfAbsent if_absent) {
   Starter starter;
   int lost = 0;
   for (const auto deadline = Clock::now() + kStartPatience; Clock::now() < deadline; nap()) {
+    // A supervisor whose engine has died would take a connection as the sign to start another.
+    if (if_absent == IfAbsent::kGiveUp && !engine::is_locked(engine::Lock::kRunning))
+      throw EngineUnavailable("it is not running");
     engine::Socket socket = engine::Socket::connect(engine::kSocketFile);
     if (!socket) {
-      if (if_absent == IfAbsent::kGiveUp) throw EngineUnavailable("it is not running");
+      if (if_absent == IfAbsent::kGiveUp) throw EngineUnavailable("it is not listening");
       starter.step();
       continue;
     }

@@ -3,10 +3,11 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <thread>
 
 #include "engine/files.h"
+#include "engine/first_release.h"
 #include "engine/gpu_faults.h"
+#include "engine/listener.h"
 #include "engine/process.h"
 #include "postgres/settings.h"
 // Last.
@@ -18,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using engine::GpuFaults;
 
-constexpr long kBufferCheckMilliseconds = 250;
+constexpr long kTidyMilliseconds = 250;
 
 volatile sig_atomic_t quitting = 0;
 
@@ -53,26 +54,24 @@ std::string describe_end(std::optional<int> status, bool gpu_fault) {
 class Supervisor {
  public:
   void run() {
-    // One that is retiring may take a moment to let go.
-    for (int tries = 0; !(lock_ = engine::try_lock(engine::kSupervisorLock));
-         std::this_thread::sleep_for(5ms)) {
-      if (++tries == 40) return;
-    }
     try {
-      unlink(engine::kObituaryFile);
-      listener_ = engine::Socket::listen(engine::kSocketFile);
-      while (watch_engine() && wait_for(listener_, nullptr)) {
+      first_release_.retire();
+      first_release_.sweep();
+      if (!listener_.open()) return;
+      while (watch_engine() && wait_for(listener_.socket(), nullptr)) {
       }
     } catch (const std::exception& error) {
       report_end(0, error.what());
     }
-    stop_listening();
   }
 
  private:
   // Runs one engine to its end. Returns whether another should follow.
   bool watch_engine() {
-    engine::Process process(std::string(pkglib_path) + "/pg_kernels_engine", listener_, settings());
+    engine::Process process(std::string(pkglib_path) + "/pg_kernels_engine", listener_.socket(),
+                            settings());
+    running_ = engine::try_lock(engine::Lock::kRunning);
+    const std::string name = "process " + std::to_string(process.pid());
     bool ready = false;
     bool gpu_fault = false;
     try {
@@ -82,27 +81,36 @@ class Supervisor {
           ready = true;
           log("started with PID " + std::to_string(process.pid()));
         } else if (notice == engine::kRetiringNotice) {
-          stop_listening();
-          log("retiring, since another version is installed");
+          step_aside("another version is installed");
         } else if (notice == engine::kGpuFaultNotice) {
           gpu_fault = true;
         } else if (!notice.empty()) {
           log(notice);
         }
       }
+      engine::write_obituary({process.pid(), name + " was stopped with its supervisor"});
+      listener_.close();
       process.stop();
       return false;
     } catch (const engine::Disconnected&) {
+      running_ = {};
       const std::optional<int> status = process.stop();
       if (gpu_fault) faults_.record(GpuFaults::Clock::now());
-      report_end(ready ? process.pid() : 0, "process " + std::to_string(process.pid()) + " " +
-                                                describe_end(status, gpu_fault));
-      return ready && listener_;
+      report_end(ready ? process.pid() : 0, name + " " + describe_end(status, gpu_fault));
+      return ready && listener_.socket();
     }
   }
 
-  // Waits until the socket is readable, passing on reloads. False at shutdown.
-  bool wait_for(const engine::Socket& socket, engine::Process* process) const {
+  // The engine finishes its calls, and the next call starts another supervisor.
+  void step_aside(const std::string& why) {
+    if (!listener_.socket()) return;
+    running_ = {};
+    listener_.close();
+    log("retiring, since " + why);
+  }
+
+  // Waits until the socket is readable, passing on reloads. False at shutdown, or if it is closed.
+  bool wait_for(const engine::Socket& socket, engine::Process* process) {
     for (int events = 0; (events & WL_SOCKET_READABLE) == 0;) {
       if (ShutdownRequestPending != 0 || (events & WL_POSTMASTER_DEATH) != 0) return false;
       if (ConfigReloadPending != 0) {
@@ -110,11 +118,14 @@ class Supervisor {
         call_postgres([] { ProcessConfigFile(PGC_SIGHUP); });
         if (process != nullptr) process->configure(settings());
       }
-      const int timeout = process != nullptr && process->close_empty_buffers() ? WL_TIMEOUT : 0;
+      first_release_.sweep();
+      if (process != nullptr) process->close_empty_buffers();
+      if (!listener_.is_reachable()) step_aside("its socket has been removed");
+      if (!socket) return false;
       call_postgres([&] {
         events = WaitLatchOrSocket(
-            MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_POSTMASTER_DEATH | timeout,
-            socket.number(), kBufferCheckMilliseconds, PG_WAIT_EXTENSION);
+            MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_POSTMASTER_DEATH | WL_TIMEOUT,
+            socket.number(), kTidyMilliseconds, PG_WAIT_EXTENSION);
         if ((events & WL_LATCH_SET) != 0) ResetLatch(MyLatch);
       });
       // Signals are seen to first.
@@ -129,14 +140,9 @@ class Supervisor {
     return settings;
   }
 
-  void stop_listening() {
-    if (lock_) unlink(engine::kSocketFile);
-    listener_ = {};
-    lock_ = {};
-  }
-
-  engine::Descriptor lock_;
-  engine::Socket listener_;
+  engine::FirstRelease first_release_;
+  engine::Listener listener_;
+  engine::Descriptor running_;
   GpuFaults faults_;
 };
 

@@ -1,10 +1,7 @@
 #include "runtime/cores.h"
 
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
-
 #include <chrono>
+#include <memory>
 
 namespace pgk {
 namespace {
@@ -17,21 +14,9 @@ thread_local Clock::time_point turn_start;
 
 }  // namespace
 
-struct Cores::Workers {
-  int available = tbb::info::default_concurrency();
-  // TBB counts the calling thread, which never joins this arena.
-  tbb::global_control threads{tbb::global_control::max_allowed_parallelism,
-                              static_cast<size_t>(available) + 1};
-  tbb::task_arena arena{available, 0};
-};
-
-Cores::Cores() : workers_(std::make_unique<Workers>()) { set_limit(0); }
-
-Cores::~Cores() = default;
-
 void Cores::set_limit(size_t limit) {
   const std::lock_guard lock(mutex_);
-  const size_t available = workers_->available;
+  const size_t available = workers_.size();
   limit_ = limit == 0 ? available : std::min(limit, available);
   hand_over();
 }
@@ -67,7 +52,7 @@ void Cores::hand_over() {
   waiting_ = queue_.size();
 }
 
-// One for_each. Its owner waits only for helpers that have begun, so one that TBB starts late
+// One for_each. Its owner waits only for helpers that have begun, so one that starts late
 // finds nothing to do and touches neither the task nor the context.
 class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
  public:
@@ -100,7 +85,7 @@ class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
       const std::lock_guard lock(mutex_);
       if (closed_ || !wanted() || !cores_.try_acquire()) return;
       ++helpers_;
-      cores_.workers_->arena.enqueue([loop = shared_from_this()] { loop->help(); });
+      cores_.workers_.enqueue([loop = shared_from_this()] { loop->help(); });
     }
   }
 

@@ -3,10 +3,10 @@
 
 #include <condition_variable>
 #include <deque>
-#include <memory>
 #include <mutex>
 
 #include "runtime/context.h"
+#include "runtime/workers.h"
 
 namespace pgk {
 
@@ -14,8 +14,7 @@ namespace pgk {
 // at them with the others; cores that are left over go to helpers, in equal shares.
 class Cores {
  public:
-  Cores();
-  ~Cores();
+  Cores() { set_limit(0); }
 
   // 0, or more than there are, means all that this process may use.
   void set_limit(size_t limit);
@@ -23,7 +22,6 @@ class Cores {
 
  private:
   friend class SharedContext;
-  struct Workers;
 
   void acquire();
   bool try_acquire();
@@ -43,7 +41,7 @@ class Cores {
   std::atomic<size_t> busy_ = 0;
   std::atomic<size_t> waiting_ = 0;
   std::atomic<size_t> jobs_ = 0;
-  std::unique_ptr<Workers> workers_;
+  Workers workers_;
 };
 
 // One job's use of the cores. The thread that makes it holds a core until it ends.

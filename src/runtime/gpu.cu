@@ -1,3 +1,5 @@
+#include <dlfcn.h>
+
 #include <array>
 #include <thread>
 
@@ -82,11 +84,16 @@ std::span<Byte> piece_of(std::span<Byte> bytes, size_t piece) {
   return bytes.subspan(begin, std::min(kStageHalfBytes, bytes.size() - begin));
 }
 
-std::string why_unusable(cudaError_t status) {
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  if (driver == 0) return "no NVIDIA driver is installed";
-  return std::string(status == cudaErrorNoDevice ? "no device: " : "") + cudaGetErrorString(status);
+// Returns why the driver did not start, or nothing. CUDA's runtime would start it too, but would
+// remember a failure for as long as the process lives.
+std::string start_driver() {
+  void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) return "no NVIDIA driver is installed";
+  const auto start = reinterpret_cast<cudaError_t (*)(unsigned)>(dlsym(driver, "cuInit"));
+  const cudaError_t status = start(0);  // the driver and the runtime number their errors alike
+  if (status == cudaSuccess) return {};
+  dlclose(driver);
+  return std::string("the driver did not start: ") + cudaGetErrorString(status);
 }
 
 }  // namespace
@@ -105,6 +112,7 @@ void check_cuda(cudaError_t status) {
 }
 
 GpuInfo open_gpu() {
+  if (std::string failure = start_driver(); !failure.empty()) return {.detail = std::move(failure)};
   cudaDeviceProp card{};
   cudaFuncAttributes attributes{};
   uint64_t keep_all = UINT64_MAX;
@@ -115,7 +123,9 @@ GpuInfo open_gpu() {
   if (status == cudaSuccess) {
     status = cudaMemPoolSetAttribute(memory_pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
   }
-  if (status != cudaSuccess) return {false, card.name, card.totalGlobalMem, why_unusable(status)};
+  cudaGetLastError();  // or the first launch would report an earlier attempt's failure
+  if (status != cudaSuccess)
+    return {false, card.name, card.totalGlobalMem, cudaGetErrorString(status)};
 
   card_threads = size_t(card.multiProcessorCount) * card.maxThreadsPerMultiProcessor;
   return {true, card.name, card.totalGlobalMem,
@@ -146,7 +156,10 @@ size_t Gpu::resident_threads() { return card_threads; }
 
 std::shared_ptr<void> Gpu::allocate_bytes(size_t bytes) {
   if (bytes == 0) return nullptr;
-  if (allocated_ + bytes > memory) throw std::logic_error("a job outgrew its share of GPU memory");
+  if (allocated_ + bytes > memory) {
+    throw GpuOutOfMemory(sqlstate::kOutOfMemory, "the call outgrew its share of the GPU's memory",
+                         {}, "Set pg_kernels.device to auto or cpu.");
+  }
   void* address = nullptr;
   check_cuda(cudaMallocAsync(&address, bytes, stream_));
   allocated_ += bytes;

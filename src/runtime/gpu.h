@@ -1,4 +1,5 @@
-// The GPU as code without CUDA's headers sees it.
+// The GPU as code without CUDA's headers sees it. A build without CUDA has only open_gpu, so
+// callers of the rest test the macro PGK_CUDA.
 #pragma once
 
 #include <chrono>
@@ -12,9 +13,6 @@ namespace pgk {
 
 class Gpu;
 
-// Without it, only open_gpu is there to be linked.
-constexpr bool kBuiltWithCuda = PGK_CUDA;
-
 struct GpuInfo {
   bool usable = false;
   std::string name;
@@ -27,12 +25,12 @@ class GpuFault : public Error {
   using Error::Error;
 };
 
-// The card is short of memory that the budget has: another program holds it.
+// The job cannot have the memory that it needs on the card, but could run on the CPU.
 class GpuOutOfMemory : public Error {
   using Error::Error;
 };
 
-// Opens the first visible GPU. Takes a quarter of a second; call it once.
+// Opens the first visible GPU. Takes a quarter of a second. If it fails, it may be tried again.
 GpuInfo open_gpu();
 
 // Lends a stream and `memory` bytes to a job. Returns the time that its kernels took.

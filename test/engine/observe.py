@@ -19,7 +19,7 @@ from test.cluster import Cluster
 
 # Far more than any awaited event needs, and far less than an endless call would take.
 PATIENCE_SECONDS = 20
-SOCKET_NAME = "pgsql_tmp_pg_kernels.sock"
+SOCKET_NAME = "pg_stat_tmp/pg_kernels.sock"
 MEGABYTE = 1 << 20
 
 Connection = psycopg.Connection[Any]

@@ -1,5 +1,7 @@
 """Without an engine, calls warn once and compute in the backend; without a GPU, `gpu` says why."""
 
+import os
+
 import psycopg
 import pytest
 
@@ -15,6 +17,7 @@ from test.engine.observe import (
     scalar,
     wait_until,
 )
+from test.engine.shims import compile_library
 
 
 @pytest.fixture
@@ -98,3 +101,24 @@ def test_device_gpu_without_a_gpu_says_why():
             db.execute("SELECT dedup(ARRAY[1, 1])")
         assert detail in full_text(caught.value.diag)
         assert scalar(db, "SELECT jaro_winkler('elm', 'elm')") == 1
+
+
+def test_gpu_that_did_not_open_is_tried_again(has_gpu):
+    with Cluster() as server:
+        server.stop()
+        driver = server.root / "libcuda.so.1"
+        compile_library("int cuInit(unsigned flags) { return 46; }", driver)
+        server.env["LD_LIBRARY_PATH"] = f"{server.root}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        server.start()
+        with server.connect() as db:
+            gpu = "SELECT usable, detail FROM pg_kernels_devices() WHERE device = 'gpu'"
+            usable, detail = db.execute(gpu).fetchone()
+            if "without CUDA" in detail:
+                pytest.skip(detail)
+            assert not usable
+            assert "busy" in detail
+            running = engines(server)
+            driver.unlink()
+            wait_until(lambda: "busy" not in db.execute(gpu).fetchone()[1], "it has tried again")
+            assert db.execute(gpu).fetchone()[0] == has_gpu
+            assert engines(server) == running

@@ -17,6 +17,7 @@ from test.engine.observe import (
     backend,
     collect_warnings,
     engine,
+    engines,
     failure,
     full_text,
     has_ended,
@@ -70,6 +71,7 @@ def test_engine_killed_at_rest_costs_no_call(server, connect, each_device):
         old.kill()
         wait_until(lambda old=old: not old.is_running(), "the engine is reaped")
         assert activity(db) == {}
+        assert engines(server) == [], "reading the activity has started one"
     assert warnings == []
 
 

@@ -252,6 +252,7 @@ def test_terminated_supervisor_is_replaced(server, db, start):
     supervisor = old.parent()
     supervisor.terminate()
     assert failure(call).sqlstate == "58000"
+    assert "stopped with its supervisor" in str(failure(call))
     wait_until(lambda: has_ended(old) and has_ended(supervisor), "both have ended")
     SHORT.verify(db)
     assert engine(server) != old
@@ -264,13 +265,17 @@ def test_it_inherits_neither_shared_memory_nor_files(server, db):
     assert not [file for file in running.open_files() if str(server.data_dir) in file.path]
 
 
-def test_it_is_first_in_line_for_the_out_of_memory_killer(server, db):
+def test_it_is_first_in_line_for_the_out_of_memory_killer_only_with_much_to_free(server, db, start):
+    def score(process):
+        return int(Path(f"/proc/{process.pid}/oom_score_adj").read_text())
+
     SHORT.verify(db)
-    engine_score, backend_score = (
-        int(Path(f"/proc/{process.pid}/oom_score_adj").read_text())
-        for process in (engine(server), backend(db))
-    )
-    assert engine_score > backend_score or engine_score == 1000
+    ordinary = score(backend(db))
+    assert score(engine(server)) == ordinary
+    caller, _ = start(ENDLESS)
+    wait_until(lambda: score(engine(server)) == 1000, "it offers itself")
+    caller.cancel()
+    wait_until(lambda: score(engine(server)) == ordinary, "it is like the others again")
 
 
 def test_backends_hold_no_cuda(server, connect, each_device):

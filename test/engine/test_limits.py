@@ -1,16 +1,21 @@
 """max_threads and max_memory hold for all connections together, and follow a reload."""
 
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psycopg
 import pytest
 
+from test.cluster import Cluster
 from test.engine.calls import CHECKED, ENDLESS, SHORT
 from test.engine.observe import (
     MEGABYTE,
     PATIENCE_SECONDS,
     activity,
     busy_threads,
+    collect_warnings,
     engine,
     failure,
     memory_growth,
@@ -152,3 +157,45 @@ def test_thousands_of_fields_in_a_large_alphabet_stay_within_the_budget(server, 
     call = threads.submit(scalar, db, query)
     assert memory_growth(running, call) <= budget
     assert call.result() == 50
+
+
+@pytest.mark.parametrize("limit", ["256:4096", "256:256"], ids=["soft", "hard"])
+def test_more_connections_than_descriptors(limit):
+    settings = {"max_connections": 320, "pg_kernels.device": "cpu"}
+    with Cluster(settings, descriptor_limit=limit) as server, ExitStack() as stack:
+        clients = [stack.enter_context(server.connect()) for _ in range(300)]
+        warnings = [collect_warnings(client) for client in clients]
+        together = threading.Barrier(len(clients))
+
+        def call(client):
+            together.wait()
+            return scalar(client, "SELECT dedup_bytes(repeat('ab', 600000)::bytea, 1, true)")
+
+        with ThreadPoolExecutor(len(clients)) as pool:
+            assert list(pool.map(call, clients)) == [b"ab"] * len(clients)
+        assert not any(warnings)
+        assert server.log_text().count("engine: started") == 1
+        assert "could not" not in server.log_text()
+
+
+def test_call_inside_another_does_not_wait_for_its_memory(server, connect, each_device):
+    """Padding checks the domain, which makes a large call, while the first one returns its rows."""
+    db = connect(each_device)
+    db.execute(
+        """CREATE DOMAIN pg_temp.checked AS int CHECK (
+               VALUE > 0 OR cardinality(dedup_compact(array_fill(VALUE, ARRAY[3000000]))) = 1)"""
+    )
+    outer = """SELECT count(*) FROM entries,
+                   group_top_k(scores, repeats, ids::pg_temp.checked[], 1, ARRAY[-1, 7])"""
+    reload(server, {"pg_kernels.max_memory": "1MB"})
+    inner = "SELECT dedup_compact(array_fill(0, ARRAY[3000000]))"
+    needed = max(memory_needed(db, query, "max_memory") for query in (outer, inner))
+    reload(server, {"pg_kernels.max_memory": f"{needed + 2 * MEGABYTE}B"})
+    engine(server).kill()  # The next one is sure to have the new limit.
+    wait_until(lambda: answers(db), "a new engine serves")
+    db.execute(f"SET statement_timeout = '{PATIENCE_SECONDS}s'")
+    if each_device == "cpu":
+        assert scalar(db, outer) == 2
+    else:
+        with pytest.raises(psycopg.errors.OutOfMemory, match="inside another"):
+            db.execute(outer)

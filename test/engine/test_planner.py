@@ -53,9 +53,52 @@ def test_rows_are_known_from_constant_arrays(db, call, rows):
         "group_top_k(ids, ids, ids, 1, ids)",
     ],
 )
-def test_unknown_arrays_are_not_taken_for_ten_elements(db, call):
-    arrays = "SELECT array_agg(oid::int) AS ids, array_agg(relname::text) AS names FROM pg_class"
-    assert plan(db, f"SELECT c.* FROM ({arrays}) AS a, {call} AS c")["Plan Rows"] >= 100
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        "SELECT array_agg(id) AS ids, array_agg(name) AS names FROM people",
+        """SELECT array_agg(id) AS ids, array_agg(people.name::varchar) AS names
+           FROM people JOIN people AS again USING (id)""",
+        "SELECT ARRAY(SELECT id FROM people) AS ids, (SELECT array_agg(name) FROM people) AS names",
+    ],
+)
+def test_rows_are_known_from_the_query_that_builds_the_arrays(db, call, arrays):
+    db.execute(
+        """CREATE TEMP TABLE people AS
+           SELECT id, id::text AS name FROM generate_series(1, 25000) AS id;
+           ANALYZE people"""
+    )
+    assert plan(db, f"SELECT c.* FROM ({arrays}) AS a, {call} AS c")["Plan Rows"] == 25_000
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "jaro_winkler_best(names, names)",
+        "jaro_winkler_join(names, names)",
+        "jaro_winkler_clusters(ids, names, 0.9)",
+        "group_bottom_k(ids, ids, ids, 1)",
+        "jaro_winkler_matrix(names, names)",
+        "dedup(ids)",
+    ],
+)
+@pytest.mark.parametrize(("rows", "analyzed"), [(500, False), (10_000, True)])
+def test_small_calls_do_not_set_off_jit(db, call, rows, analyzed):
+    db.execute(
+        f"""CREATE TEMP TABLE tens AS
+            SELECT array_agg(id) AS ids, array_agg(id::text) AS names
+            FROM generate_series(1, {10 * rows}) AS id GROUP BY id / 10"""
+    )
+    if analyzed:
+        db.execute("ANALYZE tens")
+    cost = plan(db, f"SELECT count(c) FROM tens, {call} AS c")["Total Cost"]
+    assert cost < float(scalar(db, "SHOW jit_above_cost"))
+
+
+def test_unknown_arrays_are_not_taken_for_ten_elements(db):
+    db.execute("CREATE TEMP TABLE stored (names text[])")
+    scan = plan(db, "SELECT c.* FROM stored, jaro_winkler_best(names, names) AS c")["Plans"][1]
+    assert scan["Plan Rows"] >= 100
 
 
 @pytest.mark.parametrize(

@@ -61,15 +61,16 @@ def test_socket_is_private(server, db):
 def test_another_os_user_is_refused_even_in_an_open_data_directory(server, db):
     SHORT.verify(db)
     stranger = pwd.getpwnam("daemon").pw_uid
+    folders = server.root, server.data_dir, (server.data_dir / SOCKET_NAME).parent
     try:
-        for folder in (server.root, server.data_dir):
+        for folder in folders:
             folder.chmod(0o711)
         with acting_as(stranger):
             assert (server.data_dir / SOCKET_NAME).is_socket()
         with pytest.raises(PermissionError), dial(server, stranger):
             pass
     finally:
-        for folder in (server.root, server.data_dir):
+        for folder in folders:
             folder.chmod(0o700)
 
 

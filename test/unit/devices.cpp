@@ -52,7 +52,7 @@ std::vector<std::byte> OnEachDevice::run_bytes(const engine::Job& job, bool ampl
   Collector sink(batch_bytes(estimate, ample ? 32 * kMiB : 4 * kKiB));
   if (!GetParam().gpu) {
     engine::run(job, context, sink);
-  } else if constexpr (kBuiltWithCuda) {
+  } else if constexpr (PGK_CUDA) {
     with_gpu(context, ample ? estimate.gpu_memory.most : estimate.gpu_memory.least,
              [&](Gpu& gpu) { engine::run(job, gpu, sink); });
   }

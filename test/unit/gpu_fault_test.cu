@@ -27,5 +27,13 @@ TEST(GpuFaultDeathTest, AFailedKernelIsAFatalError) {
   EXPECT_EXIT(run_failing_kernel(), testing::ExitedWithCode(0), "fatal CUDA error");
 }
 
+// The engine moves a call to the CPU on this exception, and on no other.
+TEST(GpuMemory, OutgrowingItsShareIsAShortageAndNoFault) {
+  if (const GpuInfo gpu = open_gpu(); !gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.detail;
+  Cores cores;
+  SharedContext context(cores, [] {});
+  EXPECT_THROW(with_gpu(context, 100, [](Gpu& gpu) { gpu.allocate<char>(101); }), GpuOutOfMemory);
+}
+
 }  // namespace
 }  // namespace pgk::test

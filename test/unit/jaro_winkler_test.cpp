@@ -174,6 +174,25 @@ TEST_P(JaroWinkler, MoreThanABatchOfPairsArrives) {
   EXPECT_EQ(std::ranges::count(seen, 1), std::ssize(seen));
 }
 
+TEST(JaroWinklerEstimate, BlocksCutTheWork) {
+  Strings texts;
+  Strings many;
+  Strings one;
+  for (int i = 0; i < 100'000; ++i) {
+    texts.add("somebody " + std::to_string(i));
+    many.add(std::to_string(i / 10));
+    one.add("all");
+  }
+  const auto seconds = [&](const Column& blocks) {
+    const Side side{texts.column(), blocks};
+    return JoinJob{{side, side, test_encoding(), {}, {}, blocks.size() > 0}, 0.7}
+        .estimate()
+        .cpu_seconds;
+  };
+  EXPECT_LT(seconds(many.column()), seconds({}) / 100);
+  EXPECT_EQ(seconds(one.column()), seconds({}));
+}
+
 TEST(JaroWinklerScalar, AgreesWithTheDefinition) {
   ScalarScorer scorer;
   const auto bytes = [](const std::string& text) {

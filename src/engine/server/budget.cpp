@@ -24,7 +24,7 @@ std::optional<Budget::Lease> Budget::grant(Need need, bool first_in_line) {
   if (need.least > free || (!first_in_line && need.least > small)) return std::nullopt;
   const size_t spare = first_in_line ? free - std::min(free, 2 * small) : std::min(free, small);
   const size_t bytes = std::max(need.least, std::min(need.most, spare));
-  used_ += bytes;
+  watch_(used_ += bytes);
   return Lease(this, bytes);
 }
 
@@ -52,7 +52,7 @@ Budget::Lease Budget::take(Need need, const std::function<void()>& check) {
 
 void Budget::give_back(size_t bytes) {
   const std::lock_guard lock(mutex_);
-  used_ -= bytes;
+  watch_(used_ -= bytes);
   changed_.notify_all();
 }
 

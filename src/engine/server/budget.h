@@ -44,10 +44,13 @@ class Budget {
     size_t bytes_ = 0;
   };
 
-  // `setting` names the limit in errors.
-  explicit Budget(const char* setting) : setting_(setting) {}
+  // `setting` names the limit in errors. `watch` is told the bytes in use whenever they change.
+  explicit Budget(
+      const char* setting, std::function<void(size_t)> watch = [](size_t) {})
+      : setting_(setting), watch_(std::move(watch)) {}
 
   void set_limit(size_t bytes);
+  const char* setting() const { return setting_; }
   size_t limit() const { return limit_; }
   // Whether memory that is only kept for later should be given back.
   bool is_short() const { return waiting_ > 0 || used_ > limit_; }
@@ -61,6 +64,7 @@ class Budget {
   void give_back(size_t bytes);
 
   const char* setting_;
+  std::function<void(size_t)> watch_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Need> line_;

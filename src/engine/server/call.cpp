@@ -58,6 +58,17 @@ class Call : Sink {
     return wait();
   }
 
+  Budget::Lease wait_for(Budget& budget, Need need) {
+    return idly([&] {
+      return budget.take(need, [&] {
+        check_();
+        if (request_.may_wait) return;
+        throw Error(sqlstate::kOutOfMemory, "too little memory is free for a call inside another",
+                    {}, std::string("Raise ") + budget.setting() + ".");
+      });
+    });
+  }
+
   double compute(Choice& choice) {
     const Budget::Lease memory = admit();
     context_.memory = memory.bytes();
@@ -81,9 +92,7 @@ class Call : Sink {
     if (is_new) {
       // Waiting with memory in hand could deadlock.
       buffer.reset();
-      lease = idly([&] {
-        return engine_.memory.take({working.least + shared, working.most + shared}, check_);
-      });
+      lease = wait_for(engine_.memory, {working.least + shared, working.most + shared});
       buffer = std::make_unique<SharedBuffer>(context_, lease->split_off(shared));
       if (shared >= kEntrustedBytes) supervisor().post(kBufferNotice, buffer->descriptor());
     }
@@ -115,14 +124,14 @@ class Call : Sink {
     }
     if (!lease) {
       entry_.state = Activity::kWaiting;
-      lease = idly([&] { return budget.take(need, check_); });
+      lease = wait_for(budget, need);
       entry_.state = Activity::kRunning;
     }
     try {
       return engine_.gpu.run(job, context_, *lease, *this).count();
-    } catch (const GpuOutOfMemory&) {
+    } catch (const GpuOutOfMemory& shortage) {
       if (!request_.may_use_cpu || sent_ > 0) throw;
-      choice.reason = "another program holds the GPU's memory";
+      choice.reason = shortage.what();
       return std::nullopt;
     }
   }

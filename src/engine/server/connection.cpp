@@ -1,7 +1,5 @@
 #include "engine/server/connection.h"
 
-#include <sys/socket.h>
-
 #include "engine/server/call.h"
 #include "engine/server/supervisor_link.h"
 #include "runtime/simd.h"
@@ -29,17 +27,6 @@ DeviceRow describe_cpu(const Engine& engine) {
               std::to_string(engine.memory.limit() / kMiB) + " MB"};
 }
 
-void drop_buffer_when_idle(const Engine& engine, Connection& connection) {
-  while (connection.buffer) {
-    if (engine.memory.is_short() ||
-        Connection::Clock::now() - connection.buffer_needed > kIdleTime) {
-      connection.buffer.reset();
-    } else if (connection.socket.wait_readable(20ms)) {
-      return;
-    }
-  }
-}
-
 void answer(Engine& engine, Connection& connection, const ToEngine& message) {
   if (std::holds_alternative<ListDevices>(message)) {
     connection.send(describe_cpu(engine));
@@ -53,13 +40,6 @@ void answer(Engine& engine, Connection& connection, const ToEngine& message) {
   }
 }
 
-Error report_failure(const Socket& socket) {
-  Error error = current_error();
-  socket.post(
-      encode(ToBackend(Failure{error.code, error.what(), error.detail, error.hint})).packet);
-  return error;
-}
-
 }  // namespace
 
 void Connection::throw_if_hung_up() {
@@ -71,28 +51,32 @@ void Connection::throw_if_hung_up() {
   if (hung_up) throw Disconnected();
 }
 
-void serve(Engine& engine, Socket socket) {
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (getsockopt(socket.number(), SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 ||
-      peer.uid != geteuid()) {
-    return log("refused a connection from another user");
-  }
-  Connection connection{std::move(socket), peer.pid};
+bool Connection::answer_next(Engine& engine) {
   try {
-    if (!greet(engine, connection.socket)) return;
-    for (;; drop_buffer_when_idle(engine, connection))
-      answer(engine, connection, connection.receive());
+    if (answered++ == 0) return greet(engine, socket);
+    answer(engine, *this, receive());
+    return true;
   } catch (const Disconnected&) {
     // The backend has ended, or has cancelled its call.
   } catch (const GpuFault& fault) {
-    report_failure(connection.socket);
+    refuse(fault);
     exit_after_gpu_fault(fault.what());
   } catch (const std::exception&) {
-    const Error error = report_failure(connection.socket);
+    const Error error = current_error();
+    refuse(error);
     if (error.code == sqlstate::kProtocolViolation)
       log(std::string("dropped a connection: ") + error.what());
   }
+  return false;
+}
+
+void Connection::refuse(const Error& error) const {
+  socket.post(
+      encode(ToBackend(Failure{error.code, error.what(), error.detail, error.hint})).packet);
+}
+
+void Connection::tidy(const Engine& engine) {
+  if (engine.memory.is_short() || Clock::now() - buffer_needed > kIdleTime) buffer.reset();
 }
 
 }  // namespace pgk::engine

@@ -19,16 +19,24 @@ struct Connection {
   // Cheap enough for any thread to call at every check.
   void throw_if_hung_up();
 
+  // Waits for a message and does what it asks. False if the backend has left or its call has
+  // failed.
+  bool answer_next(Engine& engine);
+  // Tells the backend why the connection is about to be closed.
+  void refuse(const Error& error) const;
+  // Between messages: gives back a buffer that is stale, or that other calls are waiting for.
+  void tidy(const Engine& engine);
+  // Between messages. A newcomer is served once first, or it might never be.
+  bool may_be_closed() const { return answered > 1; }
+
   Socket socket;
   int pid = 0;
+  size_t answered = 0;  // messages, of which the first is the greeting
   // Kept from call to call, until it has not been needed for kIdleTime or others want memory.
   std::unique_ptr<SharedBuffer> buffer = {};
   Clock::time_point buffer_needed = {};
   std::atomic<Clock::time_point> next_poll = {};
   std::atomic<bool> hung_up = false;
 };
-
-// Serves a backend until it leaves or one of its calls fails.
-void serve(Engine& engine, Socket socket);
 
 }  // namespace pgk::engine

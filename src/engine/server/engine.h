@@ -5,6 +5,7 @@
 
 #include "engine/server/activity.h"
 #include "engine/server/gpu_service.h"
+#include "engine/server/oom_score.h"
 #include "runtime/cores.h"
 
 namespace pgk::engine {
@@ -15,11 +16,12 @@ constexpr auto kIdleTime = std::chrono::seconds(3);
 struct Engine {
   std::filesystem::path program;  // where this one was, and its successor would be
   Cores cores;
-  Budget memory{kMaxMemory};
+  OomScore oom_score;
+  Budget memory{kMaxMemory, [this](size_t used) { oom_score.follow(used); }};
   GpuService gpu;
   Activity activity;
   std::atomic<std::chrono::steady_clock::time_point> last_call{};
-  // A newer engine is installed. This one takes no more calls, and ends after its last.
+  // Another engine is to take over. This one takes no more calls, and ends after its last.
   std::atomic<bool> retiring = false;
 };
 

@@ -13,6 +13,8 @@ using namespace std::chrono_literals;
 constexpr double kOpeningSeconds = 0.3;
 // Short work gains less from more cores: as measured, n times this much runs sqrt(n) times faster.
 constexpr double kWorthSharingSeconds = 1.2e-3;
+// A GPU that did not open may have been busy, or its driver not yet loaded.
+constexpr auto kRetryDelay = 5s;
 constexpr const char* kSetAside = "the GPU is set aside after repeated faults";
 
 double on_cores(double seconds, size_t threads) {
@@ -34,19 +36,24 @@ void GpuService::configure(const Settings& settings) {
 
 std::shared_future<GpuInfo> GpuService::opening() {
   const std::lock_guard lock(mutex_);
-  if (info_.valid()) return info_;
+  if (info_.valid() && Clock::now() < retry_at_) return info_;
+  if (info_.valid() && info_.wait_for(0s) != std::future_status::ready) return info_;
+  retry_at_ = Clock::time_point::max();
   return info_ = std::async(std::launch::async, [this] {
            const GpuInUse in_use;
            GpuInfo info = open_gpu();
-           log(info.usable ? "using the GPU " + info.name : "using no GPU: " + info.detail);
            const std::lock_guard opened(mutex_);
+           const std::string news =
+               info.usable ? "using the GPU " + info.name : "using no GPU: " + info.detail;
+           if (std::exchange(last_news_, news) != news) log(news);
+           if (!info.usable) retry_at_ = Clock::now() + kRetryDelay;
            card_bytes_ = info.memory_bytes;
            memory.set_limit(gpu_memory_limit(limit_setting_, card_bytes_));
            return info;
          });
 }
 
-const GpuInfo& GpuService::wait_until_open(const std::function<void()>& check) {
+GpuInfo GpuService::wait_until_open(const std::function<void()>& check) {
   const std::shared_future<GpuInfo> info = opening();
   while (info.wait_for(10ms) != std::future_status::ready) check();
   return info.get();
@@ -56,7 +63,7 @@ Choice GpuService::choose(const Request& request, size_t threads,
                           const std::function<void()>& check) {
   if (!request.may_use_gpu) return {false, "pg_kernels.device is cpu"};
   if (!request.may_use_cpu) {
-    const GpuInfo& info = wait_until_open(check);
+    const GpuInfo info = wait_until_open(check);
     if (info.usable) return {true, "pg_kernels.device is gpu"};
     throw Error(sqlstate::kNotAvailable,
                 "pg_kernels.device is gpu, but there is no usable GPU: " + info.detail, {},
@@ -70,7 +77,7 @@ Choice GpuService::choose(const Request& request, size_t threads,
   if (saved < kOpeningSeconds && opening().wait_for(0s) != std::future_status::ready) {
     return {false, "the GPU is still being opened"};
   }
-  const GpuInfo& info = wait_until_open(check);
+  const GpuInfo info = wait_until_open(check);
   if (!info.usable) return {false, "no usable GPU: " + info.detail};
   if (saved <= 0) return {false, "copying to the GPU would cost more than it saves"};
   if (estimate.gpu_memory.least > memory.limit())
@@ -81,7 +88,7 @@ Choice GpuService::choose(const Request& request, size_t threads,
 DeviceRow GpuService::describe(const std::function<void()>& check) {
   if (is_set_aside())
     return {.is_gpu = true, .detail = std::string(kSetAside) + "; see the server's log"};
-  const GpuInfo& info = wait_until_open(check);
+  const GpuInfo info = wait_until_open(check);
   const std::string limit = "; calls may use " + std::to_string(memory.limit() / kMiB) + " MB";
   return {true, info.name, info.memory_bytes, info.usable,
           info.detail + (info.usable ? limit : "")};
@@ -92,7 +99,7 @@ std::chrono::duration<double> GpuService::run(const Job& job, Context& context,
   const GpuInUse in_use;
   used_ = true;
   std::chrono::duration<double> kernel_time{};
-  if constexpr (kBuiltWithCuda) {
+  if constexpr (PGK_CUDA) {
     kernel_time = with_gpu(context, lease.bytes(), [&](Gpu& gpu) { engine::run(job, gpu, sink); });
     trim_gpu_memory(memory.limit());
   }
@@ -100,7 +107,7 @@ std::chrono::duration<double> GpuService::run(const Job& job, Context& context,
 }
 
 void GpuService::rest() {
-  if constexpr (kBuiltWithCuda) {
+  if constexpr (PGK_CUDA) {
     if (used_) rest_gpu();
   }
 }

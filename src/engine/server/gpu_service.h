@@ -37,11 +37,13 @@ class GpuService {
   using Clock = std::chrono::steady_clock;
 
   std::shared_future<GpuInfo> opening();
-  const GpuInfo& wait_until_open(const std::function<void()>& check);
+  GpuInfo wait_until_open(const std::function<void()>& check);
   bool is_set_aside() const { return Clock::now() < set_aside_until_.load(); }
 
   std::mutex mutex_;
   std::shared_future<GpuInfo> info_;
+  Clock::time_point retry_at_;
+  std::string last_news_;
   size_t limit_setting_ = 0;
   size_t card_bytes_ = 0;
   std::atomic<Clock::time_point> set_aside_until_{};

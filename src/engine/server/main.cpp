@@ -1,17 +1,14 @@
-// pg_kernels_engine: owns the cores and the GPU for one cluster, with a thread for each backend
-// that has connected. A background worker starts it; see src/postgres/supervisor.cpp.
+// pg_kernels_engine: owns the cores and the GPU for one cluster. A background worker starts it;
+// see src/postgres/supervisor.cpp.
 #include <fcntl.h>
 #include <malloc.h>
 #include <poll.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
 
 #include <array>
-#include <fstream>
 #include <iostream>
 #include <thread>
 
-#include "engine/server/connection.h"
+#include "engine/server/connections.h"
 #include "engine/server/supervisor_link.h"
 
 namespace pgk::engine {
@@ -21,14 +18,6 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 void set_up_process() {
-  // When the host runs out of memory, this is the process that can be spared.
-  std::ofstream("/proc/self/oom_score_adj") << 1000;
-
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-
   // Large blocks go straight back to the system, and hundreds of threads share a few heaps.
   mallopt(M_MMAP_THRESHOLD, 4 * kMiB);
   mallopt(M_TRIM_THRESHOLD, 8 * kMiB);
@@ -38,36 +27,48 @@ void set_up_process() {
 
 void configure(Engine& engine) {
   const auto settings = decode<Settings>(supervisor().receive());
-  engine.cores.set_limit(settings.max_threads);
+  engine.cores.set_limit(thread_limit(settings.max_threads));
   engine.memory.set_limit(memory_limit(settings.max_memory));
   engine.gpu.configure(settings);
 }
 
-void accept_backend(Engine& engine, const Socket& listener) try {
-  Socket socket(checked(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC), "accept"));
-  std::thread(serve, std::ref(engine), std::move(socket)).detach();
+// False if the newcomer has to wait.
+bool admit(Connections& connections, const Socket& listener) try {
+  if (!connections.make_room()) return false;
+  connections.accept(listener);
+  return true;
 } catch (const std::exception& error) {
-  log(std::string("could not take a connection: ") + error.what());
-  std::this_thread::sleep_for(10ms);
+  static Clock::time_point quiet_until;
+  if (Clock::now() >= quiet_until) {
+    quiet_until = Clock::now() + 1min;
+    log(std::string("could not take a connection: ") + error.what());
+  }
+  return false;
 }
 
 // Returns when the engine has retired; throws Disconnected when it is told to end.
-void run(Engine& engine) {
+void run(Engine& engine, Connections& connections) {
   Socket listener(kListenerDescriptor);
   supervisor().post(kReadyNotice);
   configure(engine);
 
   Clock::time_point tidied_after{};
+  bool full = false;
   while (!engine.retiring || engine.activity.size() > 0) {
-    std::array<pollfd, 2> ready{
-        {{supervisor().number(), POLLIN, 0}, {listener.number(), POLLIN, 0}}};
-    poll(ready.data(), ready.size(), 250);
+    std::array<pollfd, 3> ready{{{supervisor().number(), POLLIN, 0},
+                                 {full ? -1 : listener.number(), POLLIN, 0},
+                                 {connections.alarm().number(), POLLIN, 0}}};
+    const bool holds_memory = Clock::now() - engine.last_call.load() < kIdleTime;
+    poll(ready.data(), ready.size(), full || holds_memory || engine.activity.size() > 0 ? 10 : 250);
     if (ready[0].revents != 0) configure(engine);
+    if ((ready[1].revents & POLLHUP) != 0) engine.retiring = true;
     if (engine.retiring && listener) {
       listener = {};
       supervisor().post(kRetiringNotice);
     }
-    if (listener && ready[1].revents != 0) accept_backend(engine, listener);
+    full = listener && ready[1].revents != 0 && !admit(connections, listener);
+    if (ready[2].revents != 0) connections.resume();
+    connections.tidy();
 
     const Clock::time_point last_call = engine.last_call;
     if (last_call != tidied_after && Clock::now() - last_call > kIdleTime) {
@@ -93,7 +94,8 @@ int main(int count, char** arguments) {
   static Engine engine{.program = arguments[0]};
   try {
     set_up_process();
-    run(engine);
+    static Connections connections(engine, raise_descriptor_limit());
+    run(engine, connections);
   } catch (const Disconnected&) {
     // A postmaster that is process 1 adopts an orphan, and takes any status but 0 for a crash.
   } catch (const std::exception& error) {

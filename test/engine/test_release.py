@@ -1,0 +1,88 @@
+"""Upgrades a running server from the released version. `scripts/test upgrade` builds that."""
+
+import shutil
+
+import pytest
+
+from test.cluster import Cluster
+from test.engine.calls import ENDLESS_SCORING, LARGE, random_texts
+from test.engine.observe import (
+    collect_warnings,
+    engine,
+    engines,
+    failure,
+    has_ended,
+    scalar,
+    wait_for_state,
+    wait_until,
+)
+from test.installation import Installation
+from test.stored_objects import SCHEMA, contents
+
+
+def install(files, server):
+    for file in files:
+        binary = file.suffix in ("", ".so")
+        folder = server.installation.pkglibdir if binary else server.installation.sharedir
+        target = folder / ("" if binary else "extension") / file.name
+        target.unlink(missing_ok=True)
+        shutil.copy(file, target)
+
+
+def upgrade(server):
+    new = Installation()
+    install([new.library, new.engine, *new.sharedir.glob("extension/pg_kernels*")], server)
+
+
+@pytest.fixture
+def server(request, threads):
+    released = request.config.getoption("--released")
+    if not released:
+        pytest.skip("needs the released version: scripts/test upgrade")
+    private = Cluster({"pg_kernels.device": "cpu"}, private_installation=True)
+    install(released.rglob("pg_kernels*"), private)
+    with private:
+        yield private
+
+
+def old_files(server):
+    return list(server.data_dir.glob("*pg_kernels*"))
+
+
+def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads):
+    observer, caller = connect(), connect()
+    observer.execute(SCHEMA)
+    expected = contents(observer)
+    random_texts(observer, "books", 1000, 12_000)
+    call = threads.submit(scalar, caller, ENDLESS_SCORING["jaro_winkler_matrix"])
+    wait_for_state(observer, caller, "running", call)
+    old = engine(server)
+    assert old_files(server)
+
+    upgrade(server)
+    db = connect()
+    warnings = collect_warnings(db)
+    assert contents(db) == expected
+    db.execute("ALTER EXTENSION pg_kernels UPDATE")
+    assert contents(db) == expected
+    assert warnings == []
+    wait_until(lambda: not any(f.is_socket() for f in old_files(server)), "its socket has gone")
+    assert not call.done()
+
+    caller.cancel()
+    assert failure(call).sqlstate == "57014"
+    wait_until(lambda: has_ended(old) and not old_files(server), "it and its files have gone")
+    assert scalar(observer, LARGE) == [7]  # In the backend, which still has the old library.
+    assert len(engines(server)) == 1
+    assert old_files(server) == []
+
+
+def test_its_supervisor_goes_even_if_it_has_no_engine(server, connect):
+    assert scalar(connect(), LARGE) == [7]
+    old = engine(server)
+    supervisor = old.parent()
+    old.kill()
+    wait_until(lambda: not old.is_running(), "the engine is reaped")
+    upgrade(server)
+    assert scalar(connect(), LARGE) == [7]
+    wait_until(lambda: has_ended(supervisor) and not old_files(server), "it has gone")

@@ -1,0 +1,24 @@
+// Functions that only the tests create: they reach what no SQL of the product can.
+#include "postgres/border.h"
+
+#pragma GCC visibility push(default)
+extern "C" {
+PG_MODULE_MAGIC;
+}
+#pragma GCC visibility pop
+
+namespace pgk::postgres {
+
+// Whether an exception from call_postgres's callback arrives, and leaves errors their handler.
+PGK_SQL_FUNCTION(probe_exception_in_callback) {
+  const sigjmp_buf* const handler = PG_exception_stack;
+  bool arrived = false;
+  try {
+    call_postgres([] { throw std::length_error("thrown by the probe"); });
+  } catch (const std::length_error&) {
+    arrived = true;
+  }
+  PG_RETURN_BOOL(arrived && PG_exception_stack == handler);
+}
+
+}  // namespace pgk::postgres
