@@ -1,4 +1,4 @@
-"""group_top_k and the top_k aggregate, against window functions and NumPy."""
+"""group_top_k and group_bottom_k, against window functions and NumPy."""
 
 import numpy as np
 import pytest
@@ -27,11 +27,16 @@ def create_entries(db, rows, groups, score="float8", group="int", item="int"):
 
 def assert_like_a_window_function(db, k, score="float8", item="int", wanted="NULL"):
     """Over the table `entries`, with and without padding. Rows are compared as text."""
+    for function, direction in (("group_top_k", "DESC"), ("group_bottom_k", "ASC")):
+        assert_ranked(db, function, direction, k, score, item, wanted)
+
+
+def assert_ranked(db, function, direction, k, score, item, wanted):
     zeros = [f"{SAMPLES[name].zero}::{SAMPLES[name].type}" for name in (item, score)]
     expected = db.execute(
         f"""WITH ranked AS (
-                SELECT *, row_number() OVER (PARTITION BY group_id ORDER BY score DESC, position)
-                          AS rank
+                SELECT *, row_number() OVER (PARTITION BY group_id
+                                             ORDER BY score {direction}, position) AS rank
                 FROM entries WHERE num_nonnulls(score, group_id) = 2),
             every_group AS (
                 SELECT DISTINCT ON (group_id) group_id, position
@@ -54,7 +59,7 @@ def assert_like_a_window_function(db, k, score="float8", item="int", wanted="NUL
                              array_agg(group_id ORDER BY position) AS group_ids,
                              array_agg(item ORDER BY position) AS items
                       FROM entries) AS arrays,
-                     group_top_k(scores, group_ids, items, {k}, {wanted}, {pad}) AS t"""
+                     {function}(scores, group_ids, items, {k}, {wanted}, {pad}) AS t"""
         )
         assert [row for (row,) in rows] == [row for found, row in expected if found or pad]
 

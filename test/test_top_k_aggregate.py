@@ -1,4 +1,4 @@
-"""The top_k aggregate, against an ordered array_agg, in serial and in parallel plans."""
+"""top_k and bottom_k, against an ordered array_agg, in serial and in parallel plans."""
 
 import pytest
 
@@ -14,26 +14,28 @@ PARALLEL = """
 """
 
 
-def by_sorting(table, k):
-    return f"""SELECT shop, (array_agg(item ORDER BY score DESC, item)
+def by_sorting(table, k, direction):
+    return f"""SELECT shop, (array_agg(item ORDER BY score {direction}, item)
                              FILTER (WHERE num_nonnulls(score) = 1))[1:{k}] AS top
                FROM {table} GROUP BY shop"""
 
 
-def by_top_k(table, k):
-    return f"SELECT shop, top_k(item, score, {k}) AS top FROM {table} GROUP BY shop"
+def by_top_k(table, k, aggregate="top_k"):
+    return f"SELECT shop, {aggregate}(item, score, {k}) AS top FROM {table} GROUP BY shop"
 
 
 def assert_same(db, table, k):
     """By SQL's equality, since either of two equal values, such as 1.0 and 1.00, may come first."""
-    db.execute(f"CREATE TEMP TABLE actual AS {by_top_k(table, k)}")
-    [(groups, differing)] = db.execute(
-        f"""SELECT count(*), count(*) FILTER (WHERE actual.top IS DISTINCT FROM expected.top)
-            FROM actual FULL JOIN ({by_sorting(table, k)}) AS expected USING (shop)"""
-    )
-    db.execute("DROP TABLE actual")
-    assert groups > 0
-    assert differing == 0
+    for aggregate, direction in (("top_k", "DESC"), ("bottom_k", "ASC")):
+        db.execute(f"CREATE TEMP TABLE actual AS {by_top_k(table, k, aggregate)}")
+        [(groups, differing)] = db.execute(
+            f"""SELECT count(*), count(*) FILTER (WHERE actual.top IS DISTINCT FROM expected.top)
+                FROM actual
+                FULL JOIN ({by_sorting(table, k, direction)}) AS expected USING (shop)"""
+        )
+        db.execute("DROP TABLE actual")
+        assert groups > 0
+        assert differing == 0
 
 
 def create_ratings(db, table, kind, rows, shops):
@@ -57,6 +59,21 @@ def test_many_groups_that_spill(db):
     create_ratings(db, "pg_temp.ratings", "text", rows=20_000, shops=4000)
     db.execute("SET work_mem = '64kB'; SET enable_sort = off")
     assert_same(db, "ratings", 2)
+
+
+@pytest.mark.parametrize("item", ["i", "md5(i::text)"])
+def test_large_k_in_many_groups_stays_near_work_mem(db, item):
+    """Every group is seen before any has grown."""
+    db.execute(
+        f"""CREATE TEMP TABLE ratings AS
+            SELECT i % 3000 AS shop, {item} AS item, hashint4(i) AS score
+            FROM generate_series(1, 900000) AS i;
+            ANALYZE ratings;
+            SET work_mem = '4MB'; SET hash_mem_multiplier = 1; SET enable_sort = off"""
+    )
+    [([explained],)] = db.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {by_top_k('ratings', 200)}")
+    assert explained["Plan"]["Peak Memory Usage"] < 2.2 * 4096
+    assert explained["Plan"]["Actual Rows"] == 3000
 
 
 def test_huge_k_takes_only_the_memory_that_the_rows_need(db):

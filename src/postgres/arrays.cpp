@@ -13,7 +13,7 @@ ArrayType* flat_form_within(Datum array) {
 }  // namespace
 
 Array::Array(FunctionCallInfo call, int argument, const char* name)
-    : name(name), collation(call->fncollation) {
+    : name(name), collation(call->fncollation), call_collation(call->fncollation) {
   if (call->flinfo != nullptr && is_funcclause(call->flinfo->fn_expr)) {
     const List* const arguments = reinterpret_cast<FuncExpr*>(call->flinfo->fn_expr)->args;
     collation = exprCollation(static_cast<Node*>(list_nth(arguments, argument)));

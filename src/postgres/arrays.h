@@ -44,7 +44,8 @@ class Array {
   ArrayType* raw = nullptr;  // null if the argument was
   Datum unchanged = 0;       // for returning it: `raw` may be a part of the caller's variable
   Type type;
-  Oid collation;  // its own: the call's is derived from all of its arguments
+  Oid collation;       // its own
+  Oid call_collation;  // derived from all of the call's arguments
   std::span<const int> dimensions;
   size_t size = 0;
   Presence present;

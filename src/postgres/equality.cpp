@@ -142,12 +142,28 @@ bool compares_by_bytes(const Type& type, Oid collation) {
   }
 }
 
+// As between the operands of =, any collation beats the default, and two others conflict. But
+// deterministic ones agree on what is equal, so their conflict does not matter.
+Oid common_collation(const Array& a, const Array& b) {
+  const auto is_default = [](Oid id) { return !OidIsValid(id) || id == DEFAULT_COLLATION_OID; };
+  if (is_default(b.collation) || a.collation == b.collation) return a.collation;
+  if (is_default(a.collation)) return b.collation;
+  // The call has one of two conflicting collations only if a COLLATE clause names it.
+  if (a.call_collation == a.collation || a.call_collation == b.collation) return a.call_collation;
+  if (get_collation_isdeterministic(a.collation) && get_collation_isdeterministic(b.collation))
+    return a.collation;
+  ereport(
+      ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
+      errmsg("could not determine which collation to use for comparing %s with %s", b.name, a.name),
+      errdetail("Their collations are \"%s\" and \"%s\".", get_collation_name(b.collation),
+                get_collation_name(a.collation)),
+      errhint("Use the COLLATE clause on one of them."));
+}
+
 }  // namespace
 
 KeyColumns equality_keys(const Array& first, const Array* second, NullKeys nulls) {
-  // As between the operands of =, any collation beats the default.
-  const bool second_decides = second != nullptr && first.collation == DEFAULT_COLLATION_OID;
-  const Oid collation = second_decides ? second->collation : first.collation;
+  const Oid collation = second == nullptr ? first.collation : common_collation(first, *second);
   if (!compares_by_bytes(first.type, collation)) return number_values(first, second, collation);
   return {byte_keys(first, nulls), second == nullptr ? Column() : byte_keys(*second, nulls), true};
 }

@@ -1,4 +1,4 @@
-// group_top_k.
+// group_top_k and group_bottom_k.
 #include <optional>
 
 #include "postgres/call.h"
@@ -82,8 +82,7 @@ class GroupWriter {
       if (ordering_ == nullptr) {
         write(position);
       } else {
-        shortlist_.offer(position, Better{*this}, CurrentMemoryContext, std::identity(),
-                         [](uint32_t) {});
+        shortlist_.offer(position, Better{*this}, CurrentMemoryContext, std::identity());
       }
     }
   }
@@ -95,7 +94,7 @@ class GroupWriter {
     const GroupWriter& writer;
     bool operator()(uint32_t a, uint32_t b) const {
       const int order = writer.ordering_->compare(writer.scores_[a], writer.scores_[b]);
-      return order != 0 ? order > 0 : a < b;
+      return order != 0 ? order < 0 : a < b;
     }
   };
 
@@ -140,22 +139,22 @@ class GroupWriter {
   int rank_ = 0;
 };
 
-}  // namespace
-
-PGK_SQL_FUNCTION(pg_kernels_group_top_k) {
+Datum rank_groups(FunctionCallInfo fcinfo, const char* function, Direction direction) {
   const Arguments arguments(fcinfo);
 
-  Call call("group_top_k");
+  Call call(function);
 
   const std::optional<top_k::Scores> plain = plain_scores(arguments.scores);
   std::optional<Ordering> ordering;
-  if (!plain) ordering.emplace(arguments.scores.type.oid, arguments.scores.collation);
+  if (!plain) ordering.emplace(arguments.scores.type.oid, arguments.scores.collation, direction);
 
   const KeyColumns keys =
       equality_keys(arguments.group_ids, &arguments.groups, NullKeys::kAnything);
   if (!plain || !keys.own_bytes) call.keep_off_gpu();
 
-  const top_k::Job job{.scores = plain.value_or(top_k::Scores{.present = arguments.scores.present}),
+  top_k::Scores scores = plain.value_or(top_k::Scores{.present = arguments.scores.present});
+  scores.lowest_first = direction == Direction::kAscending;
+  const top_k::Job job{.scores = scores,
                        .groups = {keys.first, arguments.group_ids.present},
                        .wanted = {keys.second, arguments.groups.present},
                        .all_groups = arguments.all_groups(),
@@ -164,6 +163,16 @@ PGK_SQL_FUNCTION(pg_kernels_group_top_k) {
   call.run<Pick>(job, [&](std::span<const Pick> picks) { writer.take(picks); });
   writer.finish();
   return call.finish(0);
+}
+
+}  // namespace
+
+PGK_SQL_FUNCTION(pg_kernels_group_top_k) {
+  return rank_groups(fcinfo, "group_top_k", Direction::kDescending);
+}
+
+PGK_SQL_FUNCTION(pg_kernels_group_bottom_k) {
+  return rank_groups(fcinfo, "group_bottom_k", Direction::kAscending);
 }
 
 }  // namespace pgk::postgres

@@ -1,100 +1,111 @@
-// Row estimates, where the planner can see the arguments. Elsewhere, ROWS applies: for an unknown
-// array PostgreSQL's own estimate is 10, which would mislead.
-#include <optional>
-
+// What the planner is told about the functions that return rows: how many, and at what cost.
+#include "postgres/array_length.h"
 #include "postgres/comparison.h"
+#include "postgres/key_casts.h"
+#include "postgres/nodes.h"
 
 namespace pgk::postgres {
 namespace {
 
-using Number = std::optional<double>;
+// In calls of an operator: a call on ten elements takes about ten microseconds.
+constexpr double kCallCost = 200;
+constexpr double kEntryCost = 10;
 
 class Arguments {
  public:
-  explicit Arguments(const SupportRequestRows& request)
-      : root_(request.root), list_(reinterpret_cast<FuncExpr*>(request.node)->args) {}
+  Arguments(PlannerInfo* root, const FuncExpr& call) : root_(root), list_(call.args) {}
 
-  int count() const { return list_length(list_); }
+  int count() const { return static_cast<int>(list_.size()); }
+  double entries(int i) const { return expected_length(root_, simplified(i)); }
 
   bool is_null(int i) const {
-    const Node* const node = simplified(i);
-    return IsA(node, Const) && as<Const>(node).constisnull;
+    const auto* const constant = PGK_AS(Const, simplified(i));
+    return constant != nullptr && constant->constisnull;
   }
 
-  Number integer(int i) const {
-    const Node* const node = simplified(i);
-    if (!IsA(node, Const) || as<Const>(node).constisnull) return std::nullopt;
-    return DatumGetInt32(as<Const>(node).constvalue);
-  }
-
-  // The length of an array's first dimension.
-  Number entries(int i) const {
-    const Node* const node = simplified(i);
-    if (IsA(node, ArrayExpr)) return list_length(as<ArrayExpr>(node).elements);
-    if (!IsA(node, Const)) return std::nullopt;
-    if (as<Const>(node).constisnull) return 0;
-    ArrayType* const array = DatumGetArrayTypeP(as<Const>(node).constvalue);
-    return ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
+  // An unknown k is taken for 1.
+  double k(int i) const {
+    const auto* const constant = PGK_AS(Const, simplified(i));
+    return constant == nullptr || constant->constisnull ? 1 : DatumGetInt32(constant->constvalue);
   }
 
  private:
-  template <class T>
-  static const T& as(const Node* node) {
-    return *reinterpret_cast<const T*>(node);
-  }
-  const Node* simplified(int i) const {
-    auto* const node = static_cast<Node*>(list_nth(list_, i));
-    return root_ == nullptr ? node : estimate_expression_value(root_, node);
+  Node* simplified(int i) const {
+    return root_ == nullptr ? list_[i] : estimate_expression_value(root_, list_[i]);
   }
 
   PlannerInfo* root_;
-  List* list_;
+  Items<Node> list_;
 };
 
-Datum answer(FunctionCallInfo fcinfo, Number (*estimate)(const Arguments&)) {
-  auto* const request = reinterpret_cast<SupportRequestRows*>(PG_GETARG_POINTER(0));
-  if (!IsA(request, SupportRequestRows) || !is_funcclause(request->node))
-    PG_RETURN_POINTER(nullptr);
-  const Number rows = estimate(Arguments(*request));
-  if (!rows) PG_RETURN_POINTER(nullptr);
-  request->rows = *rows;
-  PG_RETURN_POINTER(request);
+struct Size {
+  double entries;
+  double rows;
+};
+
+Datum answer(FunctionCallInfo fcinfo, Size (*estimate)(const Arguments&)) {
+  void* const request = PG_GETARG_POINTER(0);
+  if (auto* const rows = PGK_AS(SupportRequestRows, request); rows && is_funcclause(rows->node)) {
+    rows->rows = estimate({rows->root, *PGK_AS(FuncExpr, rows->node)}).rows;
+    PG_RETURN_POINTER(request);
+  }
+  if (auto* const cost = PGK_AS(SupportRequestCost, request); cost && is_funcclause(cost->node)) {
+    const double entries = estimate({cost->root, *PGK_AS(FuncExpr, cost->node)}).entries;
+    cost->startup = 0;
+    cost->per_tuple = (kCallCost + kEntryCost * entries) * cpu_operator_cost;
+    PG_RETURN_POINTER(request);
+  }
+  PG_RETURN_POINTER(nullptr);
+}
+
+void check_keys(FunctionCallInfo fcinfo, std::initializer_list<KeyArgument> keys) {
+  if (const auto* request = PGK_AS(SupportRequestSimplify, PG_GETARG_POINTER(0)))
+    refuse_key_casts(*request, keys);
+}
+
+void check_both_blocks(FunctionCallInfo fcinfo) {
+  if (const auto* request = PGK_AS(SupportRequestSimplify, PG_GETARG_POINTER(0))) {
+    const SidesLayout at(list_length(request->fcall->args));
+    refuse_key_casts(*request, {{at.blocks(0), "left_blocks"}, {at.blocks(1), "right_blocks"}});
+  }
 }
 
 }  // namespace
 
 // Each entry of the larger side is taken to have about one match.
 PGK_SQL_FUNCTION(pg_kernels_join_support) {
-  return answer(fcinfo, [](const Arguments& arguments) -> Number {
+  check_both_blocks(fcinfo);
+  return answer(fcinfo, [](const Arguments& arguments) {
     const SidesLayout at(arguments.count());
-    const Number left = arguments.entries(at.texts(0));
-    const Number right = arguments.entries(at.texts(1));
-    if (!left || !right) return std::nullopt;
-    return std::min(std::max(*left, *right), *left * *right);
+    const double left = arguments.entries(at.texts(0));
+    const double right = arguments.entries(at.texts(1));
+    return Size{left + right, std::min(std::max(left, right), left * right)};
   });
 }
 
 PGK_SQL_FUNCTION(pg_kernels_best_support) {
-  return answer(fcinfo, [](const Arguments& arguments) -> Number {
+  check_both_blocks(fcinfo);
+  return answer(fcinfo, [](const Arguments& arguments) {
     const SidesLayout at(arguments.count());
-    const Number left = arguments.entries(at.texts(0));
-    const Number k = arguments.integer(at.k());
-    if (!left || !k) return std::nullopt;
-    return *left * std::min(*k, arguments.entries(at.texts(1)).value_or(*k));
+    const double left = arguments.entries(at.texts(0));
+    const double right = arguments.entries(at.texts(1));
+    return Size{left + right, left * std::min(arguments.k(at.k()), right)};
   });
 }
 
 PGK_SQL_FUNCTION(pg_kernels_clusters_support) {
-  return answer(fcinfo, [](const Arguments& arguments) { return arguments.entries(1); });
+  check_keys(fcinfo, {{3, "blocks"}});
+  return answer(fcinfo, [](const Arguments& arguments) {
+    const double entries = arguments.entries(1);
+    return Size{entries, entries};
+  });
 }
 
 PGK_SQL_FUNCTION(pg_kernels_group_top_k_support) {
-  return answer(fcinfo, [](const Arguments& arguments) -> Number {
-    if (arguments.is_null(4)) return arguments.entries(0);
-    const Number groups = arguments.entries(4);
-    const Number k = arguments.integer(3);
-    if (!groups || !k) return std::nullopt;
-    return *groups * *k;
+  check_keys(fcinfo, {{1, "group_ids"}, {4, "groups"}});
+  return answer(fcinfo, [](const Arguments& arguments) {
+    const double entries = arguments.entries(0);
+    return Size{entries, arguments.is_null(4) ? entries : arguments.entries(4) * arguments.k(3)};
   });
 }
 

@@ -9,11 +9,13 @@ Rows::Rows(FunctionCallInfo call) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("set-valued function called in context that cannot accept a set"));
   }
-  MemoryContext caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
   if (get_call_result_type(call, nullptr, &columns_) != TYPEFUNC_COMPOSITE ||
       columns_->natts > kMaxColumns) {
     elog(ERROR, "return type must be a row type");
   }
+  // The executor frees these two after each call, but nothing else that is left in this context.
+  MemoryContext caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
+  columns_ = CreateTupleDescCopy(columns_);
   store_ =
       tuplestore_begin_heap((result->allowedModes & SFRM_Materialize_Random) != 0, false, work_mem);
   MemoryContextSwitchTo(caller);

@@ -11,8 +11,10 @@ extern "C" {
 // clang-format on
 
 #include <access/htup_details.h>
+#include <catalog/pg_aggregate.h>
 #include <catalog/pg_authid.h>
 #include <catalog/pg_collation.h>
+#include <catalog/pg_statistic.h>
 #include <catalog/pg_type.h>
 #include <fmgr.h>
 #include <funcapi.h>
@@ -22,6 +24,7 @@ extern "C" {
 #include <nodes/nodeFuncs.h>
 #include <nodes/supportnodes.h>
 #include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
 #include <postmaster/bgworker.h>
 #include <postmaster/interrupt.h>
 #include <storage/fd.h>
@@ -36,7 +39,9 @@ extern "C" {
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>
+#include <utils/selfuncs.h>
 #include <utils/sortsupport.h>
+#include <utils/syscache.h>
 #include <utils/timestamp.h>
 #include <utils/tuplestore.h>
 #include <utils/typcache.h>

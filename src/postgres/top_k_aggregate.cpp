@@ -1,4 +1,5 @@
-// The top_k aggregate. It runs in place, and holds at most k entries a group.
+// The aggregates top_k and bottom_k. They run in place, and hold at most k entries a group.
+#include "postgres/aggregate_call.h"
 #include "postgres/options.h"
 #include "postgres/ordering.h"
 #include "postgres/shortlist.h"
@@ -17,18 +18,12 @@ struct Signature {
   Oid score_type;
   Oid value_collation;
   Oid score_collation;
+  Direction direction;
 };
 
-Signature signature_of(FunctionCallInfo fcinfo) {
-  const auto collation = [&](int argument) {
-    // A window function's call has only the collation that is derived from all arguments.
-    const Aggref* const aggregate = AggGetAggref(fcinfo);
-    if (aggregate == nullptr) return PG_GET_COLLATION();
-    return exprCollation(
-        reinterpret_cast<Node*>(list_nth_node(TargetEntry, aggregate->args, argument)->expr));
-  };
+Signature signature_of(FunctionCallInfo fcinfo, Direction direction) {
   return {get_fn_expr_argtype(fcinfo->flinfo, 1), get_fn_expr_argtype(fcinfo->flinfo, 2),
-          collation(0), collation(1)};
+          argument_collation(fcinfo, 0), argument_collation(fcinfo, 1), direction};
 }
 
 // What all groups of one call site share.
@@ -38,7 +33,7 @@ struct Ranking {
         value_type(signature.value_type),
         score_type(signature.score_type),
         values(signature.value_type, signature.value_collation),
-        scores(signature.score_type, signature.score_collation) {}
+        scores(signature.score_type, signature.score_collation, signature.direction) {}
 
   template <class GetSignature>
   static Ranking& of(FunctionCallInfo fcinfo, const GetSignature& get_signature) {
@@ -53,8 +48,23 @@ struct Ranking {
   auto better() {
     return [this](const Entry& a, const Entry& b) {
       const int order = scores.compare({a.score, false}, {b.score, false});
-      return order != 0 ? order > 0 : values.compare(a.value, b.value) < 0;
+      return order != 0 ? order < 0 : values.compare(a.value, b.value) < 0;
     };
+  }
+
+  // Calls use(datum, its type) for those of the entry's datums that point to their values.
+  template <class Use>
+  void for_references(Entry& entry, const Use& use) const {
+    if (!value_type.by_value && !entry.value.isnull) use(entry.value.value, value_type);
+    if (!score_type.by_value) use(entry.score, score_type);
+  }
+
+  size_t referenced_bytes(Entry entry) const {
+    size_t bytes = 0;
+    for_references(entry, [&](Datum datum, const Type& type) {
+      bytes += MAXALIGN(datumGetSize(datum, false, type.length));
+    });
+    return bytes;
   }
 
   Signature signature;
@@ -75,28 +85,59 @@ struct State {
                   psprintf("both %zu and %zu", best.k(), k));
   }
 
+  // A hash aggregate looks at its memory only when it adds a group. For it to spill in time, a
+  // group must take at once what it will grow to.
+  void reserve(double rows, const Entry& typical, MemoryContext context) {
+    const size_t referenced = ranking->referenced_bytes(typical);
+    const size_t affordable = work_mem * kKiB / 4 / (sizeof(Entry) + referenced);
+    const auto entries =
+        static_cast<size_t>(std::min<double>(2 * rows, std::min(best.k(), affordable)));
+    best.reserve(entries, context);
+    if (entries * referenced > 0) move_values(kSlack * entries * referenced, context);
+  }
+
   // Copies the entry into `context` if it is among the best.
   void offer(const Entry& entry, MemoryContext context) {
-    const Type& value_type = ranking->value_type;
-    const Type& score_type = ranking->score_type;
-    const auto keep = [&](Entry kept) {
-      MemoryContext caller = MemoryContextSwitchTo(context);
-      if (!kept.value.isnull)
-        kept.value.value = datumCopy(kept.value.value, value_type.by_value, value_type.length);
-      kept.score = datumCopy(kept.score, score_type.by_value, score_type.length);
-      MemoryContextSwitchTo(caller);
+    best.offer(entry, ranking->better(), context, [&](Entry kept) {
+      ranking->for_references(kept, [](Datum& datum, const Type& type) {
+        if (type.length == -1 && VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(datum)))
+          datum = datumCopy(datum, false, type.length);  // flattens it
+      });
+      if (size_t needed = ranking->referenced_bytes(kept); needed > values.size() - used) {
+        for (const Entry& held : best.items()) needed += ranking->referenced_bytes(held);
+        move_values(kSlack * needed, context);
+      }
+      copy_values(kept);
       return kept;
-    };
-    const auto drop = [&](const Entry& dropped) {
-      if (!value_type.by_value && !dropped.value.isnull)
-        pfree(DatumGetPointer(dropped.value.value));
-      if (!score_type.by_value) pfree(DatumGetPointer(dropped.score));
-    };
-    best.offer(entry, ranking->better(), context, keep, drop);
+    });
   }
+
+  void copy_values(Entry& entry) {
+    ranking->for_references(entry, [&](Datum& datum, const Type& type) {
+      const size_t bytes = datumGetSize(datum, false, type.length);
+      datum = PointerGetDatum(memcpy(&values[used], DatumGetPointer(datum), bytes));
+      used += MAXALIGN(bytes);
+    });
+  }
+
+  // Leaves the values of dropped entries behind. A block that is large enough keeps its size, so
+  // that the allocator can hand the old one to the next group that moves.
+  void move_values(size_t bytes, MemoryContext context) {
+    char* const old = values.data();
+    if (4 * bytes <= 5 * values.size()) bytes = values.size();
+    values = {static_cast<char*>(MemoryContextAllocHuge(context, bytes)), bytes};
+    used = 0;
+    for (Entry& entry : best.items()) copy_values(entry);
+    if (old != nullptr) pfree(old);
+  }
+
+  // Room for dropped values, so that moves are rare.
+  static constexpr size_t kSlack = 2;
 
   Ranking* ranking;
   Shortlist<Entry> best;
+  std::span<char> values = {};  // what the entries' datums point to
+  size_t used = 0;
 };
 
 // A serialised state is this, then each entry's value and score.
@@ -122,26 +163,39 @@ Datum return_state(FunctionCallInfo fcinfo, State* state) {
   return PointerGetDatum(state);
 }
 
-}  // namespace
-
-PGK_SQL_FUNCTION(pg_kernels_top_k_add) {
+Datum add(FunctionCallInfo fcinfo, Direction direction) {
   MemoryContext context = aggregate_context(fcinfo);
   const int k = int_option(fcinfo, 3, "k", 0);
-  Ranking& ranking = Ranking::of(fcinfo, [&] { return signature_of(fcinfo); });
+  Ranking& ranking = Ranking::of(fcinfo, [&] { return signature_of(fcinfo, direction); });
   State* state = state_argument(fcinfo, 0);
   if (PG_ARGISNULL(2)) return return_state(fcinfo, state);
-  if (state == nullptr) state = State::make(context, ranking, k);
+  const Entry entry{fcinfo->args[1], PG_GETARG_DATUM(2)};
+  if (state == nullptr) {
+    state = State::make(context, ranking, k);
+    state->reserve(rows_in_hashed_group(fcinfo), entry, context);
+  }
   state->require_k(k);
-  state->offer({fcinfo->args[1], PG_GETARG_DATUM(2)}, context);
+  state->offer(entry, context);
   return return_state(fcinfo, state);
 }
+
+}  // namespace
+
+PGK_SQL_FUNCTION(pg_kernels_top_k_add) { return add(fcinfo, Direction::kDescending); }
+
+PGK_SQL_FUNCTION(pg_kernels_bottom_k_add) { return add(fcinfo, Direction::kAscending); }
 
 PGK_SQL_FUNCTION(pg_kernels_top_k_combine) {
   MemoryContext context = aggregate_context(fcinfo);
   State* state = state_argument(fcinfo, 0);
   const State* const other = state_argument(fcinfo, 1);
   if (other == nullptr) return return_state(fcinfo, state);
-  if (state == nullptr) state = State::make(context, *other->ranking, other->best.k());
+  if (state == nullptr) {
+    state = State::make(context, *other->ranking, other->best.k());
+    const std::span<const Entry> first = other->best.items();
+    if (!first.empty())
+      state->reserve(rows_in_hashed_group(fcinfo) * first.size(), first[0], context);
+  }
   state->require_k(other->best.k());
   for (const Entry& entry : other->best.items()) state->offer(entry, context);
   return return_state(fcinfo, state);

@@ -12,22 +12,29 @@ constexpr size_t kEntriesPerHeapSlot = 4;
 // One part's heaps do the work of about so many cores' sorting.
 constexpr size_t kHeapSpeedup = 8;
 
+template <class Score, class InOrder>
+bool are_in_order(const Score* values, size_t begin, size_t end, InOrder in_order) {
+  if (!in_order(values[begin], values[begin + 1]) || !in_order(values[begin + 1], values[end - 1]))
+    return false;
+  unsigned breaks = 0;
+  for (size_t i = begin + 1; i < end; ++i) breaks += in_order(values[i - 1], values[i]) ? 0 : 1;
+  return breaks == 0;
+}
+
 template <class Score>
-bool never_rise(const Scores& scores, size_t begin, size_t end) {
+bool never_improve(const Scores& scores, size_t begin, size_t end) {
   const auto* const values = reinterpret_cast<const Score*>(scores.values.bytes.data());
-  if (!(values[begin] >= values[begin + 1] && values[begin + 1] >= values[end - 1])) return false;
-  unsigned rises = 0;
-  for (size_t i = begin + 1; i < end; ++i) rises += values[i - 1] >= values[i] ? 0 : 1;
-  return rises == 0;
+  return scores.lowest_first ? are_in_order(values, begin, end, std::less_equal())
+                             : are_in_order(values, begin, end, std::greater_equal());
 }
 
 // Whether two or more entries surely are in their order of rank. Much faster than offering them.
 bool are_ranked(const Scores& scores, size_t begin, size_t end) {
   if (!scores.present.bits.empty()) return false;
   if (scores.values.width == 8)
-    return (scores.floating ? never_rise<double> : never_rise<int64_t>)(scores, begin, end);
+    return (scores.floating ? never_improve<double> : never_improve<int64_t>)(scores, begin, end);
   return scores.values.width == 4 &&
-         (scores.floating ? never_rise<float> : never_rise<int32_t>)(scores, begin, end);
+         (scores.floating ? never_improve<float> : never_improve<int32_t>)(scores, begin, end);
 }
 
 // Offers entries [begin, end) to their groups' heaps. Neighbours of one group share a look-up,

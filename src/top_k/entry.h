@@ -8,7 +8,7 @@
 namespace pgk::top_k {
 
 struct Entry {
-  uint64_t key;  // greater for a greater score
+  uint64_t key;  // greater for a better score
   uint32_t group;
   uint32_t position;
 };
@@ -44,7 +44,7 @@ PGK_SHARED uint64_t float_key(double value) {
   return bits ^ ((0 - (bits >> 63)) | kSignBit);
 }
 
-PGK_SHARED uint64_t score_key(const Scores& scores, size_t i) {
+PGK_SHARED uint64_t ascending_key(const Scores& scores, size_t i) {
   const void* values = scores.values.bytes.data();
   const bool wide = scores.values.width == 8;
   if (scores.floating) {
@@ -55,6 +55,10 @@ PGK_SHARED uint64_t score_key(const Scores& scores, size_t i) {
   if (scores.values.width == 4) return int64_t{static_cast<const int32_t*>(values)[i]} ^ kSignBit;
   if (scores.values.width == 2) return int64_t{static_cast<const int16_t*>(values)[i]} ^ kSignBit;
   return 0;
+}
+
+PGK_SHARED uint64_t score_key(const Scores& scores, size_t i) {
+  return ascending_key(scores, i) ^ (0 - uint64_t{scores.lowest_first});
 }
 
 PGK_SHARED Entry entry_at(const Scores& scores, uint32_t position, uint32_t group) {

@@ -70,7 +70,8 @@ void find_entries(Gpu& gpu, const Job& job, Entry* entries, uint32_t* count) {
       gpu.fill(std::span(count, 1), 0);
       gpu.launch(list_groups<Keys>, job.directory().size(), table, Presence{directory.present});
       gpu.launch(gather_entries<Keys>, job.groups.size(), table, keys, Presence{groups.present},
-                 Scores{values.view(), {scored}, job.scores.floating}, entries, count);
+                 Scores{values.view(), {scored}, job.scores.floating, job.scores.lowest_first},
+                 entries, count);
     });
   });
 }

@@ -1,4 +1,5 @@
-// The k highest scores of each group, as Picks: group by group, best first, ties by position.
+// The k highest or lowest scores of each group, as Picks: group by group, best first, ties by
+// position.
 #pragma once
 
 #include "runtime/buffer.h"
@@ -20,8 +21,9 @@ struct Scores {
   Column values;  // signed integers or floats; with no values, all scores are equal
   Presence present;
   bool floating = false;
+  bool lowest_first = false;
 
-  void fields(auto&& visit) { visit(values, present, floating); }
+  void fields(auto&& visit) { visit(values, present, floating, lowest_first); }
 };
 
 struct Groups {

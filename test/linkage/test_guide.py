@@ -66,6 +66,27 @@ def test_candidates_are_the_best_by_rapidfuzz(followed):
         assert found[crm_id] == (right[row.argmax()][0], pytest.approx(row.max(), abs=1e-15))
 
 
+def test_clean_can_be_indexed_and_stored(followed):
+    with followed.connect(DATABASE) as db, db.transaction(force_rollback=True):
+        db.execute("CREATE INDEX ON crm (clean(surname))")
+        db.execute(
+            "CREATE TABLE t (name text, cleaned text GENERATED ALWAYS AS (clean(name)) STORED)"
+        )
+        db.execute("SET LOCAL search_path = ''")  # As in a restore.
+        stored = db.execute("INSERT INTO public.t VALUES (' Zoë ') RETURNING cleaned")
+        assert stored.fetchone() == ("zoe",)
+
+
+def test_records_with_no_match_take_one_call(followed):
+    [example] = [e for e in read_examples(guide.PAGE, "sql") if "no match" in e.heading]
+    with followed.connect(DATABASE) as db:
+        [(matched,)] = db.execute("SELECT count(*) FROM candidates WHERE score >= 0.7")
+        assert db.execute(example.code).fetchone() == (5000 - matched,)
+        plan = [line for (line,) in db.execute(f"EXPLAIN ANALYZE {example.code}")]
+    [call] = [line for line in plan if "jaro_winkler_best" in line]
+    assert "loops=1)" in call
+
+
 def test_calls_from_an_application(followed):
     check_python(followed, python_examples("From an application"))
 

@@ -119,5 +119,14 @@ TEST_P(TopK, OrdersEachTypeOfScore) {
   EXPECT_EQ(ranked(std::vector<float>{-1e-45F, -INFINITY, NAN, INFINITY}, true), expected);
 }
 
+TEST_P(TopK, LowestFirstKeepsTiesInOrderAndUnscoredEntriesLast) {
+  const std::vector<double> scores{NAN, 0.0, -INFINITY, -0.0, -5};
+  const std::vector<uint8_t> scored{0b01111};
+  const std::vector<int32_t> groups(scores.size(), 9);
+  const top_k::Job job{{column_of(scores), {scored}, true, true}, {column_of(groups)}, {}, true, 5};
+  EXPECT_EQ(pairs_of(run<top_k::Pick>(job)),
+            (Picks{{0, 2}, {0, 1}, {0, 3}, {0, 0}, {0, 4 | top_k::kUnscored}}));
+}
+
 }  // namespace
 }  // namespace pgk::test

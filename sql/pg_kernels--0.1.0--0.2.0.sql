@@ -1,0 +1,83 @@
+\echo Use "ALTER EXTENSION pg_kernels UPDATE" to load this file. \quit
+
+-- A fresh install runs 0.1.0's script and then this one.
+
+-- Smallest first
+
+CREATE FUNCTION group_bottom_k(
+    scores anycompatiblearray, group_ids smallint[], object_ids anyarray, k int,
+    groups smallint[] DEFAULT NULL, pad boolean DEFAULT true)
+RETURNS TABLE (group_id smallint, rank int, object_id anyelement, score anycompatible)
+AS 'MODULE_PATHNAME', 'pg_kernels_group_bottom_k'
+LANGUAGE C IMMUTABLE PARALLEL RESTRICTED SUPPORT pg_kernels_group_top_k_support;
+COMMENT ON FUNCTION group_bottom_k(anycompatiblearray, smallint[], anyarray, int, smallint[], boolean)
+IS 'the k lowest scores of each group';
+
+CREATE FUNCTION group_bottom_k(
+    scores anycompatiblearray, group_ids int[], object_ids anyarray, k int,
+    groups int[] DEFAULT NULL, pad boolean DEFAULT true)
+RETURNS TABLE (group_id int, rank int, object_id anyelement, score anycompatible)
+AS 'MODULE_PATHNAME', 'pg_kernels_group_bottom_k'
+LANGUAGE C IMMUTABLE PARALLEL RESTRICTED SUPPORT pg_kernels_group_top_k_support;
+COMMENT ON FUNCTION group_bottom_k(anycompatiblearray, int[], anyarray, int, int[], boolean)
+IS 'the k lowest scores of each group';
+
+CREATE FUNCTION group_bottom_k(
+    scores anycompatiblearray, group_ids bigint[], object_ids anyarray, k int,
+    groups bigint[] DEFAULT NULL, pad boolean DEFAULT true)
+RETURNS TABLE (group_id bigint, rank int, object_id anyelement, score anycompatible)
+AS 'MODULE_PATHNAME', 'pg_kernels_group_bottom_k'
+LANGUAGE C IMMUTABLE PARALLEL RESTRICTED SUPPORT pg_kernels_group_top_k_support;
+COMMENT ON FUNCTION group_bottom_k(anycompatiblearray, bigint[], anyarray, int, bigint[], boolean)
+IS 'the k lowest scores of each group';
+
+CREATE FUNCTION group_bottom_k(
+    scores anycompatiblearray, group_ids uuid[], object_ids anyarray, k int,
+    groups uuid[] DEFAULT NULL, pad boolean DEFAULT true)
+RETURNS TABLE (group_id uuid, rank int, object_id anyelement, score anycompatible)
+AS 'MODULE_PATHNAME', 'pg_kernels_group_bottom_k'
+LANGUAGE C IMMUTABLE PARALLEL RESTRICTED SUPPORT pg_kernels_group_top_k_support;
+COMMENT ON FUNCTION group_bottom_k(anycompatiblearray, uuid[], anyarray, int, uuid[], boolean)
+IS 'the k lowest scores of each group';
+
+CREATE FUNCTION group_bottom_k(
+    scores anycompatiblearray, group_ids text[], object_ids anyarray, k int,
+    groups text[] DEFAULT NULL, pad boolean DEFAULT true)
+RETURNS TABLE (group_id text, rank int, object_id anyelement, score anycompatible)
+AS 'MODULE_PATHNAME', 'pg_kernels_group_bottom_k'
+LANGUAGE C IMMUTABLE PARALLEL RESTRICTED SUPPORT pg_kernels_group_top_k_support;
+COMMENT ON FUNCTION group_bottom_k(anycompatiblearray, text[], anyarray, int, text[], boolean)
+IS 'the k lowest scores of each group';
+
+CREATE FUNCTION pg_kernels_bottom_k_add(internal, anyelement, anycompatible, int)
+RETURNS internal
+AS 'MODULE_PATHNAME', 'pg_kernels_bottom_k_add'
+LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_bottom_k_add(internal, anyelement, anycompatible, int)
+IS 'transition function of bottom_k';
+
+-- The state knows its direction, so the other functions are top_k's.
+CREATE AGGREGATE bottom_k(value anyelement, score anycompatible, k int) (
+    STYPE = internal,
+    SSPACE = 512,
+    SFUNC = pg_kernels_bottom_k_add,
+    COMBINEFUNC = pg_kernels_top_k_combine,
+    SERIALFUNC = pg_kernels_top_k_serialize,
+    DESERIALFUNC = pg_kernels_top_k_deserialize,
+    FINALFUNC = pg_kernels_top_k_final,
+    FINALFUNC_EXTRA,
+    PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE bottom_k(anyelement, anycompatible, int)
+IS 'the values of the k lowest scores, lowest first';
+
+-- The costs of small calls. Higher ones set off JIT for a few thousand of them.
+
+ALTER FUNCTION jaro_winkler_matrix(text[], text[], float8, text) COST 300;
+ALTER FUNCTION jaro_winkler(text[], text[], float8, text) COST 300;
+ALTER FUNCTION dedup(anyarray) COST 100;
+ALTER FUNCTION dedup(anycompatiblearray, anycompatible) COST 100;
+ALTER FUNCTION dedup_compact(anyarray) COST 100;
+ALTER FUNCTION dedup_bytes(bytea, int, boolean) COST 100;
+ALTER FUNCTION binom_array(bigint[], bigint) COST 100;
+ALTER FUNCTION binom_array(bigint[], bigint[]) COST 100;

@@ -1,0 +1,50 @@
+"""The catalog of 0.1.0 works with this library, and ALTER EXTENSION UPDATE loses nothing of it."""
+
+import pytest
+
+from test.cluster import Cluster
+from test.stored_objects import SCHEMA, contents
+
+MEMBERS = """
+    SELECT pg_describe_object(classid, objid, 0), obj_description(objid, classid::regclass::name),
+           CASE classid
+           WHEN 'pg_proc'::regclass THEN (
+               SELECT CASE prokind WHEN 'a' THEN (SELECT (to_jsonb(a) - 'aggfnoid')::text
+                                                  FROM pg_aggregate AS a WHERE aggfnoid = objid)
+                      ELSE pg_get_functiondef(objid) END || coalesce(proacl::text, '')
+               FROM pg_proc WHERE oid = objid)
+           WHEN 'pg_class'::regclass THEN (
+               SELECT pg_get_viewdef(objid) || relacl::text FROM pg_class WHERE oid = objid)
+           END
+    FROM pg_depend JOIN pg_extension AS extension ON extension.oid = refobjid
+    WHERE extname = 'pg_kernels' AND deptype = 'e' ORDER BY 1"""
+
+
+@pytest.fixture
+def databases(device):
+    """One at 0.1.0, and one with a fresh install."""
+    with Cluster({"pg_kernels.device": device}) as server:
+        server.run("createdb", "--template=template0", "old")
+        with server.connect("old") as old, server.connect() as fresh:
+            old.execute("CREATE EXTENSION pg_kernels VERSION '0.1.0'")
+            yield old, fresh
+
+
+def test_views_and_indexes_work_before_the_update_and_after(databases):
+    old, fresh = databases
+    for db in databases:
+        db.execute(SCHEMA)
+    expected = contents(fresh)
+    assert contents(old) == expected
+    old.execute("ALTER EXTENSION pg_kernels UPDATE")
+    assert contents(old) == expected
+    assert old.execute("SELECT bottom_k(id, id, 2) FROM people").fetchone() == ([1, 2],)
+
+
+def test_update_equals_a_fresh_install(databases):
+    old, fresh = databases
+    expected = fresh.execute(MEMBERS).fetchall()
+    assert old.execute(MEMBERS).fetchall() != expected
+    old.execute("CREATE SCHEMA moved; ALTER EXTENSION pg_kernels SET SCHEMA moved")
+    old.execute("ALTER EXTENSION pg_kernels UPDATE; ALTER EXTENSION pg_kernels SET SCHEMA public")
+    assert old.execute(MEMBERS).fetchall() == expected
