@@ -185,8 +185,9 @@ def test_call_inside_another_does_not_wait_for_its_memory(server, connect, each_
         """CREATE DOMAIN pg_temp.checked AS int CHECK (
                VALUE > 0 OR cardinality(dedup_compact(array_fill(VALUE, ARRAY[3000000]))) = 1)"""
     )
-    outer = """SELECT count(*) FROM entries,
-                   group_top_k(scores, repeats, ids::pg_temp.checked[], 1, ARRAY[-1, 7])"""
+    outer = """SELECT count(*)
+               FROM entries, group_top_k(scores, repeats, ids::pg_temp.checked[], 1000,
+                                         ARRAY(SELECT generate_series(-1, 499)))"""
     reload(server, {"pg_kernels.max_memory": "1MB"})
     inner = "SELECT dedup_compact(array_fill(0, ARRAY[3000000]))"
     needed = max(memory_needed(db, query, "max_memory") for query in (outer, inner))
@@ -195,7 +196,7 @@ def test_call_inside_another_does_not_wait_for_its_memory(server, connect, each_
     wait_until(lambda: answers(db), "a new engine serves")
     db.execute(f"SET statement_timeout = '{PATIENCE_SECONDS}s'")
     if each_device == "cpu":
-        assert scalar(db, outer) == 2
+        assert scalar(db, outer) == 501_000
     else:
         with pytest.raises(psycopg.errors.OutOfMemory, match="inside another"):
             db.execute(outer)
