@@ -24,7 +24,7 @@ CPP := $(call sources,src,cpp)
 CU := $(if $(filter yes,$(CUDA)),$(call sources,src,cu))
 
 # The library holds the kernels' CPU code for small calls, but no threads and no CUDA.
-ENGINE_ONLY = src/runtime/cores.cpp src/runtime/workers.cpp $(filter src/engine/server/%,$(CPP))
+ENGINE_ONLY = src/runtime/cores.cpp src/runtime/workers.cpp $(filter src/engine/daemon/%,$(CPP))
 NO_GPU = src/runtime/gpu_absent.cpp
 POSTGRES = $(filter src/postgres/%,$(CPP))
 SHARED = $(filter-out $(POSTGRES) $(ENGINE_ONLY) $(NO_GPU),$(CPP)) $(BUILD)/build_id.cpp

@@ -9,7 +9,8 @@ from test.examples import ROOT
 SOURCE = ROOT / "src"
 LAYERS = sorted(folder.name for folder in SOURCE.iterdir())
 KERNELS = set(LAYERS) - {"postgres", "engine", "runtime"}
-BELOW = {"postgres": {"engine", *KERNELS}, "engine": KERNELS}
+MATCHING = {"text", "search", "measures", "matrix"}
+BELOW = {"postgres": {"engine", *KERNELS}, "engine": KERNELS} | dict.fromkeys(MATCHING, MATCHING)
 
 
 @pytest.mark.parametrize("layer", LAYERS)

@@ -5,7 +5,7 @@
 
 #include "binom/job.h"
 #include "dedup/job.h"
-#include "jaro_winkler/jobs.h"
+#include "search/jobs.h"
 #include "top_k/job.h"
 
 namespace pgk::engine {

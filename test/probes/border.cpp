@@ -1,5 +1,5 @@
 // Functions that only the tests create: they reach what no SQL of the product can.
-#include "postgres/border.h"
+#include "postgres/support/border.h"
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -2,8 +2,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "jaro_winkler/scalar.h"
 #include "jaro_winkler_samples.h"
+#include "measures/jaro_winkler/scalar.h"
 
 namespace pgk::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/protocol.h"
+#include "engine/protocol/protocol.h"
 
 #include "jaro_winkler_samples.h"
 #include "runtime/cores.h"

@@ -4,8 +4,8 @@
 #include <future>
 #include <thread>
 
-#include "engine/gpu_faults.h"
-#include "engine/server/budget.h"
+#include "engine/daemon/budget.h"
+#include "engine/supervisor/gpu_faults.h"
 #include "runtime/cores.h"
 #include "runtime/error.h"
 #include "runtime/pool.h"

@@ -1,0 +1,161 @@
+// The matrix's kernels. A lane holds one column; a row is the same for all of a block's lanes.
+#pragma once
+
+#include "text/gpu_texts.cuh"
+
+namespace pgk::jaro_winkler {
+
+// Short texts in a small alphabet, which is most of them, are matched by tables in shared memory.
+constexpr int kShortLength = 32;
+constexpr int kTableSymbols = 128;
+constexpr int kTableDepth = 7;
+constexpr int kTableRows = 32;
+
+struct GridArguments {
+  Scoring scoring;
+  Records rows;
+  Planes planes;
+  Records columns;
+  uint32_t width;
+  std::span<const uint32_t> band;  // row records
+  float* scores;                   // [place in band][column]
+
+  __device__ bool is_short_row(uint32_t row) const {
+    return rows.texts[row].length <= kShortLength && planes.depths[row] <= kTableDepth;
+  }
+};
+
+// Scores the rows of these lengths against these columns, but for what score_short does.
+template <int Words>
+__global__ void score_any(const __grid_constant__ GridArguments a, Range lengths, Range columns) {
+  const uint32_t blocks_across = ceil_div(columns.size(), kBlockThreads);
+  const uint32_t place = blockIdx.x / blocks_across;
+  const uint32_t column = columns.begin + blockIdx.x % blocks_across * kBlockThreads + threadIdx.x;
+  const uint32_t row = a.band[place];
+  if (column >= columns.end || !lengths.contains(a.rows.texts[row].length)) return;
+  const Symbols text = a.columns[column];
+  if (a.is_short_row(row) && text.size() <= kShortLength) return;
+  a.scores[size_t{place} * a.width + column] =
+      static_cast<float>(score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
+}
+
+struct ShortRows {
+  uint32_t masks[kTableRows][kTableSymbols + 1];  // the last is for symbols that no row has
+  int lengths[kTableRows];                        // negative for a row that is not short
+  double reciprocals[kShortLength + 1];
+};
+
+// `match`, unrolled for a text of at most Length symbols, so that it stays in registers.
+template <int Length>
+__device__ void score_short_column(const GridArguments& a, const ShortRows& rows, Symbols text,
+                                   bool wanted, int count, float* scores) {
+  uint32_t symbols[Length];
+#pragma unroll
+  for (int j = 0; j < Length; ++j) {
+    symbols[j] = j < text.size() ? std::min<Symbol>(text[j], +kTableSymbols) : kTableSymbols;
+  }
+  const auto divisor = [&](int count) { return FastDivisor{count, rows.reciprocals[count]}; };
+  const FastDivisor column = divisor(static_cast<int>(text.size()));
+
+  for (int row = 0; row < count; ++row, scores += a.width) {
+    const int length = rows.lengths[row];
+    if (length < 0) continue;
+    // The window at symbol j is the high word of this, shifted left by j.
+    const int distance = reach(length, column.count);
+    const uint64_t window = ((uint64_t{2} << 2 * distance) - 1) << (32 - distance);
+
+    uint32_t same[Length];
+    uint32_t free[Length];
+    uint32_t taken = 0;
+#pragma unroll
+    for (int j = 0; j < Length; ++j) {
+      same[j] = rows.masks[row][symbols[j]];
+      free[j] = same[j] & __funnelshift_l(uint32_t(window), uint32_t(window >> 32), j) & ~taken;
+      taken |= free[j] & -free[j];
+    }
+    const int matches = __popc(taken);
+    uint32_t out_of_order = 0;
+#pragma unroll
+    for (int j = 0; j < Length; ++j) {
+      if (free[j] != 0) {
+        const uint32_t rest = taken - 1;
+        out_of_order |= taken & ~rest & ~same[j];
+        taken &= rest;
+      }
+    }
+    uint32_t in_place = 0;
+#pragma unroll
+    for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
+
+    const double value = score_by(a.scoring, divisor(length), column, divisor(matches),
+                                  __popc(out_of_order), __popc(in_place & ~(in_place + 1)));
+    if (wanted) *scores = static_cast<float>(value);
+  }
+}
+
+// Unrolls no further than the warp's longest column needs.
+template <int Length, class... Arguments>
+__device__ __forceinline__ void score_up_to(int longest, const Arguments&... arguments) {
+  if constexpr (Length < kShortLength) {
+    constexpr int kNext = Length + (Length < 10 ? 2 : Length < 16 ? 1 : Length < 20 ? 2 : 4);
+    if (longest > Length) return score_up_to<kNext>(longest, arguments...);
+  }
+  score_short_column<Length>(arguments...);
+}
+
+// Scores short rows against short columns among the first `end`.
+__global__ __launch_bounds__(kBlockThreads,
+                             3) void score_short(const __grid_constant__ GridArguments a,
+                                                 uint32_t end) {
+  __shared__ ShortRows rows;
+  const uint32_t blocks_down = ceil_div(a.band.size(), kTableRows);
+  const uint32_t first = blockIdx.x % blocks_down * kTableRows;
+  const int count = std::min<size_t>(+kTableRows, a.band.size() - first);
+
+  for (int i = threadIdx.x; i < sizeof rows.masks / sizeof(uint32_t); i += kBlockThreads)
+    (&rows.masks[0][0])[i] = 0;
+  if (threadIdx.x <= kShortLength)
+    rows.reciprocals[threadIdx.x] = FastDivisor{int(threadIdx.x)}.reciprocal;
+  __syncthreads();
+  constexpr int kThreadsPerRow = kBlockThreads / kTableRows;
+  if (const int row = threadIdx.x / kThreadsPerRow; row < count) {
+    const bool is_short = a.is_short_row(a.band[first + row]);
+    const Symbols symbols = a.rows[a.band[first + row]];
+    for (size_t i = threadIdx.x % kThreadsPerRow; is_short && i < symbols.size();
+         i += kThreadsPerRow) {
+      atomicOr(&rows.masks[row][symbols[i]], 1U << i);
+    }
+    if (threadIdx.x % kThreadsPerRow == 0) rows.lengths[row] = is_short ? int(symbols.size()) : -1;
+  }
+  __syncthreads();
+
+  // The longest columns first, so that the last blocks to finish are short ones.
+  const uint32_t column = (gridDim.x - 1 - blockIdx.x) / blocks_down * kBlockThreads + threadIdx.x;
+  const bool wanted = column < end && a.columns.texts[column].length <= kShortLength;
+  const Symbols text = wanted ? a.columns[column] : Symbols();
+  int longest = static_cast<int>(text.size());
+  for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) {
+    longest = std::max(longest, __shfl_xor_sync(kAllLanes, longest, lanes));
+  }
+  score_up_to<kMaxPrefix>(longest, a, rows, text, wanted, count,
+                          a.scores + size_t{first} * a.width + column);
+}
+
+// Puts the scores of distinct texts in their cells. Reads are scattered within a row, so a block
+// takes a long run of cells, whose rows then stay in its cache.
+constexpr int kSpreadThreads = 1024;
+constexpr int kSpreadCells = 16;
+__global__ __launch_bounds__(kSpreadThreads) void spread(
+    const float* __restrict__ scores, uint32_t width, const uint32_t* __restrict__ places,
+    const uint32_t* __restrict__ column_records, uint32_t columns, float* __restrict__ cells,
+    uint32_t count) {
+#pragma unroll 4
+  for (int i = 0; i < kSpreadCells; ++i) {
+    const uint32_t cell = (blockIdx.x * kSpreadCells + i) * kSpreadThreads + threadIdx.x;
+    const uint32_t read = std::min(cell, count - 1);
+    const float value = scores[places[read / columns] * width + column_records[read % columns]];
+    if (cell < count) cells[cell] = value;
+  }
+}
+
+}  // namespace pgk::jaro_winkler

@@ -1,0 +1,23 @@
+// Scores every pair of some rows and some columns, on one core.
+#pragma once
+
+#include "runtime/context.h"
+#include "runtime/range.h"
+#include "text/texts_view.h"
+
+namespace pgk::jaro_winkler {
+
+struct Patch {
+  Scoring scoring;
+  size_t alphabet_size;
+  Records row_texts;
+  Records column_texts;
+  std::span<const uint32_t> rows;
+  Range columns;
+  float* scores;  // of rows[i] at scores[i * stride], from the first of the columns on
+  size_t stride;
+};
+
+void score_patch(Context& context, const Patch& patch);
+
+}  // namespace pgk::jaro_winkler

@@ -1,0 +1,65 @@
+// One call of an array function: runs its job here or in the engine, and times it.
+#pragma once
+
+#include <array>
+#include <chrono>
+
+#include "engine/jobs.h"
+#include "postgres/support/threads.h"
+
+namespace pgk::postgres {
+
+struct CallReport {
+  bool on_gpu = false;
+  std::array<char, 256> reason{};
+  double kernel_ms = 0;
+  double total_ms = 0;
+};
+
+// Null before this connection's first call.
+const CallReport* last_call();
+
+class Call {
+ public:
+  // Make it once the arguments are detoasted.
+  explicit Call(const char* function) : function_(function) {}
+
+  // For types that only PostgreSQL can compare.
+  void keep_off_gpu() { fits_gpu_ = false; }
+
+  // Passes the result to take(span of T), batch by batch.
+  template <class T, class Take>
+  void run(const engine::Job& job, const Take& take) {
+    run_bytes(job, [&](std::span<const std::byte> batch) {
+      take(std::span(reinterpret_cast<const T*>(batch.data()), batch.size() / sizeof(T)));
+    });
+  }
+
+  // Writes a result of known size.
+  void run_into(const engine::Job& job, std::span<std::byte> result);
+
+  // This backend's share of the cores, for forming the result.
+  size_t threads() const { return threads_; }
+
+  // Ends the call, for pg_kernels_last_call.
+  Datum finish(Datum result);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  using Take = Callback<std::span<const std::byte>>;
+
+  void run_bytes(const engine::Job& job, Take take);
+  // False if it is inside another call and no memory is free.
+  bool run_in_engine(const engine::Job& job, const Estimate& estimate, Take take);
+  void run_here(const engine::Job& job, const Estimate& estimate, Take take, const char* reason);
+  void record(bool on_gpu, const char* reason, double kernel_seconds);
+  bool needs_gpu() const;
+
+  const char* function_;
+  Clock::time_point start_ = Clock::now();
+  bool fits_gpu_ = true;
+  size_t threads_ = 1;
+  CallReport report_;
+};
+
+}  // namespace pgk::postgres

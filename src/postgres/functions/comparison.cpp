@@ -1,0 +1,103 @@
+#include <cmath>
+
+#include "postgres/functions/comparison.h"
+#include "postgres/values/equality.h"
+#include "postgres/values/options.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres {
+namespace {
+
+void require_consistent(const Side& side) {
+  side.texts.require_dimensions(2);
+  side.blocks.require_dimensions(1);
+  if (side.ids) {
+    side.ids->require_dimensions(1);
+    require_same_rows(*side.ids, side.texts);
+  }
+  if (side.has_blocks()) require_same_rows(side.blocks, side.texts);
+}
+
+// None for plain texts. `texts` is a side that has entries, if any has.
+std::span<const double> read_weights(const Array& weights, const Array& texts) {
+  weights.require_dimensions(1);
+  const std::span given(reinterpret_cast<const double*>(weights.dense().bytes.data()),
+                        weights.size);
+  double total = 0;
+  for (size_t i = 0; i < given.size(); ++i) {
+    if (!(given[i] > 0)) {
+      refuse_option("weights", "positive",
+                    weights.present.has(i) ? float8out_internal(given[i]) : "NULL");
+    }
+    total += given[i];
+  }
+  if (!std::isfinite(total)) refuse_option("the sum of weights", "finite", "Infinity");
+  if (weights.raw != nullptr && texts.size > 0 && given.size() != texts.row_size()) {
+    ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("weights has %zu entries, but %s has %zu fields", given.size(), texts.name,
+                   texts.row_size()));
+  }
+  if (texts.dimensions.size() < 2) return {};
+  if (!given.empty()) return given;
+  const std::span<double> ones = allocate<double>(texts.row_size());
+  std::ranges::fill(ones, 1.0);
+  return ones;
+}
+
+// The kernels tell NULL keys by their slices, which keys that are numbers lack.
+Column with_nulls(const Column& keys, const Array& array) {
+  if (keys.width == 0) return keys;
+  const std::span<Slice> slices = allocate<Slice>(keys.size());
+  for (size_t i = 0; i < slices.size(); ++i)
+    slices[i] = Slice(i * keys.width, array.present.has(i) ? keys.width : kNone);
+  return {keys.bytes, slices};
+}
+
+void require_alike(const Side& left, const Side& right) {
+  if (left.texts.size == 0 || right.texts.size == 0) return;
+  const Array& a = left.texts;
+  const Array& b = right.texts;
+  if (a.dimensions.size() != b.dimensions.size()) {
+    ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("%s has %zu dimensions, but %s has %zu", a.name, a.dimensions.size(), b.name,
+                   b.dimensions.size()));
+  }
+  if (a.row_size() != b.row_size()) {
+    ereport(
+        ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+        errmsg("%s has %zu fields, but %s has %zu", a.name, a.row_size(), b.name, b.row_size()));
+  }
+  if (left.has_blocks() != right.has_blocks()) {
+    const bool left_given = left.has_blocks();
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("%s is given, but %s is NULL", (left_given ? left : right).blocks.name,
+                   (left_given ? right : left).blocks.name),
+            errhint("Give both or neither."));
+  }
+}
+
+}  // namespace
+
+jaro_winkler::Comparison read_comparison(FunctionCallInfo fcinfo, const Side* left,
+                                         const Side& right, const Array& weights) {
+  jaro_winkler::Comparison comparison{.encoding = server_encoding(),
+                                      .scoring = read_scoring(fcinfo)};
+  if (left != nullptr) require_consistent(*left);
+  require_consistent(right);
+  if (left != nullptr) require_alike(*left, right);
+  comparison.weights =
+      read_weights(weights, left != nullptr && left->texts.size > 0 ? left->texts : right.texts);
+  if (left != nullptr) comparison.left.texts = read_texts(left->texts);
+  comparison.right.texts = read_texts(right.texts);
+
+  comparison.blocked = right.has_blocks() && (left == nullptr || left->has_blocks());
+  if (comparison.blocked) {
+    const KeyColumns keys =
+        equality_keys(right.blocks, left == nullptr ? nullptr : &left->blocks, NullKeys::kDistinct);
+    comparison.right.blocks = with_nulls(keys.first, right.blocks);
+    if (left != nullptr) comparison.left.blocks = with_nulls(keys.second, left->blocks);
+  }
+  return comparison;
+}
+
+}  // namespace pgk::postgres

@@ -1,0 +1,68 @@
+// The Jaro-Winkler functions that return scores: of one pair, and of all pairs.
+#include "measures/jaro_winkler/scalar.h"
+#include "postgres/engine/call.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres {
+namespace {
+
+Datum score_pair(FunctionCallInfo fcinfo, jaro_winkler::Scoring scoring) {
+  const Bytes a = read_text(fcinfo, 0, "a");
+  const Bytes b = read_text(fcinfo, 1, "b");
+  const jaro_winkler::Encoding encoding = server_encoding();
+  return Float8GetDatum(call_cpp([&] {
+    static jaro_winkler::ScalarScorer scorer;
+    return scorer.score(scoring, encoding, a, b);
+  }));
+}
+
+// An array stores only the cells that are not NULL, which are the matrix of such texts.
+size_t count_texts(const Column& texts) {
+  return std::ranges::count_if(texts.slices, [](Slice slice) { return slice.size != kNone; });
+}
+
+void flag_cells(const NewArray& matrix, const Array& a, const Array& b) {
+  for (size_t row = 0; row < a.size; ++row) {
+    CHECK_FOR_INTERRUPTS();
+    if (!a.present.has(row)) continue;
+    for (size_t column = 0; column < b.size; ++column) {
+      if (b.present.has(column)) matrix.set_present(row * b.size + column);
+    }
+  }
+}
+
+}  // namespace
+
+PGK_SQL_FUNCTION(pg_kernels_jaro_winkler) { return score_pair(fcinfo, read_scoring(fcinfo)); }
+
+PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_similarity) { return score_pair(fcinfo, {}); }
+
+PGK_SQL_FUNCTION(pg_kernels_jaro_similarity) { return score_pair(fcinfo, {.prefix_weight = 0}); }
+
+PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_matrix) {
+  const jaro_winkler::Scoring scoring = read_scoring(fcinfo);
+  const Array a(fcinfo, 0, "a");
+  const Array b(fcinfo, 1, "b");
+  a.require_dimensions(1);
+  b.require_dimensions(1);
+  if (a.size * b.size > MaxArraySize) {
+    ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+            errmsg("a matrix of %zu x %zu exceeds the limit of %zu cells", a.size, b.size,
+                   MaxArraySize),
+            errhint("Use jaro_winkler_join or jaro_winkler_best, which return only the pairs that "
+                    "you need."));
+  }
+
+  Call call("jaro_winkler_matrix");
+  const jaro_winkler::MatrixJob job{{{read_texts(a)}, {read_texts(b)}, server_encoding(), scoring}};
+  const size_t cells =
+      count_texts(job.comparison.left.texts) * count_texts(job.comparison.right.texts);
+  const std::array<int, 2> dimensions{static_cast<int>(a.size), static_cast<int>(b.size)};
+  const NewArray matrix(FLOAT4OID, dimensions, nullptr, cells * sizeof(float),
+                        cells < a.size * b.size);
+  if (cells < a.size * b.size) flag_cells(matrix, a, b);
+  call.run_into(job, matrix.data);
+  return call.finish(matrix.datum());
+}
+
+}  // namespace pgk::postgres

@@ -1,0 +1,87 @@
+// pg_kernels_devices, pg_kernels_last_call and pg_kernels_activity.
+#include "engine/limits.h"
+#include "postgres/engine/call.h"
+#include "postgres/engine/engine_link.h"
+#include "postgres/values/rows.h"
+
+namespace pgk::postgres {
+namespace {
+
+using engine::CallRow;
+using engine::DeviceRow;
+
+NullableDatum device_name(bool gpu) { return text_or_null(gpu ? "gpu" : "cpu"); }
+
+template <class Row, class Question>
+std::vector<Row> ask_engine(IfAbsent if_absent) {
+  std::vector<Row> rows;
+  with_engine(if_absent, [&](engine::Client& client, bool& /*committed*/) {
+    rows = client.list<Row>(Question{});
+  });
+  return rows;
+}
+
+std::vector<DeviceRow> devices() try {
+  return ask_engine<DeviceRow, engine::ListDevices>(IfAbsent::kStart);
+} catch (const EngineUnavailable& unavailable) {
+  const std::string why = std::string("the engine cannot start: ") + unavailable.what();
+  return {{false, "CPU", engine::host_memory_bytes(), true, "one core a connection, since " + why},
+          {.is_gpu = true, .detail = why}};
+}
+
+std::vector<CallRow> calls() try {
+  return ask_engine<CallRow, engine::ListCalls>(IfAbsent::kGiveUp);
+} catch (const EngineUnavailable&) {
+  return {};
+}
+
+// Adds add(row) for each of list().
+template <class List, class Add>
+void for_rows(const List& list, const Add& add) {
+  call_cpp([&] {
+    for (const auto& row : list()) call_postgres([&] { add(row); });
+  });
+}
+
+}  // namespace
+
+PGK_SQL_FUNCTION(pg_kernels_devices) {
+  Rows rows(fcinfo);
+  for_rows(devices, [&](const DeviceRow& device) {
+    rows.add({device_name(device.is_gpu),
+              text_or_null(device.name.c_str()),
+              {UInt64GetDatum(device.memory_bytes), device.memory_bytes == 0},
+              present(BoolGetDatum(device.usable)),
+              text_or_null(device.detail.c_str())});
+  });
+  return 0;
+}
+
+PGK_SQL_FUNCTION(pg_kernels_activity) {
+  constexpr int64 kEpochShift = int64{POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE} * USECS_PER_DAY;
+  Rows rows(fcinfo);
+  const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
+  for_rows(calls, [&](const CallRow& call) {
+    if (!sees_all && !has_privs_of_role(GetUserId(), call.role)) return;
+    rows.add({present(Int32GetDatum(call.pid)), text_or_null(call.function.c_str()),
+              device_name(call.on_gpu), text_or_null(call.state.c_str()),
+              present(Float8GetDatum(call.progress)),
+              present(TimestampTzGetDatum(call.started - kEpochShift))});
+  });
+  return 0;
+}
+
+PGK_SQL_FUNCTION(pg_kernels_last_call) {
+  const CallReport* const report = last_call();
+  if (report == nullptr) PG_RETURN_NULL();
+  TupleDesc columns = nullptr;
+  if (get_call_result_type(fcinfo, nullptr, &columns) != TYPEFUNC_COMPOSITE)
+    elog(ERROR, "return type must be a row type");
+  std::array<Datum, 4> values{device_name(report->on_gpu).value,
+                              CStringGetTextDatum(report->reason.data()),
+                              Float8GetDatum(report->kernel_ms), Float8GetDatum(report->total_ms)};
+  std::array<bool, 4> nulls{};
+  return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
+}
+
+}  // namespace pgk::postgres

@@ -1,0 +1,74 @@
+// Errors cross between PostgreSQL and C++ here, and nowhere else.
+//
+// Code in this folder is on PostgreSQL's side unless it is inside call_cpp: it may ereport, so it
+// holds nothing that has a destructor, and allocates with palloc.
+#pragma once
+
+#include <span>
+#include <type_traits>
+
+#include "postgres/support/server.h"
+#include "runtime/buffer.h"
+#include "runtime/error.h"
+
+namespace pgk::postgres {
+
+// Refers to a callable that outlives it. Unlike std::function, it has no destructor.
+template <class... Arguments>
+class Callback {
+ public:
+  template <class Function>
+  Callback(const Function& function)  // NOLINT(google-explicit-constructor)
+      : function_(&function), call_([](const void* target, Arguments... arguments) {
+          (*static_cast<const Function*>(target))(arguments...);
+        }) {}
+
+  void operator()(Arguments... arguments) const { call_(function_, arguments...); }
+
+ private:
+  const void* function_;
+  void (*call_)(const void*, Arguments...);
+};
+
+// From C++: runs code that may ereport, and throws instead. Its exceptions pass through.
+void call_postgres(Callback<> work);
+
+// From C++: throws if the query has been cancelled.
+inline void check_for_interrupts() {
+  if (INTERRUPTS_PENDING_CONDITION()) call_postgres([] { CHECK_FOR_INTERRUPTS(); });
+}
+
+void remember_exception();
+[[noreturn]] void report_remembered_exception();
+
+// From PostgreSQL: runs code that may throw, and ereports instead.
+template <class Work>
+auto call_cpp(const Work& work) {
+  try {
+    return work();
+  } catch (...) {
+    remember_exception();
+  }
+  report_remembered_exception();
+}
+
+// Uninitialised, in the current memory context.
+template <class T>
+std::span<T> allocate(size_t count) {
+  static_assert(std::is_trivially_destructible_v<T>);
+  void* const start = palloc_extended(count * sizeof(T), MCXT_ALLOC_HUGE);
+  prefer_huge_pages(start, count * sizeof(T));
+  return {static_cast<T*>(start), count};
+}
+
+template <class T>
+std::span<T> allocate_zeroed(size_t count) {
+  const std::span<T> values = allocate<T>(count);
+  for (size_t done = 0; done < count; done += kMiB) {
+    CHECK_FOR_INTERRUPTS();
+    memset(&values[done], 0, std::min(kMiB, count - done) * sizeof(T));
+  }
+  return values;
+}
+
+}  // namespace pgk::postgres

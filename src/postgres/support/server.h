@@ -1,0 +1,82 @@
+// PostgreSQL's headers, and all that differs between its versions 14 to 18.
+#pragma once
+
+// What PostgreSQL looks up in the library must be visible, and before 16 it does not say so.
+#pragma GCC visibility push(default)
+extern "C" {
+// clang-format off
+#include <postgres.h>
+// clang-format on
+
+#include <access/htup_details.h>
+#include <catalog/pg_aggregate.h>
+#include <catalog/pg_authid.h>
+#include <catalog/pg_collation.h>
+#include <catalog/pg_statistic.h>
+#include <catalog/pg_type.h>
+#include <fmgr.h>
+#include <funcapi.h>
+
+#include <mb/pg_wchar.h>
+#include <miscadmin.h>
+#include <nodes/nodeFuncs.h>
+#include <nodes/supportnodes.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
+#include <postmaster/bgworker.h>
+#include <postmaster/interrupt.h>
+#include <storage/fd.h>
+#include <storage/ipc.h>
+#include <storage/latch.h>
+#include <utils/acl.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/datum.h>
+#include <utils/float.h>
+#include <utils/guc.h>
+#include <utils/lsyscache.h>
+#include <utils/memutils.h>
+#include <utils/numeric.h>
+#include <utils/selfuncs.h>
+#include <utils/sortsupport.h>
+#include <utils/syscache.h>
+#include <utils/timestamp.h>
+#include <utils/tuplestore.h>
+#include <utils/typcache.h>
+#include <utils/wait_event.h>
+#if PG_VERSION_NUM >= 160000
+#include <varatt.h>
+#endif
+}
+#pragma GCC visibility pop
+
+// PostgreSQL redirects these names, which would break any C++ header that is included later.
+#undef snprintf
+#undef vsnprintf
+#undef sprintf
+#undef vsprintf
+#undef printf
+#undef vprintf
+#undef fprintf
+#undef vfprintf
+#undef strerror
+#undef strerror_r
+#undef qsort
+#undef gettext
+#undef dgettext
+#undef ngettext
+#undef dngettext
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#endif
+
+#define PGK_EXPORT extern "C" __attribute__((visibility("default")))
+
+// Begins the definition of a function that SQL calls.
+#define PGK_SQL_FUNCTION(name)                          \
+  PGK_EXPORT const Pg_finfo_record* pg_finfo_##name() { \
+    static const Pg_finfo_record version_1{1};          \
+    return &version_1;                                  \
+  }                                                     \
+  PGK_EXPORT Datum name(PG_FUNCTION_ARGS)

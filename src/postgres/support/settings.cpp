@@ -1,0 +1,53 @@
+#include "postgres/support/settings.h"
+
+#include <array>
+
+#include "engine/limits.h"
+#include "postgres/support/border.h"
+
+#pragma GCC visibility push(default)
+extern "C" {
+PG_MODULE_MAGIC;
+}
+#pragma GCC visibility pop
+
+namespace pgk::postgres {
+namespace {
+
+constexpr std::array<config_enum_entry, 4> kDevices{
+    {{"auto", kAuto, false}, {"cpu", kCpu, false}, {"gpu", kGpu, false}, {}}};
+
+int device = kAuto;
+int max_threads = 0;
+int max_memory_kb = 0;
+int max_gpu_memory_kb = 0;
+
+void define_limit(const char* name, const char* meaning, const char* if_zero, int* value,
+                  int flags) {
+  DefineCustomIntVariable(name, meaning, if_zero, value, 0, 0, INT_MAX, PGC_SIGHUP, flags, nullptr,
+                          nullptr, nullptr);
+}
+
+}  // namespace
+
+DeviceSetting device_setting() { return static_cast<DeviceSetting>(device); }
+
+engine::Settings engine_settings() {
+  return {static_cast<uint64_t>(max_threads), max_memory_kb * kKiB, max_gpu_memory_kb * kKiB};
+}
+
+PGK_EXPORT void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+  DefineCustomEnumVariable("pg_kernels.device", "Where array functions run.",
+                           "auto takes whichever is faster for the call. Results are the same.",
+                           &device, kAuto, kDevices.data(), PGC_USERSET, 0, nullptr, nullptr,
+                           nullptr);
+  define_limit("pg_kernels.max_threads", "Cores for all connections together.",
+               "0 means all that are available.", &max_threads, 0);
+  define_limit(engine::kMaxMemory, "Working memory on the host for all connections together.",
+               "0 means a quarter of the host's memory.", &max_memory_kb, GUC_UNIT_KB);
+  define_limit(engine::kMaxGpuMemory, "GPU memory for all connections together.",
+               "0 means half of the card's memory.", &max_gpu_memory_kb, GUC_UNIT_KB);
+  MarkGUCPrefixReserved("pg_kernels");
+}
+
+}  // namespace pgk::postgres

@@ -1,0 +1,13 @@
+// The extension's settings.
+#pragma once
+
+#include "engine/protocol/supervision.h"
+
+namespace pgk::postgres {
+
+enum DeviceSetting { kAuto, kCpu, kGpu };
+
+DeviceSetting device_setting();
+engine::Settings engine_settings();
+
+}  // namespace pgk::postgres

@@ -1,0 +1,123 @@
+#include "postgres/values/arrays.h"
+
+namespace pgk::postgres {
+namespace {
+
+// PL/pgSQL's variables are expanded arrays, which keep their flat form until an element is set.
+// Detoasting would copy that, and could not be interrupted.
+ArrayType* flat_form_within(Datum array) {
+  const bool expanded = VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(array));
+  return expanded ? reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(array))->fvalue : nullptr;
+}
+
+}  // namespace
+
+Array::Array(FunctionCallInfo call, int argument, const char* name)
+    : name(name), collation(call->fncollation), call_collation(call->fncollation) {
+  if (call->flinfo != nullptr && is_funcclause(call->flinfo->fn_expr)) {
+    const List* const arguments = reinterpret_cast<FuncExpr*>(call->flinfo->fn_expr)->args;
+    collation = exprCollation(static_cast<Node*>(list_nth(arguments, argument)));
+  }
+  if (call->args[argument].isnull) {
+    const Oid element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
+    if (!OidIsValid(element)) elog(ERROR, "could not determine the type of %s", name);
+    type = Type(element);
+    return;
+  }
+  unchanged = call->args[argument].value;
+  raw = flat_form_within(unchanged);
+  if (raw == nullptr) {
+    raw = DatumGetArrayTypeP(unchanged);
+    unchanged = PointerGetDatum(raw);
+    CHECK_FOR_INTERRUPTS();
+  }
+  type = Type(ARR_ELEMTYPE(raw));
+  size = ArrayGetNItems(ARR_NDIM(raw), ARR_DIMS(raw));
+  if (size == 0) return;
+  dimensions = {ARR_DIMS(raw), static_cast<size_t>(ARR_NDIM(raw))};
+  if (ARR_HASNULL(raw)) present.bits = {ARR_NULLBITMAP(raw), ceil_div(size, 8)};
+  data = {reinterpret_cast<const uint8_t*>(ARR_DATA_PTR(raw)),
+          ARR_SIZE(raw) - ARR_DATA_OFFSET(raw)};
+}
+
+Column Array::sliced() const {
+  const std::span<Slice> slices = allocate<Slice>(size);
+  const auto* const start = reinterpret_cast<const char*>(data.data());
+  for_each([&](size_t i, const char* value) {
+    if (value == nullptr) {
+      slices[i] = {0, kNone};
+    } else if (type.is_fixed()) {
+      slices[i] = Slice(value - start, type.length);
+    } else {
+      slices[i] = Slice(VARDATA_ANY(value) - start, VARSIZE_ANY_EXHDR(value));
+    }
+  });
+  return {data, slices};
+}
+
+Column Array::dense() const {
+  const uint32_t width = type.padded(type.length);
+  if (!has_nulls()) return {data.first(size * width), {}, width};
+  const std::span<uint8_t> bytes = allocate_zeroed<uint8_t>(size * width);
+  for_each([&](size_t i, const char* value) {
+    if (value != nullptr) memcpy(&bytes[i * width], value, width);
+  });
+  return {bytes, {}, width};
+}
+
+void Array::require_dimensions(size_t at_most) const {
+  if (dimensions.size() <= at_most) return;
+  ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+          errmsg("%s must have %s, not %zu", name,
+                 at_most == 1 ? "1 dimension" : "1 or 2 dimensions", dimensions.size()));
+}
+
+void require_same_rows(const Array& a, const Array& b) {
+  if (a.rows() == b.rows()) return;
+  ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+          errmsg("%s has length %zu, but %s has length %zu", a.name, a.rows(), b.name, b.rows()));
+}
+
+Elements::Elements(const Array& array) : array_(&array) {
+  if (array.type.is_fixed() && !array.has_nulls()) {
+    stride_ = array.type.padded(array.type.length);
+    return;
+  }
+  offsets_ = allocate<uint32_t>(array.size);
+  const auto* const start = reinterpret_cast<const char*>(array.data.data());
+  array.for_each(
+      [&](size_t i, const char* value) { offsets_[i] = value == nullptr ? 0 : value - start; });
+}
+
+NewArray::NewArray(Oid element, std::span<const int> dimensions, const int* lower_bounds,
+                   size_t data_bytes, bool has_nulls) {
+  size_t size = dimensions.empty() ? 0 : 1;
+  for (const int length : dimensions) size *= length;
+  if (size == 0) {
+    raw = construct_empty_array(element);
+    return;
+  }
+  const size_t count = dimensions.size();
+  const size_t header =
+      has_nulls ? ARR_OVERHEAD_WITHNULLS(count, size) : ARR_OVERHEAD_NONULLS(count);
+  if (!AllocSizeIsValid(header + data_bytes)) {
+    ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+            errmsg("the result would take %zu bytes, more than the 1 GB that an array holds",
+                   header + data_bytes),
+            errhint("Pass a smaller array; for dedup, a shorter fill, or use dedup_compact."));
+  }
+  const std::span<std::byte> bytes = allocate<std::byte>(header + data_bytes);
+  memset(bytes.data(), 0, header);
+  raw = reinterpret_cast<ArrayType*>(bytes.data());
+  SET_VARSIZE(raw, bytes.size());
+  raw->ndim = static_cast<int>(count);
+  raw->dataoffset = has_nulls ? static_cast<int32>(header) : 0;
+  raw->elemtype = element;
+  for (size_t i = 0; i < count; ++i) {
+    ARR_DIMS(raw)[i] = dimensions[i];
+    ARR_LBOUND(raw)[i] = lower_bounds == nullptr ? 1 : lower_bounds[i];
+  }
+  data = bytes.subspan(header);
+}
+
+}  // namespace pgk::postgres

@@ -1,0 +1,34 @@
+#include "postgres/values/options.h"
+
+namespace pgk::postgres {
+
+void refuse_option(const char* name, const char* allowed, const char* value) {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("%s must be %s, not %s", name, allowed, value));
+}
+
+double float_option(FunctionCallInfo call, int argument, const char* name, double least,
+                    double most) {
+  const NullableDatum given = call->args[argument];
+  const double value = given.isnull ? 0 : DatumGetFloat8(given.value);
+  if (!given.isnull && value >= least && value <= most) return value;
+  refuse_option(name, psprintf("from %g to %g", least, most),
+                given.isnull ? "NULL" : float8out_internal(value));
+}
+
+int int_option(FunctionCallInfo call, int argument, const char* name, int least, int most) {
+  const NullableDatum given = call->args[argument];
+  const int value = DatumGetInt32(given.value);
+  if (!given.isnull && value >= least && value <= most) return value;
+  refuse_option(
+      name,
+      most == INT_MAX ? psprintf("at least %d", least) : psprintf("from %d to %d", least, most),
+      given.isnull ? "NULL" : psprintf("%d", value));
+}
+
+bool bool_option(FunctionCallInfo call, int argument, const char* name) {
+  if (call->args[argument].isnull) refuse_option(name, "true or false", "NULL");
+  return DatumGetBool(call->args[argument].value);
+}
+
+}  // namespace pgk::postgres

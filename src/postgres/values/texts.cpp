@@ -1,0 +1,68 @@
+#include <array>
+#include <string_view>
+
+#include "postgres/values/options.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres {
+namespace {
+
+using jaro_winkler::kMaxLength;
+
+void require_short(Bytes text, const char* name, size_t position) {
+  // More bytes than this cannot be few enough characters, so the rest need not be read.
+  constexpr size_t kEnough = (kMaxLength + 1) * sizeof(jaro_winkler::Character);
+  size_t length = 0;
+  server_encoding().for_characters(text.first(std::min(text.size(), kEnough)),
+                                   [&](auto /*character*/) { ++length; });
+  if (length <= kMaxLength) return;
+  ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+          errmsg("%s%s is longer than the limit of %u characters",
+                 position == 0 ? "" : psprintf("element %zu of ", position), name, kMaxLength),
+          errhint("Compare a part of it, as with left(text, %u).", kMaxLength));
+}
+
+}  // namespace
+
+jaro_winkler::Encoding server_encoding() {
+  static const auto widths = [] {
+    std::array<uint8_t, jaro_winkler::kByteValues> by_first_byte{};
+    for (size_t byte = 0; byte < by_first_byte.size(); ++byte) {
+      const std::array<char, 2> character{static_cast<char>(byte), '\0'};
+      by_first_byte[byte] = pg_encoding_mblen(GetDatabaseEncoding(), character.data());
+    }
+    return by_first_byte;
+  }();
+  return {widths};
+}
+
+jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo) {
+  constexpr const char* kVariants = "'standard' or 'textbook'";
+  const int last = PG_NARGS() - 1;
+  const double prefix_weight =
+      float_option(fcinfo, last - 1, "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
+  if (PG_ARGISNULL(last)) refuse_option("variant", kVariants, "NULL");
+  const text* const given = PG_GETARG_TEXT_PP(last);
+  const std::string_view variant(VARDATA_ANY(given), VARSIZE_ANY_EXHDR(given));
+  if (variant == "standard") return {prefix_weight, false};
+  if (variant == "textbook") return {prefix_weight, true};
+  refuse_option("variant", kVariants, quote_literal_cstr(text_to_cstring(given)));
+}
+
+Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name) {
+  const text* const given = PG_GETARG_TEXT_PP(argument);
+  const Bytes bytes(reinterpret_cast<const uint8_t*>(VARDATA_ANY(given)), VARSIZE_ANY_EXHDR(given));
+  if (bytes.size() > kMaxLength) require_short(bytes, name, 0);
+  return bytes;
+}
+
+Column read_texts(const Array& array) {
+  const Column texts = array.sliced();
+  for (size_t i = 0; i < texts.size(); ++i) {
+    CHECK_FOR_INTERRUPTS();
+    if (texts[i].size() > kMaxLength) require_short(texts[i], array.name, i + 1);
+  }
+  return texts;
+}
+
+}  // namespace pgk::postgres

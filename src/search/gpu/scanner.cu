@@ -1,0 +1,207 @@
+// The search on the GPU: fits rows, columns and pairs into the job's memory, and launches turns.
+#include <optional>
+#include <ranges>
+
+#include "runtime/parallel.h"
+#include "search/gpu/kernel.cuh"
+
+namespace pgk::jaro_winkler {
+namespace {
+
+template <class T>
+__global__ void fill_with(std::span<T> array, T value) {
+  if (thread_index() < array.size()) array[thread_index()] = value;
+}
+
+// The end of the longest run from `begin` that fits, which is never empty.
+template <class Fits>
+uint32_t longest_run(uint32_t begin, uint32_t end, const Fits& fits) {
+  const auto ends = std::views::iota(begin + 2, end + 1);
+  return begin + 1 + (std::ranges::partition_point(ends, fits) - ends.begin());
+}
+
+class GpuScanner : public Scanner {
+ public:
+  GpuScanner(Gpu& gpu, const Haystack& haystack)
+      : gpu_(gpu),
+        haystack_(haystack),
+        tiles_(gpu.upload(haystack.tiles)),
+        weights_(gpu.upload(haystack.rules.weights)),
+        turn_(gpu.allocate<Turn>(1)) {
+    // Up to half for columns; of the rest, half for rows and half for pairs.
+    const size_t memory =
+        gpu.memory - std::min(gpu.memory, tiles_.size_bytes() + weights_.size_bytes() + kKiB);
+    const size_t column_bytes = std::min(
+        memory / 2, DeviceRecords::bytes(haystack.columns, Range::of(0, haystack.columns.size())));
+    row_bytes_ = pair_bytes_ = (memory - column_bytes) / 2;
+    for (uint32_t begin = 0; begin < haystack.tiles.size(); begin = windows_.back().end) {
+      windows_.push_back({begin, longest_run(begin, haystack.tiles.size(), [&](uint32_t end) {
+                            return DeviceRecords::bytes(haystack.columns,
+                                                        columns_of({begin, end})) <= column_bytes;
+                          })});
+    }
+  }
+
+  void scan(const Scan& scan) override {
+    const std::vector<uint32_t> longest = longest_fields(scan.rows);
+    const auto occur = [&](Range lengths) {
+      return std::ranges::any_of(longest,
+                                 [&](uint32_t length) { return lengths.contains(length); });
+    };
+    Scan part = scan;
+    for_word_counts([&](auto words, Range lengths) {
+      part.lengths = lengths;
+      if (!occur(lengths)) return;
+      scan_with(
+          weights_.empty() ? scan_tasks<words(), TextFilter> : scan_tasks<words(), RecordFilter>,
+          part);
+    });
+    if (occur(kLongRows)) {
+      if (!cores_) cores_ = cpu_scanner(gpu_.context, haystack_);
+      part.lengths = kLongRows;
+      cores_->scan(part);
+    }
+  }
+
+ private:
+  using Kernel = void (*)(ScanArguments);
+
+  Range columns_of(Range tiles) const {
+    return {haystack_.tiles[tiles.begin].columns.begin, haystack_.tiles[tiles.end - 1].columns.end};
+  }
+
+  // The lengths that rows' longest fields have, those past kMaxBitParallel as one.
+  std::vector<uint32_t> longest_fields(const Corpus& rows) const {
+    std::array<std::atomic<bool>, kLongRows.begin + 1> seen{};
+    gpu_.context.for_ranges(rows.size(), kGrain, [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) {
+        std::atomic<bool>& flag = seen[std::min(rows.view().longest_field(row), +kLongRows.begin)];
+        if (!flag) flag = true;
+      }
+    });
+    std::vector<uint32_t> lengths;
+    for (uint32_t length = 0; length < seen.size(); ++length) {
+      if (seen[length]) lengths.push_back(length);
+    }
+    return lengths;
+  }
+
+  void scan_with(Kernel kernel, const Scan& scan) {
+    const size_t pair_room = pair_bytes_ / sizeof(Pair);
+    const uint32_t task_rows = std::clamp<size_t>(
+        std::min(pair_room / std::max(scan.keep, 1U), scan.rows.size()), 1, kGpuTaskRows);
+    const Plan plan = plan_tasks(gpu_.context, haystack_, scan, task_rows, kGpuTasks);
+    // Without heaps, half of the buffer is for what running warps add after it is full.
+    const size_t most_tasks = scan.keep > 0 ? pair_room / (size_t{task_rows} * scan.keep)
+                              : pair_room / 2 >= resident_warps() * kWarpOvershoot
+                                  ? SIZE_MAX
+                                  : pair_room / 2 / kWarpOvershoot;
+
+    const std::span<const Task> tasks = plan.tasks;
+    for (uint32_t begin = 0, end = 0; begin < tasks.size(); begin = end) {
+      end = longest_run(begin, tasks.size(), [&](uint32_t last) {
+        const Range rows{tasks[begin].rows.begin, tasks[last - 1].rows.end};
+        const size_t task_bytes = (last - begin) * (sizeof(Task) + sizeof(Cursor));
+        return last - begin <= most_tasks &&
+               DeviceRecords::bytes(scan.rows, rows) + task_bytes <= row_bytes_;
+      });
+      scan_band(kernel, scan, plan, tasks.subspan(begin, end - begin), task_rows);
+    }
+  }
+
+  static size_t resident_warps() { return Gpu::resident_threads() / kWarp; }
+
+  void scan_band(Kernel kernel, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
+                 uint32_t task_rows) {
+    const Range band{tasks.front().rows.begin, tasks.back().rows.end};
+    const DeviceRecords rows(gpu_, scan.rows, band);
+    const DevicePlanes planes(gpu_, scan.rows, rows, haystack_.alphabet_size);
+    const auto ranges = gpu_.upload(scan.ranges.subspan(band.begin, band.size()));
+    const auto floors = gpu_.allocate<double>(band.size());
+    const size_t enough_pairs = std::min(
+        {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * haystack_.columns.size()});
+    const auto pairs = gpu_.allocate<Pair>(
+        scan.keep > 0 ? tasks.size() * task_rows * scan.keep
+                      : enough_pairs + std::min(tasks.size(), resident_warps()) * kWarpOvershoot);
+    gpu_.compute([&](cudaStream_t) {
+      gpu_.launch(fill_with<double>, floors.size(), floors.view(), scan.min_score);
+      if (scan.keep > 0) gpu_.launch(fill_with<Pair>, pairs.size(), pairs.view(), kNoPair);
+    });
+
+    ScanArguments arguments{.rules = haystack_.rules,
+                            .rows = rows.view,
+                            .planes = planes.view,
+                            .tiles = tiles_.data(),
+                            .ranges = ranges.data() - band.begin,
+                            .lengths = scan.lengths,
+                            .floors = floors.data() - band.begin,
+                            .turn = turn_.data(),
+                            .pairs = pairs.data(),
+                            .keep = scan.keep,
+                            .task_rows = task_rows,
+                            .enough_pairs = static_cast<uint32_t>(enough_pairs)};
+    arguments.rules.weights = weights_;
+    for (const Range window : windows_) scan_window(kernel, scan, plan, tasks, window, arguments);
+    if (scan.keep > 0) hand_on(scan, pairs);
+  }
+
+  void scan_window(Kernel kernel, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
+                   Range window, ScanArguments arguments) {
+    std::vector<Task> clipped(tasks.size());
+    std::ranges::transform(tasks, clipped.begin(),
+                           [&](const Task& task) { return task.within(window); });
+    if (std::ranges::all_of(clipped, [](const Task& task) { return task.tiles.empty(); })) return;
+    if (!columns_ || columns_->range.begin != columns_of(window).begin) {
+      columns_.emplace(gpu_, haystack_.columns, columns_of(window));
+    }
+    const auto device_tasks = gpu_.upload(std::span(clipped));
+    const auto cursors = gpu_.allocate<Cursor>(tasks.size());
+    gpu_.fill(cursors.view(), 0);
+    arguments.columns = columns_->view;
+    arguments.tasks = device_tasks;
+    arguments.cursors = cursors.data();
+
+    for (Turn turn{.paused = 1}; turn.paused != 0;) {
+      gpu_.compute([&](cudaStream_t) {
+        gpu_.fill(turn_.view(), 0);
+        gpu_.launch<kScanBlockThreads>(kernel, tasks.size() * kWarp, arguments);
+      });
+      turn = gpu_.read(turn_.data());
+      hand_on(scan, {arguments.pairs, turn.pairs});
+      scan.advance(plan.share_per_visit * static_cast<double>(turn.visits));
+    }
+  }
+
+  void hand_on(const Scan& scan, std::span<const Pair> pairs) {
+    if (batch_.size() < std::min(pairs.size(), kPairBatch))
+      batch_ = Buffer<Pair>(std::min(2 * pairs.size(), kPairBatch));
+    gpu_.context.for_ranges_in_order(pairs.size(), kPairBatch, [&](size_t begin, size_t end) {
+      const std::span<Pair> batch = batch_.first(end - begin);
+      gpu_.download(&pairs[begin], batch);
+      if (scan.keep == 0) return scan.consume(batch);
+      scan.consume(parallel_select(
+          gpu_.context, batch.size(), kGrain, [&](size_t i) { return batch[i].left != kNone; },
+          [&](size_t i) { return batch[i]; }));
+    });
+  }
+
+  Gpu& gpu_;
+  const Haystack haystack_;
+  const DeviceArray<Tile> tiles_;
+  const DeviceArray<Weight> weights_;
+  const DeviceArray<Turn> turn_;
+  size_t row_bytes_;
+  size_t pair_bytes_;
+  std::vector<Range> windows_;  // of tiles
+  std::optional<DeviceRecords> columns_;
+  Buffer<Pair> batch_;
+  std::unique_ptr<Scanner> cores_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const Haystack& haystack) {
+  return std::make_unique<GpuScanner>(gpu, haystack);
+}
+
+}  // namespace pgk::jaro_winkler

@@ -1,0 +1,178 @@
+#include "text/distinct_texts.h"
+
+#include "runtime/first_table.h"
+#include "runtime/parallel.h"
+#include "search/tuning.h"
+
+namespace pgk::jaro_winkler {
+namespace {
+
+// Entries are equal if their blocks and all their fields are.
+struct EntryKeys {
+  using Key = Entry;
+  static constexpr bool kExact = false;
+
+  ByteKeys texts;
+  std::span<const Entry> entries;
+  size_t fields;
+
+  Key key(size_t i) const { return entries[i]; }
+  ByteKeys::Key field(Entry entry, size_t i) const {
+    return texts.key(entry.position * fields + i);
+  }
+
+  uint64_t hash(Entry entry, uint64_t seed) const {
+    uint64_t hash = seed ^ scramble(entry.block);
+    for (size_t i = 0; i < fields; ++i) hash = ByteKeys::hash(field(entry, i), hash);
+    return hash;
+  }
+  bool equal(Entry a, Entry b) const {
+    for (size_t i = 0; i < fields; ++i) {
+      if (!ByteKeys::equal(field(a, i), field(b, i))) return false;
+    }
+    return a.block == b.block;
+  }
+};
+
+struct Measure {
+  uint32_t length = 0;
+  uint32_t head = 0;
+};
+
+// For texts of four bytes or more.
+bool is_ascii(Bytes text) {
+  uint32_t all = 0;
+  const auto add_word = [&](size_t at) {
+    uint32_t word = 0;
+    std::memcpy(&word, &text[at], sizeof word);
+    all |= word;
+  };
+  for (size_t at = 0; at + sizeof all < text.size(); at += sizeof all) add_word(at);
+  add_word(text.size() - sizeof all);
+  return (all & 0x80808080) == 0;
+}
+
+Measure measure(Encoding encoding, Bytes text) {
+  if (text.size() >= kMaxPrefix && text.size() <= kMaxLength && is_ascii(text)) {
+    return {static_cast<uint32_t>(text.size()),
+            uint32_t{text[0]} << 24 | text[1] << 16 | text[2] << 8 | text[3]};
+  }
+  Measure found;
+  encoding.for_characters(text, [&](Character character) {
+    if (found.length < kMaxPrefix) {
+      const uint32_t byte = character < kByteValues ? character : scramble(character) >> 56;
+      found.head |= byte << 8 * (kMaxPrefix - 1 - found.length);
+    }
+    ++found.length;
+  });
+  require(found.length <= kMaxLength, "text too long");
+  return found;
+}
+
+}  // namespace
+
+Buffer<Entry> list_entries(Context& context, const Comparison& comparison, const Side& side,
+                           const std::function<uint32_t(size_t)>& block_of) {
+  const size_t count = comparison.size(side);
+  const Buffer<uint32_t> blocks(comparison.blocked ? count : 0);
+  context.for_ranges(blocks.size(), grain_for(count, side.blocks.bytes.size()),
+                     [&](size_t begin, size_t end) {
+                       for (size_t i = begin; i < end; ++i) {
+                         blocks[i] = side.blocks.is_null(i) ? kNone : block_of(i);
+                       }
+                     });
+  const auto entry = [&](size_t i) {
+    return Entry{static_cast<uint32_t>(i), blocks.empty() ? 0 : blocks[i]};
+  };
+  const auto takes_part = [&](size_t i) {
+    return entry(i).block != kNone && !(comparison.weights.empty() && side.texts.is_null(i));
+  };
+  return parallel_select(context, count, kGrain, takes_part, entry);
+}
+
+bool too_small_to_index(size_t left_entries, size_t right_entries) {
+  return std::min(left_entries, right_entries) <= kFewEntries ||
+         left_entries * right_entries <= kFewPairs;
+}
+
+size_t corpus_bytes(size_t entries, size_t fields, size_t text_bytes) {
+  constexpr size_t kLinks = sizeof(Entry) + 2 * sizeof(uint32_t);
+  // A row has a range and a floor. A column has its share of a tile's bitmaps, which is more.
+  constexpr size_t kSearch = kTileColumns / kFewestTileColumns * sizeof(Signature);
+  return entries * (kLinks + sizeof(Record) + sizeof(Signature) + kSearch) +
+         entries * fields * (sizeof(Text) + sizeof(Sketch)) + text_bytes * sizeof(Symbol);
+}
+
+Corpus::Corpus(Context& context, const Comparison& comparison, const Side& side,
+               std::span<const Entry> entries, const Alphabet& alphabet, bool arrange)
+    : entries(entries), fields(comparison.field_count()) {
+  const Encoding encoding = comparison.encoding;
+  const EntryKeys keys{{side.texts}, entries, fields};
+  const size_t grain = grain_for(comparison.size(side), side.texts.size_bytes());
+
+  if (arrange) {
+    firsts_ = std::move(KeyIndex(context, keys, entries.size(), grain).firsts);
+    next_ = Buffer<uint32_t>(entries.size());
+    context.for_ranges_in_order(entries.size(), kGrain, [&](size_t begin, size_t end) {
+      for (size_t back = begin; back < end; ++back) {
+        const uint32_t entry = entries.size() - 1 - back;
+        if (firsts_[entry] != entry) next_[entry] = std::exchange(next_[firsts_[entry]], entry);
+      }
+    });
+  }
+
+  records = parallel_select(
+      context, entries.size(), grain, [&](size_t i) { return first_equal(i) == i; },
+      [&](size_t i) {
+        const ByteKeys::Key text = keys.field(entries[i], 0);
+        const Measure found = measure(encoding, text.bytes);
+        return Record{entries[i].block, static_cast<uint16_t>(found.length),
+                      static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0), found.head,
+                      static_cast<uint32_t>(i)};
+      });
+  if (arrange) parallel_sort(context, records, InRecordOrder());
+
+  // Texts hold their slices of the input until their offsets are known.
+  texts = Buffer<Text>(size() * fields + 1);
+  const Buffer<uint32_t> sizes(size() * fields);
+  std::vector<size_t> starts(ceil_div(size(), grain) + 1);
+  context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
+    size_t total = 0;
+    for (size_t record = begin; record < end; ++record) {
+      for (size_t field = 0; field < fields; ++field) {
+        const size_t from = position(records[record].entry) * fields + field;
+        const uint32_t length =
+            field == 0 ? records[record].length : measure(encoding, side.texts[from]).length;
+        texts[record * fields + field] = {side.texts.slices[from].offset, length};
+        sizes[record * fields + field] = side.texts.slices[from].size;
+        total += length;
+      }
+    }
+    starts[begin / grain + 1] = total;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  require(starts.back() <= side.texts.bytes.size(), "overlapping texts");
+
+  symbols = Buffer<Symbol>(starts.back());
+  texts.back().offset = symbols.size();
+  context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
+    constexpr size_t kAhead = 16;
+    const uint8_t* const bytes = side.texts.bytes.data();
+    Symbol* next = symbols.data() + starts[begin / grain];
+    for (size_t i = begin * fields; i < end * fields; ++i) {
+      if (i + kAhead < end * fields) __builtin_prefetch(bytes + texts[i + kAhead].offset);
+      const uint32_t from = std::exchange(texts[i].offset, next - symbols.data());
+      if (sizes[i] == kNone) {
+        texts[i].length = kNone;
+      } else if (sizes[i] == texts[i].length) {
+        next = std::transform(bytes + from, bytes + from + sizes[i], next,
+                              [&](uint8_t byte) { return alphabet[byte]; });
+      } else {
+        encoding.for_characters({bytes + from, sizes[i]},
+                                [&](Character character) { *next++ = alphabet[character]; });
+      }
+    }
+  });
+}
+
+}  // namespace pgk::jaro_winkler

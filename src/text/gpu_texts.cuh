@@ -1,0 +1,130 @@
+// Records in the GPU's memory, and the matching of one pair by one thread.
+#pragma once
+
+#include "runtime/gpu.cuh"
+#include "text/distinct_texts.h"
+#include "text/gpu_memory.h"
+
+namespace pgk::jaro_winkler {
+
+// Some of a corpus's records. The view keeps their numbers, and must not be asked for others.
+class DeviceRecords {
+ public:
+  DeviceRecords(Gpu& gpu, const Corpus& corpus, Range range);
+
+  static size_t bytes(const Corpus& corpus, Range range);
+
+  Range range;
+  Records view;
+
+ private:
+  DeviceArray<Record> records_;
+  DeviceArray<Text> texts_;
+  DeviceArray<Symbol> symbols_;
+  DeviceArray<Signature> signatures_;
+  DeviceArray<Sketch> sketches_;
+};
+
+// Bit i of a text's plane p is bit p of its symbol i. A symbol's positions are where all planes
+// agree with it, so a thread needs no table, whatever the alphabet.
+struct Planes {
+  uint32_t* words;  // for each 32 symbols of each text, `stride` planes
+  uint8_t* depths;  // for each text, the planes that are not all zero
+  size_t stride;
+
+  __device__ uint32_t* of(const Records& records, size_t text) const {
+    return words + (records.texts[text].offset / 32 + text) * stride;
+  }
+};
+
+// The planes of texts up to kMaxBitParallel symbols.
+class DevicePlanes {
+ public:
+  DevicePlanes(Gpu& gpu, const Corpus& corpus, const DeviceRecords& records, size_t alphabet_size);
+
+  Planes view;
+
+ private:
+  DeviceArray<uint32_t> words_;
+  DeviceArray<uint8_t> depths_;
+};
+
+// Rows are grouped by the words that their longest field takes, with a kernel for each group.
+// Calls use(words as a constant, lengths) for each.
+template <class Use>
+void for_word_counts(const Use& use) {
+  use(std::integral_constant<int, 1>(), Range{0, 33});
+  use(std::integral_constant<int, 2>(), Range{33, 65});
+  use(std::integral_constant<int, 4>(), Range{65, 129});
+  use(std::integral_constant<int, 8>(), Range{129, kMaxBitParallel + 1});
+}
+constexpr Range kLongRows{kMaxBitParallel + 1, kNone};
+
+// A text's positions by symbol. The first Held planes stay in registers; frequent symbols have
+// low numbers, so most texts have no others.
+template <int Words, int Held>
+class PlaneMasks {
+ public:
+  using Set = Positions<uint32_t, Words>;
+
+  __device__ PlaneMasks(const Planes& planes, const Records& records, size_t text, int length)
+      : words_(planes.of(records, text)),
+        stride_(planes.stride),
+        depth_(planes.depths[text]),
+        valid_(Set::below(length)) {
+    for (int word = 0; word < Words; ++word) {
+      alignas(16) uint32_t group[kPlaneGroup] = {};
+      if (valid_.words[word] != 0) {
+        for (int i = 0; i < 2; ++i) {
+          reinterpret_cast<uint4*>(group)[i] =
+              reinterpret_cast<const uint4*>(words_ + word * stride_)[i];
+        }
+      }
+      for (int plane = 0; plane < Held; ++plane) held_[plane][word] = group[plane];
+    }
+  }
+
+  __device__ Set operator()(Symbol symbol) const {
+    const auto spread = [&](int plane) { return uint32_t(int32_t(symbol << (31 - plane)) >> 31); };
+    Set same = valid_;
+#pragma unroll
+    for (int plane = 0; plane < Held; ++plane) {
+      for (int word = 0; word < Words; ++word)
+        same.words[word] &= ~(held_[plane][word] ^ spread(plane));
+    }
+    if constexpr (Held == kPlaneGroup) {
+#pragma unroll 1
+      for (int plane = Held; plane < depth_; ++plane) {
+        for (int word = 0; word < Words; ++word) {
+          if (valid_.words[word] != 0)
+            same.words[word] &= ~(words_[word * stride_ + plane] ^ spread(plane));
+        }
+      }
+    }
+    return symbol >> (Held == kPlaneGroup ? depth_ : Held) == 0 ? same : Set{};
+  }
+
+ private:
+  const uint32_t* words_;
+  uint32_t stride_;
+  int depth_;
+  Set valid_;
+  uint32_t held_[Held][Words];
+};
+
+// As score_texts, for a row's text of at most 32 * Words symbols.
+template <int Words>
+__device__ __forceinline__ double score_by_planes(Scoring scoring, const Records& rows,
+                                                  const Planes& planes, size_t row_text,
+                                                  Symbols text, double floor) {
+  // Enough for one case of one alphabet.
+  constexpr int kFewPlanes = 5;
+  return score_texts(scoring, rows[row_text], text, floor, [&](const Question& question) {
+    if (Words == 1 && planes.depths[row_text] <= kFewPlanes) {
+      return match(question, PlaneMasks<1, kFewPlanes>(planes, rows, row_text, question.length));
+    }
+    return match(question, PlaneMasks<Words, kPlaneGroup>(planes, rows, row_text, question.length));
+  });
+}
+
+}  // namespace pgk::jaro_winkler
