@@ -8,7 +8,7 @@ import numpy as np
 from bench.machine import CORES
 from bench.model import SAMPLE_ROWS, Array, Connection, Data, Job, Peer
 
-# RapidFuzz drops some pairs that equal its cut-off, so it gets a slightly lower one.
+# RapidFuzz drops some pairs that equal its cutoff, so it gets a slightly lower one.
 CUT_OFF_SLACK = 1e-6
 FAST_ER_TILE = 10_000  # A side; it takes about 3 GB of GPU memory.
 

@@ -29,7 +29,7 @@ struct Tables {
 const Tables& tables();
 
 // C(n, k), or kNoResult if n is negative or the result overflows.
-PGK_SHARED int64_t coefficient(const Tables& tables, int64_t n, int64_t k) {
+PGK_HOST_DEVICE int64_t coefficient(const Tables& tables, int64_t n, int64_t k) {
   if (n < 0) return kNoResult;
   if (k < 0 || k > n) return 0;
   k = std::min(k, n - k);

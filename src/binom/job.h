@@ -9,7 +9,7 @@ struct Job {
   std::span<const int64_t> n;
   std::span<const int64_t> k;  // one for each n, or one for all
 
-  void fields(auto&& visit) { visit(n, k); }
+  void serialize(auto&& visit) { visit(n, k); }
   void validate() const;
   Estimate estimate() const;
   void run(Context& context, Sink& sink) const;

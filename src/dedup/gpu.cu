@@ -12,17 +12,17 @@ static_assert(kBlockThreads == kByteValues);
 
 template <class Keys>
 __global__ void mark_repeats(FirstTable<Keys> table, Passes passes, uint32_t pass, size_t begin,
-                             size_t end, uint32_t* repeats) {
+                             size_t end, uint32_t* duplicates) {
   const size_t position = begin + thread_index();
-  uint32_t repeat = kNone;
+  uint32_t duplicate = kNone;
   if (position < end) {
     const uint64_t hash = table.hash_at(position);
-    if (passes.takes(pass, hash)) repeat = table.insert(position, hash).repeat;
+    if (passes.takes(pass, hash)) duplicate = table.insert(position, hash).duplicate;
   }
-  const unsigned word = __ballot_sync(kAllLanes, repeat == position);
-  if (word != 0 && lane_index() == 0) atomicOr(&repeats[position / kWarp], word);
-  if (repeat != position && repeat != kNone)
-    atomicOr(&repeats[repeat / kWarp], 1U << repeat % kWarp);
+  const unsigned word = __ballot_sync(kAllLanes, duplicate == position);
+  if (word != 0 && lane_index() == 0) atomicOr(&duplicates[position / kWarp], word);
+  if (duplicate != position && duplicate != kNone)
+    atomicOr(&duplicates[duplicate / kWarp], 1U << duplicate % kWarp);
 }
 
 // Single bytes need no hash table: each block keeps the first position of all 256 values.
@@ -48,40 +48,41 @@ __global__ void find_first_bytes(Bytes bytes, uint32_t* firsts) {
   atomicMin(&firsts[threadIdx.x], seen[threadIdx.x]);
 }
 
-__global__ void unmark_firsts(const uint32_t* firsts, size_t count, uint32_t* repeats) {
+__global__ void unmark_firsts(const uint32_t* firsts, size_t count, uint32_t* duplicates) {
   const uint32_t first = firsts[threadIdx.x];
-  if (first != kNone) atomicAnd(&repeats[first / kWarp], ~(1U << first % kWarp));
+  if (first != kNone) atomicAnd(&duplicates[first / kWarp], ~(1U << first % kWarp));
   const size_t padding = count + threadIdx.x;
-  if (padding < round_up(count, 64)) atomicAnd(&repeats[padding / kWarp], ~(1U << padding % kWarp));
+  if (padding < round_up(count, 64))
+    atomicAnd(&duplicates[padding / kWarp], ~(1U << padding % kWarp));
 }
 
 uint32_t* halves(std::span<uint64_t> words) { return reinterpret_cast<uint32_t*>(words.data()); }
 
-void mark(Gpu& gpu, const NumberKeys<1>& keys, std::span<uint64_t> repeats) {
+void mark(Gpu& gpu, const NumberKeys<1>& keys, std::span<uint64_t> duplicates) {
   const auto firsts = gpu.allocate<uint32_t>(kByteValues);
   const Bytes bytes = keys.column.bytes;
   gpu.compute([&](cudaStream_t) {
     gpu.fill(firsts.view(), 0xff);
-    gpu.fill(repeats, 0xff);
+    gpu.fill(duplicates, 0xff);
     gpu.launch(find_first_bytes, std::min(bytes.size(), Gpu::resident_threads()), bytes,
                firsts.data());
-    gpu.launch(unmark_firsts, kByteValues, firsts.data(), bytes.size(), halves(repeats));
+    gpu.launch(unmark_firsts, kByteValues, firsts.data(), bytes.size(), halves(duplicates));
   });
 }
 
 template <class Keys>
-void mark(Gpu& gpu, const Keys& keys, std::span<uint64_t> repeats) {
+void mark(Gpu& gpu, const Keys& keys, std::span<uint64_t> duplicates) {
   const size_t count = keys.column.size();
-  const Passes passes(keys.column, gpu.memory - keys.column.size_bytes() - repeats.size_bytes());
+  const Passes passes(keys.column, gpu.memory - keys.column.size_bytes() - duplicates.size_bytes());
   const auto slots = gpu.allocate<uint64_t>(passes.slots);
   const FirstTable<Keys> table{keys, slots};
   for (uint32_t pass = 0; pass < passes.count; ++pass) {
     gpu.context.for_ranges_in_order(count, kLaunchEntries, [&](size_t begin, size_t end) {
       gpu.compute([&](cudaStream_t) {
-        if (begin == 0 && pass == 0) gpu.fill(repeats, 0);
+        if (begin == 0 && pass == 0) gpu.fill(duplicates, 0);
         if (begin == 0) gpu.fill(slots.view(), 0);
         gpu.launch(mark_repeats<Keys>, end - begin, table, passes, pass, begin, end,
-                   halves(repeats));
+                   halves(duplicates));
       });
       gpu.context.advance_to(share(pass * count + end, passes.count * count));
     });
@@ -93,10 +94,10 @@ void mark(Gpu& gpu, const Keys& keys, std::span<uint64_t> repeats) {
 void Job::run(Gpu& gpu, Sink& sink) const {
   if (values.size() == 0) return;
   const DeviceColumn column = gpu.upload(values);
-  const auto repeats = gpu.allocate<uint64_t>(result_words());
-  with_keys(column.view(), [&](const auto& keys) { mark(gpu, keys, repeats); });
-  sink.produce<uint64_t>(repeats.size(), [&](size_t first, std::span<uint64_t> batch) {
-    gpu.download(&repeats[first], batch);
+  const auto duplicates = gpu.allocate<uint64_t>(result_words());
+  with_keys(column.view(), [&](const auto& keys) { mark(gpu, keys, duplicates); });
+  sink.produce<uint64_t>(duplicates.size(), [&](size_t first, std::span<uint64_t> batch) {
+    gpu.download(&duplicates[first], batch);
   });
 }
 

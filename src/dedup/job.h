@@ -1,5 +1,5 @@
-// Finds the values that occurred before. The result has one bit a value, set for repeats, in
-// words of uint64_t; what becomes of a repeat is the caller's business.
+// Finds the values that occurred before. The result has one bit a value, set for duplicates, in
+// words of uint64_t; what becomes of a duplicate is the caller's business.
 #pragma once
 
 #include "runtime/job.h"
@@ -10,7 +10,7 @@ namespace pgk::dedup {
 struct Job {
   Column values;
 
-  void fields(auto&& visit) { visit(values); }
+  void serialize(auto&& visit) { visit(values); }
   void validate() const { values.validate(); }
   Estimate estimate() const;
   void run(Context& context, Sink& sink) const;
@@ -23,7 +23,7 @@ struct Job {
 struct Passes {
   Passes(const Column& values, size_t table_bytes);
 
-  PGK_SHARED bool takes(uint32_t pass, uint64_t hash) const {
+  PGK_HOST_DEVICE bool takes(uint32_t pass, uint64_t hash) const {
     // Scrambled again, or a pass's keys would crowd into a part of the slots.
     return count == 1 || (scramble(hash) >> 32) * count >> 32 == pass;
   }

@@ -49,10 +49,10 @@ void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> ro
                 const Advance& advance) {
   const size_t width = grid.columns.size();
   const size_t patch_width =
-      std::clamp<size_t>(round_up(width / (8 * context.threads()), 32), 32, kTileColumns);
+      std::clamp<size_t>(round_up(width / (8 * context.threads()), 32), 32, kTileTargets);
   // Fewer rows if they are long, so that progress is reported often.
   const size_t mean_length = grid.rows.symbols.size() / grid.rows.size() + 1;
-  const size_t patch_rows = std::clamp<size_t>(kGrain / mean_length, 8, kCpuTaskRows);
+  const size_t patch_rows = std::clamp<size_t>(kGrain / mean_length, 8, kCpuTaskQueries);
   const size_t across = ceil_div(width, patch_width);
   const size_t patches = ceil_div(rows.size(), patch_rows) * across;
   context.for_each(patches, [&](size_t patch) {

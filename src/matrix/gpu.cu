@@ -18,15 +18,15 @@ class GpuGridScorer : public GridScorer {
         planes_(gpu, grid.rows, rows_, grid.alphabet_size),
         columns_(gpu, grid.columns, Range::of(0, grid.columns.size())),
         column_records_(gpu.upload(grid.column_records)) {
-    const std::span<const Record> records = grid.columns.records;
-    const auto is_short = [](const Record& record) { return record.length <= kShortLength; };
+    const std::span<const DistinctText> records = grid.columns.records;
+    const auto is_short = [](const DistinctText& record) { return record.length <= kShortLength; };
     all_short_ = std::ranges::find_if_not(records, is_short) - records.begin();
     any_short_ = records.rend() - std::find_if(records.rbegin(), records.rend(), is_short);
   }
 
   size_t band_rows() const override {
-    const size_t resident = DeviceRecords::bytes(grid_.rows, rows_.range) +
-                            DeviceRecords::bytes(grid_.columns, columns_.range) + 2 * kMiB;
+    const size_t resident = DeviceTexts::bytes(grid_.rows, rows_.range) +
+                            DeviceTexts::bytes(grid_.columns, columns_.range) + 2 * kMiB;
     const size_t cells = std::min(kGpuBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
     return std::max<size_t>(cells / column_records_.size(), 1);
   }
@@ -83,7 +83,7 @@ class GpuGridScorer : public GridScorer {
     for (const uint32_t record : records) {
       const Symbols row = grid_.rows.view()[record];
       const uint32_t length = row.size();
-      if (kLongRows.contains(length)) continue;
+      if (kLongQueries.contains(length)) continue;
       ++kinds.on_gpu;
       if (length <= kShortLength &&
           (grid_.alphabet_size <= kTableSymbols ||
@@ -116,7 +116,7 @@ class GpuGridScorer : public GridScorer {
     const std::span<const uint32_t> records = band.records;
     const size_t width = grid_.columns.size();
     const auto is_long = [&](uint32_t record) {
-      return kLongRows.contains(grid_.rows.texts[record].length);
+      return kLongQueries.contains(grid_.rows.texts[record].length);
     };
     for (auto run = records.begin();
          (run = std::find_if(run, records.end(), is_long)) != records.end();) {
@@ -133,9 +133,9 @@ class GpuGridScorer : public GridScorer {
 
   Gpu& gpu_;
   const Grid grid_;
-  const DeviceRecords rows_;
+  const DeviceTexts rows_;
   const DevicePlanes planes_;
-  const DeviceRecords columns_;
+  const DeviceTexts columns_;
   const DeviceArray<uint32_t> column_records_;
   uint32_t all_short_;  // the columns before this are all short
   uint32_t any_short_;  // none is from this on

@@ -9,8 +9,8 @@
 namespace pgk::jaro_winkler {
 
 struct Grid {
-  const Corpus& rows;
-  const Corpus& columns;
+  const DistinctTexts& rows;
+  const DistinctTexts& columns;
   std::span<const uint32_t> column_records;  // for each column of the result
   Scoring scoring;
   size_t alphabet_size;

@@ -6,16 +6,16 @@ namespace pgk::jaro_winkler {
 namespace {
 
 // For each entry, its record.
-Buffer<uint32_t> records_of(Context& context, const Corpus& corpus) {
-  Buffer<uint32_t> records(corpus.entries.size());
-  context.for_ranges(corpus.size(), kGrain, [&](size_t begin, size_t end) {
+Buffer<uint32_t> records_of(Context& context, const DistinctTexts& distinct) {
+  Buffer<uint32_t> records(distinct.entries.size());
+  context.for_ranges(distinct.size(), kGrain, [&](size_t begin, size_t end) {
     for (size_t record = begin; record < end; ++record)
-      records[corpus.records[record].entry] = record;
+      records[distinct.records[record].entry] = record;
   });
-  context.for_ranges(corpus.size() < records.size() ? records.size() : 0, kGrain,
+  context.for_ranges(distinct.size() < records.size() ? records.size() : 0, kGrain,
                      [&](size_t begin, size_t end) {
                        for (size_t entry = begin; entry < end; ++entry) {
-                         const uint32_t first = corpus.first_equal(entry);
+                         const uint32_t first = distinct.first_equal(entry);
                          if (first != entry) records[entry] = records[first];
                        }
                      });
@@ -32,8 +32,8 @@ void MatrixJob::run(const Device& device, Sink& sink) const {
 
   const bool arrange = !too_small_to_index(left.size(), right.size());
   const Alphabet alphabet(context, comparison);
-  const Corpus rows(context, comparison, comparison.left, left, alphabet, arrange);
-  const Corpus columns(context, comparison, comparison.right, right, alphabet, arrange);
+  const DistinctTexts rows(context, comparison, comparison.left, left, alphabet, arrange);
+  const DistinctTexts columns(context, comparison, comparison.right, right, alphabet, arrange);
   const Buffer<uint32_t> row_records = records_of(context, rows);
   const Buffer<uint32_t> column_records = records_of(context, columns);
   const auto scorer =

@@ -13,9 +13,9 @@ constexpr int kTableRows = 32;
 
 struct GridArguments {
   Scoring scoring;
-  Records rows;
+  TextsView rows;
   Planes planes;
-  Records columns;
+  TextsView columns;
   uint32_t width;
   std::span<const uint32_t> band;  // row records
   float* scores;                   // [place in band][column]

@@ -24,14 +24,14 @@ struct Column {
   std::span<const Slice> slices;
   uint32_t width = 0;  // 0: the values are the slices
 
-  void fields(auto&& visit) { visit(bytes, slices, width); }
+  void serialize(auto&& visit) { visit(bytes, slices, width); }
 
-  PGK_SHARED size_t size() const { return width > 0 ? bytes.size() / width : slices.size(); }
-  PGK_SHARED bool is_null(size_t i) const { return width == 0 && slices[i].size == kNone; }
+  PGK_HOST_DEVICE size_t size() const { return width > 0 ? bytes.size() / width : slices.size(); }
+  PGK_HOST_DEVICE bool is_null(size_t i) const { return width == 0 && slices[i].size == kNone; }
   size_t size_bytes() const { return bytes.size() + slices.size_bytes(); }
 
   // Empty for NULL.
-  PGK_SHARED Bytes operator[](size_t i) const {
+  PGK_HOST_DEVICE Bytes operator[](size_t i) const {
     if (width > 0) return {bytes.data() + i * width, width};
     return {bytes.data() + slices[i].offset, is_null(i) ? 0 : slices[i].size};
   }
@@ -51,8 +51,10 @@ struct Column {
 struct Presence {
   Bytes bits;
 
-  void fields(auto&& visit) { visit(bits); }
-  PGK_SHARED bool has(size_t i) const { return bits.empty() || (bits[i / 8] >> (i % 8) & 1) != 0; }
+  void serialize(auto&& visit) { visit(bits); }
+  PGK_HOST_DEVICE bool has(size_t i) const {
+    return bits.empty() || (bits[i / 8] >> (i % 8) & 1) != 0;
+  }
   void validate(size_t entries) const {
     require(bits.empty() || bits.size() == ceil_div(entries, 8), "wrong number of NULL flags");
   }

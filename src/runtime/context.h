@@ -59,7 +59,7 @@ inline double share(size_t done, size_t total) {
 }
 
 // Entries in one task of a loop that spends nanoseconds on each.
-constexpr size_t kGrain = 32 * kKiB;
+constexpr size_t kGrain = 32768;
 
 // Entries in one task of a loop that reads all the bytes of each: a power of two from 64 up.
 inline size_t grain_for(size_t entries, size_t bytes) {

@@ -12,7 +12,7 @@ struct Need {
   size_t least = 0;
   size_t most = 0;
 
-  void fields(auto&& visit) { visit(least, most); }
+  void serialize(auto&& visit) { visit(least, most); }
 };
 
 struct Estimate {
@@ -23,7 +23,7 @@ struct Estimate {
   Need gpu_memory;
   size_t result_bytes = 0;  // at most; sizes the batches
 
-  void fields(auto&& visit) {
+  void serialize(auto&& visit) {
     visit(cpu_seconds, gpu_seconds, gpu_host_seconds, memory, gpu_memory, result_bytes);
   }
 };

@@ -12,7 +12,7 @@ namespace pgk {
 // Slots for a table that is at most two thirds full. Small tables are kept emptier, since
 // a collision costs more than a cache miss there.
 constexpr size_t slots_for(size_t keys) {
-  return std::max(keys + keys / 2, std::min(8 * keys, 32 * kKiB)) + 1;
+  return std::max(keys + keys / 2, std::min(8 * keys, size_t{32768})) + 1;
 }
 
 // A view of zeroed slots. A slot holds half of a key's hash above the complement of its least
@@ -25,14 +25,16 @@ struct FirstTable {
 
   struct Insertion {
     uint32_t slot;
-    uint32_t repeat;  // the position now known not to be the first: this, another or kNone
+    uint32_t duplicate;  // the position now known not to be the first: this, another or kNone
   };
 
-  PGK_SHARED uint64_t hash_at(size_t position) const { return keys.hash(keys.key(position), seed); }
-  PGK_SHARED uint32_t home(uint64_t hash) const { return (hash >> 32) * slots.size() >> 32; }
-  PGK_SHARED uint32_t first_in(uint32_t slot) const { return position_in(slots[slot]); }
+  PGK_HOST_DEVICE uint64_t hash_at(size_t position) const {
+    return keys.hash(keys.key(position), seed);
+  }
+  PGK_HOST_DEVICE uint32_t home(uint64_t hash) const { return (hash >> 32) * slots.size() >> 32; }
+  PGK_HOST_DEVICE uint32_t first_in(uint32_t slot) const { return position_in(slots[slot]); }
 
-  PGK_SHARED Insertion insert(uint32_t position, uint64_t hash) const {
+  PGK_HOST_DEVICE Insertion insert(uint32_t position, uint64_t hash) const {
     const uint64_t mine = hash << 32 | ~position;
     for (uint32_t slot = home(hash);; slot = after(slot)) {
       const Relaxed<uint64_t> cell(slots[slot]);
@@ -47,7 +49,7 @@ struct FirstTable {
   }
 
   // The first position of a key, or kNone. For use once all insertions are done.
-  PGK_SHARED uint32_t find(typename Keys::Key key) const {
+  PGK_HOST_DEVICE uint32_t find(typename Keys::Key key) const {
     const uint64_t hash = keys.hash(key, seed);
     uint32_t slot = home(hash);
     while (slots[slot] != 0 && !holds(slots[slot], key, hash)) slot = after(slot);
@@ -69,9 +71,13 @@ struct FirstTable {
   }
 
  private:
-  PGK_SHARED static uint32_t position_in(uint64_t held) { return ~static_cast<uint32_t>(held); }
-  PGK_SHARED uint32_t after(uint32_t slot) const { return slot + 1 < slots.size() ? slot + 1 : 0; }
-  PGK_SHARED bool holds(uint64_t held, typename Keys::Key key, uint64_t hash) const {
+  PGK_HOST_DEVICE static uint32_t position_in(uint64_t held) {
+    return ~static_cast<uint32_t>(held);
+  }
+  PGK_HOST_DEVICE uint32_t after(uint32_t slot) const {
+    return slot + 1 < slots.size() ? slot + 1 : 0;
+  }
+  PGK_HOST_DEVICE bool holds(uint64_t held, typename Keys::Key key, uint64_t hash) const {
     return held >> 32 == static_cast<uint32_t>(hash) &&
            (Keys::kExact || keys.equal(keys.key(position_in(held)), key));
   }

@@ -16,7 +16,7 @@ namespace pgk {
 // Differs from process to process, so that no input is always slow. No result depends on it.
 uint64_t hash_seed();
 
-PGK_SHARED uint64_t scramble(uint64_t x) {
+PGK_HOST_DEVICE uint64_t scramble(uint64_t x) {
   constexpr uint64_t kOdd = 0x9e3779b97f4a7c15;
   x = (x ^ x >> 32) * kOdd;
   return (x ^ x >> 32) * kOdd;
@@ -30,7 +30,7 @@ struct NumberKeys {
 
   Column column;
 
-  PGK_SHARED Key key(size_t i) const {
+  PGK_HOST_DEVICE Key key(size_t i) const {
     constexpr size_t kAlignment = Width & -Width;
     const uint8_t* value = column.bytes.data() + i * Width;
 #ifdef __CUDA_ARCH__
@@ -44,11 +44,11 @@ struct NumberKeys {
     }
     return key;
   }
-  PGK_SHARED static uint64_t hash(Key key, uint64_t seed) {
+  PGK_HOST_DEVICE static uint64_t hash(Key key, uint64_t seed) {
     const uint64_t mixed = scramble(key ^ seed);
     return kExact ? (mixed >> 32 << 32 | key) : mixed ^ mixed >> 32;
   }
-  PGK_SHARED static bool equal(Key a, Key b) { return a == b; }
+  PGK_HOST_DEVICE static bool equal(Key a, Key b) { return a == b; }
 };
 
 // Keys of any size. NULL equals only NULL.
@@ -61,9 +61,9 @@ struct ByteKeys {
 
   Column column;
 
-  PGK_SHARED Key key(size_t i) const { return {column[i], column.is_null(i)}; }
+  PGK_HOST_DEVICE Key key(size_t i) const { return {column[i], column.is_null(i)}; }
 
-  PGK_SHARED static uint64_t hash(Key key, uint64_t seed) {
+  PGK_HOST_DEVICE static uint64_t hash(Key key, uint64_t seed) {
 #ifdef __CUDA_ARCH__
     uint64_t hash = seed + key.bytes.size();
     for (size_t i = 0; i < key.bytes.size(); ++i) {
@@ -76,7 +76,7 @@ struct ByteKeys {
 #endif
   }
 
-  PGK_SHARED static bool equal(Key a, Key b) {
+  PGK_HOST_DEVICE static bool equal(Key a, Key b) {
     if (a.is_null != b.is_null || a.bytes.size() != b.bytes.size()) return false;
 #ifdef __CUDA_ARCH__
     unsigned differ = 0;

@@ -68,7 +68,7 @@ template <class T, class Less>
 void parallel_sort(Context& context, Buffer<T>& items, const Less& less) {
   const size_t count = items.size();
   // One run a thread where that is short enough: merging costs more than sorting.
-  const size_t grain = std::clamp(ceil_div(count, context.threads()), 2 * kKiB, 4 * kGrain);
+  const size_t grain = std::clamp(ceil_div(count, context.threads()), size_t{2048}, 4 * kGrain);
   context.for_ranges(count, grain, [&](size_t begin, size_t end) {
     boost::sort::pdqsort_branchless(items.data() + begin, items.data() + end, less);
   });

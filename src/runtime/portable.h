@@ -8,10 +8,10 @@
 
 #ifdef __CUDACC__
 #include <cuda/atomic>
-#define PGK_SHARED __host__ __device__ __forceinline__
+#define PGK_HOST_DEVICE __host__ __device__ __forceinline__
 #else
 // Inlining lets a SIMD target's instructions reach into the shared code.
-#define PGK_SHARED inline __attribute__((always_inline))
+#define PGK_HOST_DEVICE inline __attribute__((always_inline))
 #endif
 
 namespace pgk {
@@ -22,11 +22,11 @@ constexpr uint32_t kNone = UINT32_MAX;
 constexpr size_t kKiB = 1024;
 constexpr size_t kMiB = 1024 * kKiB;
 
-PGK_SHARED constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
-PGK_SHARED constexpr size_t round_up(size_t a, size_t b) { return ceil_div(a, b) * b; }
+PGK_HOST_DEVICE constexpr size_t ceil_div(size_t a, size_t b) { return (a + b - 1) / b; }
+PGK_HOST_DEVICE constexpr size_t round_up(size_t a, size_t b) { return ceil_div(a, b) * b; }
 
 template <class Word>
-PGK_SHARED int count_ones(Word word) {
+PGK_HOST_DEVICE int count_ones(Word word) {
 #ifdef __CUDA_ARCH__
   return sizeof(Word) > 4 ? __popcll(word) : __popc(word);
 #else
@@ -46,12 +46,12 @@ class Relaxed {
 #endif
 
  public:
-  PGK_SHARED explicit Relaxed(T& value) : ref_(value) {}
-  PGK_SHARED T load() const { return ref_.load(kOrder); }
-  PGK_SHARED void store(T value) const { ref_.store(value, kOrder); }
-  PGK_SHARED void set_bits(T bits) const { ref_.fetch_or(bits, kOrder); }
+  PGK_HOST_DEVICE explicit Relaxed(T& value) : ref_(value) {}
+  PGK_HOST_DEVICE T load() const { return ref_.load(kOrder); }
+  PGK_HOST_DEVICE void store(T value) const { ref_.store(value, kOrder); }
+  PGK_HOST_DEVICE void set_bits(T bits) const { ref_.fetch_or(bits, kOrder); }
   // On failure, `expected` becomes the value found.
-  PGK_SHARED bool replace(T& expected, T value) const {
+  PGK_HOST_DEVICE bool replace(T& expected, T value) const {
     return ref_.compare_exchange_strong(expected, value, kOrder);
   }
 

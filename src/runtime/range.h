@@ -15,10 +15,10 @@ struct Range {
     return {static_cast<uint32_t>(begin), static_cast<uint32_t>(end)};
   }
 
-  PGK_SHARED bool empty() const { return begin >= end; }
-  PGK_SHARED uint32_t size() const { return empty() ? 0 : end - begin; }
-  PGK_SHARED bool contains(uint32_t i) const { return i >= begin && i < end; }
-  PGK_SHARED Range operator&(Range other) const {
+  PGK_HOST_DEVICE bool empty() const { return begin >= end; }
+  PGK_HOST_DEVICE uint32_t size() const { return empty() ? 0 : end - begin; }
+  PGK_HOST_DEVICE bool contains(uint32_t i) const { return i >= begin && i < end; }
+  PGK_HOST_DEVICE Range operator&(Range other) const {
     return {std::max(begin, other.begin), std::min(end, other.end)};
   }
 };

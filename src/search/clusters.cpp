@@ -36,27 +36,27 @@ class Components {
 void ClustersJob::run(const Device& device, Sink& sink) const {
   Context& context = device.context;
   Search search(device, comparison);
-  const Corpus& corpus = search.columns();
+  const DistinctTexts& distinct = search.targets();
   const size_t count = comparison.size(comparison.right);
 
   // Equal records belong together only if they match something, if only each other: with a NULL
   // field they may not.
   const Components components(count);
-  const Buffer<uint8_t> matched(corpus.entries.size());
-  search.scan_itself(min_score, [&](std::span<const Pair> pairs) {
+  const Buffer<uint8_t> matched(distinct.entries.size());
+  search.scan_itself(cutoff, [&](std::span<const Pair> pairs) {
     context.for_ranges(pairs.size(), kGrain / 4, [&](size_t begin, size_t end) {
       for (const Pair& pair : pairs.subspan(begin, end - begin)) {
-        components.merge(corpus.position(pair.left), corpus.position(pair.right));
-        for (const uint32_t entry : {pair.left, pair.right}) {
+        components.merge(distinct.position(pair.query), distinct.position(pair.target));
+        for (const uint32_t entry : {pair.query, pair.target}) {
           if (Relaxed(matched[entry]).load() == 0) Relaxed(matched[entry]).store(1);
         }
       }
     });
   });
-  context.for_ranges(corpus.entries.size(), kGrain, [&](size_t begin, size_t end) {
+  context.for_ranges(distinct.entries.size(), kGrain, [&](size_t begin, size_t end) {
     for (size_t entry = begin; entry < end; ++entry) {
-      const uint32_t first = corpus.first_equal(entry);
-      if (matched[first] != 0) components.merge(corpus.position(entry), corpus.position(first));
+      const uint32_t first = distinct.first_equal(entry);
+      if (matched[first] != 0) components.merge(distinct.position(entry), distinct.position(first));
     }
   });
 

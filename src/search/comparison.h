@@ -10,7 +10,7 @@ struct Side {
   Column texts;   // sliced; entry by entry, field by field
   Column blocks;  // sliced; one key an entry, if the comparison is blocked
 
-  void fields(auto&& visit) { visit(texts, blocks); }
+  void serialize(auto&& visit) { visit(texts, blocks); }
 };
 
 // What is compared, and how.
@@ -24,7 +24,7 @@ struct Comparison {
   std::span<const double> weights;
   bool blocked = false;  // only entries with equal keys that are not NULL are compared
 
-  void fields(auto&& visit) { visit(left, right, encoding, scoring, weights, blocked); }
+  void serialize(auto&& visit) { visit(left, right, encoding, scoring, weights, blocked); }
   void validate() const;
 
   size_t field_count() const { return std::max<size_t>(weights.size(), 1); }
@@ -32,8 +32,8 @@ struct Comparison {
 };
 
 struct Pair {
-  uint32_t left;
-  uint32_t right;
+  uint32_t query;
+  uint32_t target;
   double score;
 };
 

@@ -8,7 +8,7 @@
 
 namespace pgk::jaro_winkler {
 
-struct Haystack;
+struct PreparedTargets;
 class Scanner;
 struct Grid;
 class GridScorer;
@@ -18,7 +18,7 @@ struct Device {
   Device(Gpu& gpu);
 
   Context& context;
-  std::function<std::unique_ptr<Scanner>(const Haystack&)> scanner;
+  std::function<std::unique_ptr<Scanner>(const PreparedTargets&)> scanner;
   std::function<std::unique_ptr<GridScorer>(const Grid&)> grid_scorer;
 };
 

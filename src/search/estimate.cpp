@@ -16,25 +16,25 @@ constexpr size_t kSmallestRoundBytes = 2 * kMiB;
 struct Shape {
   Shape(const Comparison& comparison, const Side& side)
       : slices(side.texts.slices),
-        fields(comparison.field_count()),
+        field_count(comparison.field_count()),
         entries(comparison.size(side)),
         bytes(side.texts.bytes.size()) {}
 
   double count() const { return static_cast<double>(entries); }
   // Relative to a person's name.
   double text_size() const { return static_cast<double>(bytes) / std::max(count(), 1.0) / 20; }
-  size_t memory() const { return corpus_bytes(entries, fields, bytes); }
-  size_t gpu_memory() const { return gpu_records_bytes(entries, fields, bytes); }
+  size_t memory() const { return prepared_bytes(entries, field_count, bytes); }
+  size_t gpu_memory() const { return gpu_texts_bytes(entries, field_count, bytes); }
   // The most that any `run` entries take.
   size_t gpu_memory(size_t run) const {
     uint32_t longest = 0;
     for (const Slice& slice : slices) longest = std::max(longest, slice.size + 1);  // NULL is 0
     run = std::min(run, entries);
-    return gpu_records_bytes(run, fields, std::min(bytes, run * fields * longest));
+    return gpu_texts_bytes(run, field_count, std::min(bytes, run * field_count * longest));
   }
 
   std::span<const Slice> slices;
-  size_t fields;
+  size_t field_count;
   size_t entries;
   size_t bytes;
 };
@@ -61,25 +61,25 @@ double share_in_one_block(const Comparison& comparison) {
   return std::min(share(equal, kSample * kSample), 1.0);
 }
 
-// Columns get half of a search's memory and rows a quarter, but no tile or task can be divided.
+// Targets get half of a search's memory and queries a quarter, but no tile or task can be divided.
 size_t least_gpu_memory(const Shape& left, const Shape& right) {
-  const size_t tiles = 2 * ceil_div(right.entries, kFewestTileColumns);
-  return tiles * sizeof(Tile) + right.fields * sizeof(Weight) +
-         std::max({kLeastGpuSearchBytes, 2 * right.gpu_memory(kTileColumns) + kMiB,
-                   4 * left.gpu_memory(kGpuTaskRows) + kMiB});
+  const size_t tiles = 2 * ceil_div(right.entries, kFewestTileTargets);
+  return tiles * sizeof(Tile) + right.field_count * sizeof(Weight) +
+         std::max({kLeastGpuSearchBytes, 2 * right.gpu_memory(kTileTargets) + kMiB,
+                   4 * left.gpu_memory(kGpuTaskQueries) + kMiB});
 }
 
-// Costs of a search whose bar is about `floor`.
+// Costs of a search whose cutoff is about `cutoff`.
 Estimate estimate_search(const Comparison& comparison, const Shape& left, double pairs,
-                         double floor) {
+                         double cutoff) {
   const Shape right(comparison, comparison.right);
   const double size = std::max((left.text_size() + right.text_size()) / 2, 0.2);
-  // The filter passes ten times more pairs for each 0.05 that the bar is lower, and more of
+  // The filter passes ten times more pairs for each 0.05 that the cutoff is lower, and more of
   // longer texts. Small sides have tiles of mixed lengths and heads, whose bounds are loose.
   const double compared = share_in_one_block(comparison);
   const double passed = too_small_to_index(left.entries, right.entries)
                             ? 1
-                            : std::min(1.0, std::pow(10, (0.75 - floor) * 20) * size * size +
+                            : std::min(1.0, std::pow(10, (0.75 - cutoff) * 20) * size * size +
                                                 40 / (compared * right.count()));
   const double filter = comparison.weights.empty() ? 0.03e-9 : 1e-9;
   const double scoring = compared * pairs * (filter + passed * 30e-9 * size);
@@ -96,7 +96,7 @@ Estimate estimate_search(const Comparison& comparison, const Shape& left, double
 }
 
 // Adds the left side, which is taken in rounds, and `kept` pairs of `depth` an entry.
-void add_rows(Estimate& estimate, const Shape& left, size_t depth, size_t kept) {
+void add_queries(Estimate& estimate, const Shape& left, size_t depth, size_t kept) {
   const size_t all = left.memory() + kept * kBytesPerKeptPair;
   const size_t one = left.memory() / std::max<size_t>(left.entries, 1) + depth * kBytesPerKeptPair;
   estimate.memory.least += std::min(all, std::max(one, kSmallestRoundBytes));
@@ -130,8 +130,8 @@ Estimate MatrixJob::estimate() const {
 Estimate JoinJob::estimate() const {
   const Shape left(comparison, comparison.left);
   const double pairs = left.count() * Shape(comparison, comparison.right).count();
-  Estimate estimate = estimate_search(comparison, left, pairs, min_score);
-  add_rows(estimate, left, 0, 0);
+  Estimate estimate = estimate_search(comparison, left, pairs, cutoff);
+  add_queries(estimate, left, 0, 0);
   return estimate;
 }
 
@@ -139,12 +139,12 @@ Estimate BestJob::estimate() const {
   const Shape left(comparison, comparison.left);
   const Shape right(comparison, comparison.right);
   const size_t depth = std::min<size_t>(k, right.entries);
-  // The bar rises to each row's kth best score, which grows with the number of columns.
+  // The cutoff rises to each query's kth best score, which grows with the number of targets.
   const double reached = 0.6 + 0.04 * std::log10(std::max(right.count() / k, 1.0));
   Estimate estimate =
-      estimate_search(comparison, left, left.count() * right.count(), std::max(min_score, reached));
+      estimate_search(comparison, left, left.count() * right.count(), std::max(cutoff, reached));
   const size_t kept = std::min(left.entries * depth, std::max({kKeptPairs, left.entries, depth}));
-  add_rows(estimate, left, depth, kept);
+  add_queries(estimate, left, depth, kept);
   estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
   estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
   estimate.result_bytes = row_result_bytes(left.count() * static_cast<double>(depth), sizeof(Pair));
@@ -153,7 +153,7 @@ Estimate BestJob::estimate() const {
 
 Estimate ClustersJob::estimate() const {
   const Shape side(comparison, comparison.right);
-  Estimate estimate = estimate_search(comparison, side, side.count() * side.count() / 2, min_score);
+  Estimate estimate = estimate_search(comparison, side, side.count() * side.count() / 2, cutoff);
   estimate.memory.least = estimate.memory.most += side.entries * 32;
   estimate.result_bytes = row_result_bytes(side.count(), sizeof(Membership));
   return estimate;

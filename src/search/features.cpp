@@ -23,7 +23,7 @@ class FeatureReader {
   Buffer<uint16_t> seen_;
 };
 
-Sketch make_sketch(const Records& records, size_t text, const Signature& signature) {
+Sketch make_sketch(const TextsView& records, size_t text, const Signature& signature) {
   if (records.is_null(text)) return {};
   // Two empty texts score 1, as if each had the same single character.
   const Symbols symbols = records[text];
@@ -37,13 +37,14 @@ Sketch make_sketch(const Records& records, size_t text, const Signature& signatu
 
 }  // namespace
 
-FeatureBits::FeatureBits(const Corpus& sampled, size_t field, size_t alphabet_size, size_t bits)
+FeatureBits::FeatureBits(const DistinctTexts& sampled, size_t field, size_t alphabet_size,
+                         size_t bits)
     : bits_(bits), starts_(alphabet_size + 1) {
   FeatureReader reader(alphabet_size);
   const size_t step = sampled.size() / kFeatureSample + 1;
   const auto read_sample = [&](const auto& use) {
     for (size_t record = 0; record < sampled.size(); record += step) {
-      const Symbols text = sampled.view()[record * sampled.fields + field];
+      const Symbols text = sampled.view()[record * sampled.field_count + field];
       reader.read(text.first(std::min<size_t>(text.size(), kMaxBitParallel)), use);
     }
   };
@@ -74,30 +75,31 @@ inline uint16_t FeatureBits::bit(Symbol symbol, uint32_t occurrence) const {
   return bits_ - 1 - (scramble(uint64_t{symbol} << 32 | occurrence) >> 32) % (bits_ * 3 / 4);
 }
 
-Features::Features(Context& context, const Corpus& sampled, size_t alphabet_size, bool weighted,
-                   bool filter)
+Features::Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
+                   bool weighted, bool filter)
     : alphabet_size_(alphabet_size), weighted_(weighted) {
-  for (size_t field = 0; filter && field < std::min(sampled.fields, kFilteredFields); ++field) {
+  for (size_t field = 0; filter && field < std::min(sampled.field_count, kFilteredFields);
+       ++field) {
     context.check();
     by_field_.emplace_back(sampled, field, alphabet_size,
                            weighted ? Sketch::kBits : kSignatureBits);
   }
 }
 
-void Features::describe(Context& context, Corpus& corpus) const {
+void Features::describe(Context& context, DistinctTexts& distinct) const {
   if (weighted_) {
-    corpus.sketches = Buffer<Sketch>(corpus.size() * corpus.fields);
+    distinct.sketches = Buffer<Sketch>(distinct.size() * distinct.field_count);
   } else {
-    corpus.signatures = Buffer<Signature>(corpus.size());
+    distinct.signatures = Buffer<Signature>(distinct.size());
     if (by_field_.empty()) return;
   }
-  const Records records = corpus.view();
-  const size_t grain = grain_for(corpus.size(), corpus.symbols.size() + corpus.texts.size());
-  context.for_ranges(corpus.size(), grain, [&](size_t begin, size_t end) {
+  const TextsView records = distinct.view();
+  const size_t grain = grain_for(distinct.size(), distinct.symbols.size() + distinct.texts.size());
+  context.for_ranges(distinct.size(), grain, [&](size_t begin, size_t end) {
     FeatureReader reader(alphabet_size_);
     for (size_t record = begin; record < end; ++record) {
-      for (size_t field = 0; field < corpus.fields; ++field) {
-        const size_t text = record * corpus.fields + field;
+      for (size_t field = 0; field < distinct.field_count; ++field) {
+        const size_t text = record * distinct.field_count + field;
         Signature signature{};
         reader.read(field < by_field_.size() ? records[text] : Symbols(),
                     [&](Symbol symbol, uint32_t occurrence) {
@@ -105,9 +107,9 @@ void Features::describe(Context& context, Corpus& corpus) const {
                       if (bit != FeatureBits::kNoBit) signature.words[bit / 32] |= 1U << bit % 32;
                     });
         if (weighted_) {
-          corpus.sketches[text] = make_sketch(records, text, signature);
+          distinct.sketches[text] = make_sketch(records, text, signature);
         } else {
-          corpus.signatures[text] = signature;
+          distinct.signatures[text] = signature;
         }
       }
     }

@@ -13,7 +13,7 @@ class FeatureBits {
  public:
   static constexpr uint16_t kNoBit = UINT16_MAX;
 
-  FeatureBits(const Corpus& sampled, size_t field, size_t alphabet_size, size_t bits);
+  FeatureBits(const DistinctTexts& sampled, size_t field, size_t alphabet_size, size_t bits);
 
   uint16_t bit(Symbol symbol, uint32_t occurrence) const;
 
@@ -25,11 +25,12 @@ class FeatureBits {
 
 class Features {
  public:
-  // Learns from a sample of the corpus. Unless `filter`, no feature gets a bit and all pairs pass.
-  Features(Context& context, const Corpus& sampled, size_t alphabet_size, bool weighted,
+  // Learns from a sample of the distinct. Unless `filter`, no feature gets a bit and all pairs
+  // pass.
+  Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size, bool weighted,
            bool filter);
 
-  void describe(Context& context, Corpus& corpus) const;
+  void describe(Context& context, DistinctTexts& distinct) const;
 
  private:
   size_t alphabet_size_;

@@ -7,22 +7,22 @@
 
 namespace pgk::jaro_winkler {
 
-// Every score as a float, row by row. Takes plain texts; a NULL one has no row or column.
+// Every score as a float, query by query. Takes plain texts; a NULL one has no query or target.
 struct MatrixJob {
   Comparison comparison;
 
-  void fields(auto&& visit) { visit(comparison); }
+  void serialize(auto&& visit) { visit(comparison); }
   void validate() const;
   Estimate estimate() const;
   void run(const Device& device, Sink& sink) const;
 };
 
-// The Pairs that score min_score or more, in no order.
+// The Pairs that score cutoff or more, in no order.
 struct JoinJob {
   Comparison comparison;
-  double min_score = 0;
+  double cutoff = 0;
 
-  void fields(auto&& visit) { visit(comparison, min_score); }
+  void serialize(auto&& visit) { visit(comparison, cutoff); }
   void validate() const;
   Estimate estimate() const;
   void run(const Device& device, Sink& sink) const;
@@ -31,10 +31,10 @@ struct JoinJob {
 // Each left entry's first k of those Pairs, together: by score descending, then by right position.
 struct BestJob {
   Comparison comparison;
-  double min_score = 0;
+  double cutoff = 0;
   uint32_t k = 1;
 
-  void fields(auto&& visit) { visit(comparison, min_score, k); }
+  void serialize(auto&& visit) { visit(comparison, cutoff, k); }
   void validate() const;
   Estimate estimate() const;
   void run(const Device& device, Sink& sink) const;
@@ -49,9 +49,9 @@ struct Membership {
 // The left side is empty.
 struct ClustersJob {
   Comparison comparison;
-  double min_score = 0;
+  double cutoff = 0;
 
-  void fields(auto&& visit) { visit(comparison, min_score); }
+  void serialize(auto&& visit) { visit(comparison, cutoff); }
   void validate() const;
   Estimate estimate() const;
   void run(const Device& device, Sink& sink) const;

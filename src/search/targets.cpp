@@ -37,7 +37,7 @@ size_t search_bytes(const Comparison& comparison) {
   const double pairs = static_cast<double>(std::max(left, right)) * static_cast<double>(right);
   // A batch of pairs, what tasks add before they see that it is full, and their scratch space.
   const auto batches = static_cast<size_t>(std::min<double>(pairs, 2 * kPairBatch)) * sizeof(Pair);
-  return corpus_bytes(right, comparison.field_count(), comparison.right.texts.bytes.size()) +
+  return prepared_bytes(right, comparison.field_count(), comparison.right.texts.bytes.size()) +
          left * 2 * sizeof(Entry) + batches + kMiB;
 }
 
@@ -64,66 +64,66 @@ Search::Search(const Device& device, const Comparison& comparison)
       entries_(context_, comparison),
       indexed_(pays_to_index(entries_.left, entries_.right, comparison.left.texts.size() == 0)),
       alphabet_(context_, comparison),
-      columns_(context_, comparison, comparison.right, entries_.right, alphabet_,
+      targets_(context_, comparison, comparison.right, entries_.right, alphabet_,
                indexed_ || comparison.blocked),
-      features_(context_, columns_, alphabet_.size(), !comparison.weights.empty(), indexed_),
-      tiles_(cut_tiles(context_, columns_)),
+      features_(context_, targets_, alphabet_.size(), !comparison.weights.empty(), indexed_),
+      tiles_(cut_tiles(context_, targets_)),
       done_(kPreparing) {
-  features_.describe(context_, columns_);
+  features_.describe(context_, targets_);
   const Rules rules = make_rules(comparison, weights_);
-  scanner_ = device.scanner({columns_, tiles_, rules, alphabet_.size(), indexed_});
+  scanner_ = device.scanner({targets_, tiles_, rules, alphabet_.size(), indexed_});
   context_.advance_to(done_);
 }
 
 std::span<const Entry> Search::next_round(std::span<const Entry> entries,
                                           size_t extra_bytes) const {
-  const size_t fields = comparison_.field_count();
+  const size_t field_count = comparison_.field_count();
   const Column& texts = comparison_.left.texts;
   const size_t room = context_.memory - std::min(context_.memory, search_bytes(comparison_));
-  const size_t each = corpus_bytes(1, fields, 0) + extra_bytes;
-  if (entries.size() * each + corpus_bytes(0, 0, texts.bytes.size()) <= room) return entries;
+  const size_t each = prepared_bytes(1, field_count, 0) + extra_bytes;
+  if (entries.size() * each + prepared_bytes(0, 0, texts.bytes.size()) <= room) return entries;
 
   size_t count = 0;
   for (size_t used = 0; count < entries.size(); ++count) {
     used += each;
-    for (size_t field = 0; field < fields; ++field) {
-      used += corpus_bytes(0, 0, texts[entries[count].position * fields + field].size());
+    for (size_t field = 0; field < field_count; ++field) {
+      used += prepared_bytes(0, 0, texts[entries[count].position * field_count + field].size());
     }
     if (used > room && count > 0) break;
   }
   return entries.first(count);
 }
 
-Corpus Search::prepare(std::span<const Entry> entries) const {
-  Corpus rows(context_, comparison_, comparison_.left, entries, alphabet_,
-              indexed_ || comparison_.blocked);
-  features_.describe(context_, rows);
-  return rows;
+DistinctTexts Search::prepare(std::span<const Entry> entries) const {
+  DistinctTexts queries(context_, comparison_, comparison_.left, entries, alphabet_,
+                        indexed_ || comparison_.blocked);
+  features_.describe(context_, queries);
+  return queries;
 }
 
-void Search::scan(const Corpus& rows, double min_score, uint32_t keep, double progress,
+void Search::scan(const DistinctTexts& queries, double cutoff, uint32_t keep, double progress,
                   const Consume& consume) {
-  const std::span<const Record> columns = columns_.records;
-  const Buffer<Range> ranges(rows.size());
-  context_.for_ranges(rows.size(), kGrain, [&](size_t begin, size_t end) {
+  const std::span<const DistinctText> targets = targets_.records;
+  const Buffer<Range> ranges(queries.size());
+  context_.for_ranges(queries.size(), kGrain, [&](size_t begin, size_t end) {
     Range block{};
-    for (uint32_t row = begin; row < end; ++row) {
-      if (row == begin || rows.records[row].block != rows.records[row - 1].block) {
-        const auto found =
-            std::ranges::equal_range(columns, rows.records[row].block, {}, &Record::block);
-        block = Range::of(found.begin() - columns.begin(), found.end() - columns.begin());
+    for (uint32_t query = begin; query < end; ++query) {
+      if (query == begin || queries.records[query].block != queries.records[query - 1].block) {
+        const auto found = std::ranges::equal_range(targets, queries.records[query].block, {},
+                                                    &DistinctText::block);
+        block = Range::of(found.begin() - targets.begin(), found.end() - targets.begin());
       }
-      ranges[row] = {&rows == &columns_ ? row : block.begin, block.end};
+      ranges[query] = {&queries == &targets_ ? query : block.begin, block.end};
     }
   });
   const auto advance = [&](double share) {
     context_.advance_to(done_ += share * progress * (1 - kPreparing));
   };
-  scanner_->scan({rows, ranges, {0, kNone}, min_score, keep, consume, advance});
+  scanner_->scan({queries, ranges, {0, kNone}, cutoff, keep, consume, advance});
 }
 
-void Search::scan_itself(double min_score, const Consume& consume) {
-  scan(columns_, min_score, 0, 1, consume);
+void Search::scan_itself(double cutoff, const Consume& consume) {
+  scan(targets_, cutoff, 0, 1, consume);
 }
 
 }  // namespace pgk::jaro_winkler

@@ -7,7 +7,7 @@
 
 namespace pgk::jaro_winkler {
 
-// The memory of a search, apart from its rows.
+// The memory of a search, apart from its queries.
 size_t search_bytes(const Comparison& comparison);
 
 class Search {
@@ -18,17 +18,17 @@ class Search {
   Search(const Device& device, const Comparison& comparison);
 
   std::span<const Entry> left_entries() const { return entries_.left; }
-  const Corpus& columns() const { return columns_; }
+  const DistinctTexts& targets() const { return targets_; }
 
   // As many of the first `entries` as the job's memory holds, at `extra_bytes` more for each.
   std::span<const Entry> next_round(std::span<const Entry> entries, size_t extra_bytes) const;
-  Corpus prepare(std::span<const Entry> entries) const;
+  DistinctTexts prepare(std::span<const Entry> entries) const;
 
   // See Scan. `progress` is the share of the job that this scan is.
-  void scan(const Corpus& rows, double min_score, uint32_t keep, double progress,
+  void scan(const DistinctTexts& queries, double cutoff, uint32_t keep, double progress,
             const Consume& consume);
-  // Compares each column with itself and with each later one.
-  void scan_itself(double min_score, const Consume& consume);
+  // Compares each target with itself and with each later one.
+  void scan_itself(double cutoff, const Consume& consume);
 
  private:
   struct Entries {
@@ -42,7 +42,7 @@ class Search {
   const Entries entries_;
   const bool indexed_;
   const Alphabet alphabet_;
-  Corpus columns_;
+  DistinctTexts targets_;
   const Features features_;
   std::vector<Weight> weights_;
   std::vector<Tile> tiles_;

@@ -3,49 +3,49 @@
 namespace pgk::jaro_winkler {
 namespace {
 
-uint32_t tile_of(std::span<const Tile> tiles, uint32_t column) {
+uint32_t tile_of(std::span<const Tile> tiles, uint32_t target) {
   return std::ranges::partition_point(tiles,
-                                      [&](const Tile& t) { return t.columns.end <= column; }) -
+                                      [&](const Tile& t) { return t.targets.end <= target; }) -
          tiles.begin();
 }
 
-// One task for all columns of these rows. Adds the rows that take part to `active`.
-Task cover(const Haystack& haystack, const Scan& scan, Range rows, size_t& active) {
-  const Records records = scan.rows.view();
-  Task task{.rows = {kNone, 0}, .columns = {kNone, 0}};
-  for (uint32_t row = rows.begin; row < rows.end; ++row) {
-    if (!scan.lengths.contains(records.longest_field(row))) continue;
+// One task for all targets of these queries. Adds the queries that take part to `active`.
+Task cover(const PreparedTargets& prepared, const Scan& scan, Range queries, size_t& active) {
+  const TextsView records = scan.queries.view();
+  Task task{.queries = {kNone, 0}, .targets = {kNone, 0}};
+  for (uint32_t query = queries.begin; query < queries.end; ++query) {
+    if (!scan.lengths.contains(records.longest_field(query))) continue;
     ++active;
-    task.rows = {std::min(task.rows.begin, row), row + 1};
-    task.columns = {std::min(task.columns.begin, scan.ranges[row].begin),
-                    std::max(task.columns.end, scan.ranges[row].end)};
-    task.heads.include(records.records[row].head);
+    task.queries = {std::min(task.queries.begin, query), query + 1};
+    task.targets = {std::min(task.targets.begin, scan.ranges[query].begin),
+                    std::max(task.targets.end, scan.ranges[query].end)};
+    task.heads.include(records.records[query].head);
   }
-  if (task.columns.empty()) return {};
+  if (task.targets.empty()) return {};
 
-  task.tiles = {tile_of(haystack.tiles, task.columns.begin),
-                tile_of(haystack.tiles, task.columns.end - 1) + 1};
-  const auto& columns = haystack.columns.records;
-  const auto place = haystack.filtered
-                         ? std::lower_bound(columns.begin(), columns.end(),
-                                            records.records[task.rows.begin], InRecordOrder())
-                         : columns.begin();
-  task.first_tile = tile_of(haystack.tiles, place - columns.begin());
+  task.tiles = {tile_of(prepared.tiles, task.targets.begin),
+                tile_of(prepared.tiles, task.targets.end - 1) + 1};
+  const auto& targets = prepared.targets.records;
+  const auto place = prepared.filtered
+                         ? std::lower_bound(targets.begin(), targets.end(),
+                                            records.records[task.queries.begin], InTextOrder())
+                         : targets.begin();
+  task.first_tile = tile_of(prepared.tiles, place - targets.begin());
   return task;
 }
 
 }  // namespace
 
-Plan plan_tasks(Context& context, const Haystack& haystack, const Scan& scan, uint32_t task_rows,
-                size_t wanted_tasks) {
-  const size_t rows = scan.rows.size();
-  std::vector<Task> covers(ceil_div(rows, task_rows));
+Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& scan,
+                uint32_t task_queries, size_t wanted_tasks) {
+  const size_t queries = scan.queries.size();
+  std::vector<Task> covers(ceil_div(queries, task_queries));
   std::atomic<size_t> active = 0;
-  context.for_ranges(covers.size(), ceil_div(kGrain, task_rows), [&](size_t begin, size_t end) {
+  context.for_ranges(covers.size(), ceil_div(kGrain, task_queries), [&](size_t begin, size_t end) {
     size_t found = 0;
     for (size_t i = begin; i < end; ++i) {
-      const Range range = Range::of(i * task_rows, std::min(rows, (i + 1) * task_rows));
-      covers[i] = cover(haystack, scan, range, found);
+      const Range range = Range::of(i * task_queries, std::min(queries, (i + 1) * task_queries));
+      covers[i] = cover(prepared, scan, range, found);
     }
     active += found;
   });
@@ -53,13 +53,13 @@ Plan plan_tasks(Context& context, const Haystack& haystack, const Scan& scan, ui
   size_t tiles = 0;
   for (const Task& task : covers) tiles += task.tiles.size();
   if (tiles == 0) return {};
-  // Tasks that share rows each have heaps for them.
-  const size_t heap_pairs = std::min<size_t>(rows, task_rows) * scan.keep;
+  // Tasks that share queries each have heaps for them.
+  const size_t heap_pairs = std::min<size_t>(queries, task_queries) * scan.keep;
   const size_t room = std::min(kPairBatch, spare_pairs(context));
   if (heap_pairs > 0) wanted_tasks = std::clamp<size_t>(room / heap_pairs, 1, wanted_tasks);
   const uint32_t most_tiles = ceil_div(tiles, wanted_tasks);
 
-  Plan plan{.share_per_visit = share(active, rows) / (2 * static_cast<double>(tiles))};
+  Plan plan{.share_per_visit = share(active, queries) / (2 * static_cast<double>(tiles))};
   for (const Task& task : covers) {
     for (uint32_t begin = task.tiles.begin; begin < task.tiles.end; begin += most_tiles) {
       plan.tasks.push_back(task.within({begin, begin + most_tiles}));

@@ -18,27 +18,27 @@ struct Heads {
     high = std::max(high, head);
   }
   // No record of these has a longer common prefix with one of those.
-  PGK_SHARED int longest_prefix(Heads other) const {
+  PGK_HOST_DEVICE int longest_prefix(Heads other) const {
     const uint32_t later_start = std::max(low, other.low);
     return common_head(std::min({high, other.high, later_start}), later_start);
   }
 };
 
-// Neighbouring columns, which one bound serves.
+// Neighbouring targets, which one bound serves.
 struct Tile {
-  Range columns;
+  Range targets;
   Heads heads;
   int shortest;
   int longest;
 
-  // How many of a row's characters may go unmatched in this tile; negative if no column can do.
-  PGK_SHARED int spare(Scoring scoring, int length, uint32_t head, double floor) const {
-    const Bound bound(scoring, floor, heads.longest_prefix({head, head}));
+  // How many of a query's characters may go unmatched in this tile; negative if no target can do.
+  PGK_HOST_DEVICE int spare(Scoring scoring, int length, uint32_t head, double cutoff) const {
+    const Bound bound(scoring, cutoff, heads.longest_prefix({head, head}));
     const int needed = bound.fewest_matches(length, shortest);
     return needed > longest ? -1 : length - needed;
   }
 };
 
-std::vector<Tile> cut_tiles(Context& context, const Corpus& columns);
+std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets);
 
 }  // namespace pgk::jaro_winkler

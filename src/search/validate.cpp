@@ -7,9 +7,7 @@
 namespace pgk::jaro_winkler {
 namespace {
 
-void validate_cut_off(double min_score) {
-  require(min_score >= 0 && min_score <= 1, "bad cut-off");
-}
+void validate_cutoff(double cutoff) { require(cutoff >= 0 && cutoff <= 1, "bad cutoff"); }
 
 }  // namespace
 
@@ -38,18 +36,18 @@ void MatrixJob::validate() const {
 
 void JoinJob::validate() const {
   comparison.validate();
-  validate_cut_off(min_score);
+  validate_cutoff(cutoff);
 }
 
 void BestJob::validate() const {
   comparison.validate();
-  validate_cut_off(min_score);
+  validate_cutoff(cutoff);
   require(k >= 1, "k is 0");
 }
 
 void ClustersJob::validate() const {
   comparison.validate();
-  validate_cut_off(min_score);
+  validate_cutoff(cutoff);
   require(comparison.left.texts.size() == 0, "clusters have one side");
 }
 

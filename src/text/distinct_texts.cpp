@@ -14,27 +14,27 @@ struct EntryKeys {
 
   ByteKeys texts;
   std::span<const Entry> entries;
-  size_t fields;
+  size_t field_count;
 
   Key key(size_t i) const { return entries[i]; }
   ByteKeys::Key field(Entry entry, size_t i) const {
-    return texts.key(entry.position * fields + i);
+    return texts.key(entry.position * field_count + i);
   }
 
   uint64_t hash(Entry entry, uint64_t seed) const {
     uint64_t hash = seed ^ scramble(entry.block);
-    for (size_t i = 0; i < fields; ++i) hash = ByteKeys::hash(field(entry, i), hash);
+    for (size_t i = 0; i < field_count; ++i) hash = ByteKeys::hash(field(entry, i), hash);
     return hash;
   }
   bool equal(Entry a, Entry b) const {
-    for (size_t i = 0; i < fields; ++i) {
+    for (size_t i = 0; i < field_count; ++i) {
       if (!ByteKeys::equal(field(a, i), field(b, i))) return false;
     }
     return a.block == b.block;
   }
 };
 
-struct Measure {
+struct Outline {
   uint32_t length = 0;
   uint32_t head = 0;
 };
@@ -52,12 +52,12 @@ bool is_ascii(Bytes text) {
   return (all & 0x80808080) == 0;
 }
 
-Measure measure(Encoding encoding, Bytes text) {
+Outline outline(Encoding encoding, Bytes text) {
   if (text.size() >= kMaxPrefix && text.size() <= kMaxLength && is_ascii(text)) {
     return {static_cast<uint32_t>(text.size()),
             uint32_t{text[0]} << 24 | text[1] << 16 | text[2] << 8 | text[3]};
   }
-  Measure found;
+  Outline found;
   encoding.for_characters(text, [&](Character character) {
     if (found.length < kMaxPrefix) {
       const uint32_t byte = character < kByteValues ? character : scramble(character) >> 56;
@@ -95,19 +95,19 @@ bool too_small_to_index(size_t left_entries, size_t right_entries) {
          left_entries * right_entries <= kFewPairs;
 }
 
-size_t corpus_bytes(size_t entries, size_t fields, size_t text_bytes) {
+size_t prepared_bytes(size_t entries, size_t field_count, size_t text_bytes) {
   constexpr size_t kLinks = sizeof(Entry) + 2 * sizeof(uint32_t);
-  // A row has a range and a floor. A column has its share of a tile's bitmaps, which is more.
-  constexpr size_t kSearch = kTileColumns / kFewestTileColumns * sizeof(Signature);
-  return entries * (kLinks + sizeof(Record) + sizeof(Signature) + kSearch) +
-         entries * fields * (sizeof(Text) + sizeof(Sketch)) + text_bytes * sizeof(Symbol);
+  // A query has a range and a cutoff. A target has its share of a tile's bitmaps, which is more.
+  constexpr size_t kSearch = kTileTargets / kFewestTileTargets * sizeof(Signature);
+  return entries * (kLinks + sizeof(DistinctText) + sizeof(Signature) + kSearch) +
+         entries * field_count * (sizeof(Field) + sizeof(Sketch)) + text_bytes * sizeof(Symbol);
 }
 
-Corpus::Corpus(Context& context, const Comparison& comparison, const Side& side,
-               std::span<const Entry> entries, const Alphabet& alphabet, bool arrange)
-    : entries(entries), fields(comparison.field_count()) {
+DistinctTexts::DistinctTexts(Context& context, const Comparison& comparison, const Side& side,
+                             std::span<const Entry> entries, const Alphabet& alphabet, bool arrange)
+    : entries(entries), field_count(comparison.field_count()) {
   const Encoding encoding = comparison.encoding;
-  const EntryKeys keys{{side.texts}, entries, fields};
+  const EntryKeys keys{{side.texts}, entries, field_count};
   const size_t grain = grain_for(comparison.size(side), side.texts.size_bytes());
 
   if (arrange) {
@@ -125,26 +125,26 @@ Corpus::Corpus(Context& context, const Comparison& comparison, const Side& side,
       context, entries.size(), grain, [&](size_t i) { return first_equal(i) == i; },
       [&](size_t i) {
         const ByteKeys::Key text = keys.field(entries[i], 0);
-        const Measure found = measure(encoding, text.bytes);
-        return Record{entries[i].block, static_cast<uint16_t>(found.length),
-                      static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0), found.head,
-                      static_cast<uint32_t>(i)};
+        const Outline found = outline(encoding, text.bytes);
+        return DistinctText{entries[i].block, static_cast<uint16_t>(found.length),
+                            static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0),
+                            found.head, static_cast<uint32_t>(i)};
       });
-  if (arrange) parallel_sort(context, records, InRecordOrder());
+  if (arrange) parallel_sort(context, records, InTextOrder());
 
   // Texts hold their slices of the input until their offsets are known.
-  texts = Buffer<Text>(size() * fields + 1);
-  const Buffer<uint32_t> sizes(size() * fields);
+  texts = Buffer<Field>(size() * field_count + 1);
+  const Buffer<uint32_t> sizes(size() * field_count);
   std::vector<size_t> starts(ceil_div(size(), grain) + 1);
   context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
     size_t total = 0;
     for (size_t record = begin; record < end; ++record) {
-      for (size_t field = 0; field < fields; ++field) {
-        const size_t from = position(records[record].entry) * fields + field;
+      for (size_t field = 0; field < field_count; ++field) {
+        const size_t from = position(records[record].entry) * field_count + field;
         const uint32_t length =
-            field == 0 ? records[record].length : measure(encoding, side.texts[from]).length;
-        texts[record * fields + field] = {side.texts.slices[from].offset, length};
-        sizes[record * fields + field] = side.texts.slices[from].size;
+            field == 0 ? records[record].length : outline(encoding, side.texts[from]).length;
+        texts[record * field_count + field] = {side.texts.slices[from].offset, length};
+        sizes[record * field_count + field] = side.texts.slices[from].size;
         total += length;
       }
     }
@@ -159,8 +159,8 @@ Corpus::Corpus(Context& context, const Comparison& comparison, const Side& side,
     constexpr size_t kAhead = 16;
     const uint8_t* const bytes = side.texts.bytes.data();
     Symbol* next = symbols.data() + starts[begin / grain];
-    for (size_t i = begin * fields; i < end * fields; ++i) {
-      if (i + kAhead < end * fields) __builtin_prefetch(bytes + texts[i + kAhead].offset);
+    for (size_t i = begin * field_count; i < end * field_count; ++i) {
+      if (i + kAhead < end * field_count) __builtin_prefetch(bytes + texts[i + kAhead].offset);
       const uint32_t from = std::exchange(texts[i].offset, next - symbols.data());
       if (sizes[i] == kNone) {
         texts[i].length = kNone;

@@ -1,4 +1,4 @@
-// Turns entries into Records: each distinct one once, sorted, in symbols.
+// Turns entries into TextsView: each distinct one once, sorted, in symbols.
 #pragma once
 
 #include "runtime/buffer.h"
@@ -7,7 +7,7 @@
 
 namespace pgk::jaro_winkler {
 
-// A side's entry that takes part. A Corpus numbers its entries by their place in the list.
+// A side's entry that takes part. A DistinctTexts numbers its entries by their place in the list.
 struct Entry {
   uint32_t position;
   uint32_t block;
@@ -20,19 +20,19 @@ Buffer<Entry> list_entries(Context& context, const Comparison& comparison, const
 // Whether finding equal texts, sorting and filtering would cost more than they save.
 bool too_small_to_index(size_t left_entries, size_t right_entries);
 
-// An upper bound on a Corpus's memory, at its peak and with all that a search adds to it.
-size_t corpus_bytes(size_t entries, size_t fields, size_t text_bytes);
+// An upper bound on a DistinctTexts's memory, at its peak and with all that a search adds to it.
+size_t prepared_bytes(size_t entries, size_t field_count, size_t text_bytes);
 
-class Corpus {
+class DistinctTexts {
  public:
   // Unless `arrange`, each entry is a record of its own, in place.
-  Corpus(Context& context, const Comparison& comparison, const Side& side,
-         std::span<const Entry> entries, const Alphabet& alphabet, bool arrange);
+  DistinctTexts(Context& context, const Comparison& comparison, const Side& side,
+                std::span<const Entry> entries, const Alphabet& alphabet, bool arrange);
 
   size_t size() const { return records.size(); }
-  Records view() const {
+  TextsView view() const {
     return {records.data(),    texts.data(),    symbols.data(),
-            signatures.data(), sketches.data(), fields};
+            signatures.data(), sketches.data(), field_count};
   }
 
   uint32_t first_equal(uint32_t entry) const { return firsts_.empty() ? entry : firsts_[entry]; }
@@ -43,9 +43,9 @@ class Corpus {
   uint32_t position(uint32_t entry) const { return entries[entry].position; }
 
   const std::span<const Entry> entries;
-  const size_t fields;
-  Buffer<Record> records;
-  Buffer<Text> texts;  // and one more, whose offset is the end
+  const size_t field_count;
+  Buffer<DistinctText> records;
+  Buffer<Field> texts;  // and one more, whose offset is the end
   Buffer<Symbol> symbols;
   Buffer<Signature> signatures;  // left to Features
   Buffer<Sketch> sketches;       // likewise

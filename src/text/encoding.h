@@ -13,7 +13,7 @@ struct Encoding {
   // The bytes in a character, by its first. ASCII is always one.
   Bytes widths;
 
-  void fields(auto&& visit) { visit(widths); }
+  void serialize(auto&& visit) { visit(widths); }
 
   void validate() const {
     const auto possible = [](uint8_t width) { return width >= 1 && width <= sizeof(Character); };
@@ -21,7 +21,7 @@ struct Encoding {
   }
 
   template <class Use>
-  PGK_SHARED void for_characters(Bytes text, const Use& use) const {
+  PGK_HOST_DEVICE void for_characters(Bytes text, const Use& use) const {
     for (size_t i = 0; i < text.size();) {
       Character character = text[i++];
       if (character >= 0x80) {

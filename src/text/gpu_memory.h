@@ -6,8 +6,8 @@
 
 namespace pgk::jaro_winkler {
 
-// A search divides its memory among columns, rows and pairs. With less than it would like, it
-// takes columns in windows and rows in bands.
+// A search divides its memory among targets, queries and pairs. With less than it would like, it
+// takes targets in windows and queries in bands.
 constexpr size_t kLeastGpuSearchBytes = 16 * kMiB;
 constexpr size_t kAmpleGpuSearchBytes = 256 * kMiB;
 
@@ -15,12 +15,12 @@ constexpr size_t kAmpleGpuSearchBytes = 256 * kMiB;
 constexpr size_t kPlaneGroup = 8;
 constexpr size_t kMostPlanes = 32;
 
-// An upper bound for records on the GPU, as rows or as columns.
-constexpr size_t gpu_records_bytes(size_t records, size_t fields, size_t symbols) {
+// An upper bound for records on the GPU, as queries or as targets.
+constexpr size_t gpu_texts_bytes(size_t records, size_t field_count, size_t symbols) {
   constexpr size_t kWordOfPlanes = kMostPlanes * sizeof(uint32_t);
-  constexpr size_t kRow = sizeof(Range) + sizeof(double);
-  return (records + 1) * (sizeof(Record) + sizeof(Signature) + kRow) +
-         (records * fields + 2) * (sizeof(Text) + sizeof(Sketch) + kWordOfPlanes + 1) +
+  constexpr size_t kQuery = sizeof(Range) + sizeof(double);
+  return (records + 1) * (sizeof(DistinctText) + sizeof(Signature) + kQuery) +
+         (records * field_count + 2) * (sizeof(Field) + sizeof(Sketch) + kWordOfPlanes + 1) +
          symbols * (sizeof(Symbol) + kWordOfPlanes / 32);
 }
 

@@ -11,16 +11,16 @@ const T* upload_part(Gpu& gpu, std::span<T> all, Range range, DeviceArray<T>& pa
   return part.data() - range.begin;
 }
 
-Range texts_of(const Corpus& corpus, Range records) {
-  return Range::of(records.begin * corpus.fields, records.end * corpus.fields);
+Range texts_of(const DistinctTexts& distinct, Range records) {
+  return Range::of(records.begin * distinct.field_count, records.end * distinct.field_count);
 }
 
-Range symbols_of(const Corpus& corpus, Range records) {
-  const Range texts = texts_of(corpus, records);
-  return {corpus.texts[texts.begin].offset, corpus.texts[texts.end].offset};
+Range symbols_of(const DistinctTexts& distinct, Range records) {
+  const Range texts = texts_of(distinct, records);
+  return {distinct.texts[texts.begin].offset, distinct.texts[texts.end].offset};
 }
 
-__global__ void slice_planes(Records records, Range texts, Planes planes) {
+__global__ void slice_planes(TextsView records, Range texts, Planes planes) {
   const size_t text = texts.begin + thread_index();
   if (text >= texts.end) return;
   const Symbols symbols = records[text];
@@ -42,24 +42,24 @@ __global__ void slice_planes(Records records, Range texts, Planes planes) {
 
 }  // namespace
 
-DeviceRecords::DeviceRecords(Gpu& gpu, const Corpus& corpus, Range range) : range(range) {
-  const Range texts = texts_of(corpus, range);
-  view = {upload_part<Record>(gpu, corpus.records, range, records_),
-          upload_part<Text>(gpu, corpus.texts, texts, texts_),
-          upload_part<Symbol>(gpu, corpus.symbols, symbols_of(corpus, range), symbols_),
-          upload_part<Signature>(gpu, corpus.signatures, range, signatures_),
-          upload_part<Sketch>(gpu, corpus.sketches, texts, sketches_),
-          corpus.fields};
+DeviceTexts::DeviceTexts(Gpu& gpu, const DistinctTexts& distinct, Range range) : range(range) {
+  const Range texts = texts_of(distinct, range);
+  view = {upload_part<DistinctText>(gpu, distinct.records, range, records_),
+          upload_part<Field>(gpu, distinct.texts, texts, texts_),
+          upload_part<Symbol>(gpu, distinct.symbols, symbols_of(distinct, range), symbols_),
+          upload_part<Signature>(gpu, distinct.signatures, range, signatures_),
+          upload_part<Sketch>(gpu, distinct.sketches, texts, sketches_),
+          distinct.field_count};
 }
 
-size_t DeviceRecords::bytes(const Corpus& corpus, Range range) {
-  return gpu_records_bytes(range.size(), corpus.fields, symbols_of(corpus, range).size());
+size_t DeviceTexts::bytes(const DistinctTexts& distinct, Range range) {
+  return gpu_texts_bytes(range.size(), distinct.field_count, symbols_of(distinct, range).size());
 }
 
-DevicePlanes::DevicePlanes(Gpu& gpu, const Corpus& corpus, const DeviceRecords& records,
+DevicePlanes::DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const DeviceTexts& records,
                            size_t alphabet_size) {
-  const Range texts = texts_of(corpus, records.range);
-  const Range symbols = symbols_of(corpus, records.range);
+  const Range texts = texts_of(distinct, records.range);
+  const Range symbols = symbols_of(distinct, records.range);
   const size_t stride = round_up(std::bit_width(alphabet_size), kPlaneGroup);
   const size_t first = size_t{symbols.begin} / 32 + texts.begin;
   words_ = gpu.allocate<uint32_t>((size_t{symbols.end} / 32 + texts.end - first) * stride);

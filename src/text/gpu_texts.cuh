@@ -1,4 +1,4 @@
-// Records in the GPU's memory, and the matching of one pair by one thread.
+// TextsView in the GPU's memory, and the matching of one pair by one thread.
 #pragma once
 
 #include "runtime/gpu.cuh"
@@ -7,19 +7,19 @@
 
 namespace pgk::jaro_winkler {
 
-// Some of a corpus's records. The view keeps their numbers, and must not be asked for others.
-class DeviceRecords {
+// Some of a distinct's records. The view keeps their numbers, and must not be asked for others.
+class DeviceTexts {
  public:
-  DeviceRecords(Gpu& gpu, const Corpus& corpus, Range range);
+  DeviceTexts(Gpu& gpu, const DistinctTexts& distinct, Range range);
 
-  static size_t bytes(const Corpus& corpus, Range range);
+  static size_t bytes(const DistinctTexts& distinct, Range range);
 
   Range range;
-  Records view;
+  TextsView view;
 
  private:
-  DeviceArray<Record> records_;
-  DeviceArray<Text> texts_;
+  DeviceArray<DistinctText> records_;
+  DeviceArray<Field> texts_;
   DeviceArray<Symbol> symbols_;
   DeviceArray<Signature> signatures_;
   DeviceArray<Sketch> sketches_;
@@ -32,7 +32,7 @@ struct Planes {
   uint8_t* depths;  // for each text, the planes that are not all zero
   size_t stride;
 
-  __device__ uint32_t* of(const Records& records, size_t text) const {
+  __device__ uint32_t* of(const TextsView& records, size_t text) const {
     return words + (records.texts[text].offset / 32 + text) * stride;
   }
 };
@@ -40,7 +40,8 @@ struct Planes {
 // The planes of texts up to kMaxBitParallel symbols.
 class DevicePlanes {
  public:
-  DevicePlanes(Gpu& gpu, const Corpus& corpus, const DeviceRecords& records, size_t alphabet_size);
+  DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const DeviceTexts& records,
+               size_t alphabet_size);
 
   Planes view;
 
@@ -49,7 +50,7 @@ class DevicePlanes {
   DeviceArray<uint8_t> depths_;
 };
 
-// Rows are grouped by the words that their longest field takes, with a kernel for each group.
+// Queries are grouped by the words that their longest field takes, with a kernel for each group.
 // Calls use(words as a constant, lengths) for each.
 template <class Use>
 void for_word_counts(const Use& use) {
@@ -58,7 +59,7 @@ void for_word_counts(const Use& use) {
   use(std::integral_constant<int, 4>(), Range{65, 129});
   use(std::integral_constant<int, 8>(), Range{129, kMaxBitParallel + 1});
 }
-constexpr Range kLongRows{kMaxBitParallel + 1, kNone};
+constexpr Range kLongQueries{kMaxBitParallel + 1, kNone};
 
 // A text's positions by symbol. The first Held planes stay in registers; frequent symbols have
 // low numbers, so most texts have no others.
@@ -67,7 +68,7 @@ class PlaneMasks {
  public:
   using Set = Positions<uint32_t, Words>;
 
-  __device__ PlaneMasks(const Planes& planes, const Records& records, size_t text, int length)
+  __device__ PlaneMasks(const Planes& planes, const TextsView& records, size_t text, int length)
       : words_(planes.of(records, text)),
         stride_(planes.stride),
         depth_(planes.depths[text]),
@@ -112,18 +113,20 @@ class PlaneMasks {
   uint32_t held_[Held][Words];
 };
 
-// As score_texts, for a row's text of at most 32 * Words symbols.
+// As score_texts, for a query's text of at most 32 * Words symbols.
 template <int Words>
-__device__ __forceinline__ double score_by_planes(Scoring scoring, const Records& rows,
-                                                  const Planes& planes, size_t row_text,
-                                                  Symbols text, double floor) {
+__device__ __forceinline__ double score_by_planes(Scoring scoring, const TextsView& queries,
+                                                  const Planes& planes, size_t query_text,
+                                                  Symbols text, double cutoff) {
   // Enough for one case of one alphabet.
   constexpr int kFewPlanes = 5;
-  return score_texts(scoring, rows[row_text], text, floor, [&](const Question& question) {
-    if (Words == 1 && planes.depths[row_text] <= kFewPlanes) {
-      return match(question, PlaneMasks<1, kFewPlanes>(planes, rows, row_text, question.length));
+  return score_texts(scoring, queries[query_text], text, cutoff, [&](const Question& question) {
+    if (Words == 1 && planes.depths[query_text] <= kFewPlanes) {
+      return match(question,
+                   PlaneMasks<1, kFewPlanes>(planes, queries, query_text, question.length));
     }
-    return match(question, PlaneMasks<Words, kPlaneGroup>(planes, rows, row_text, question.length));
+    return match(question,
+                 PlaneMasks<Words, kPlaneGroup>(planes, queries, query_text, question.length));
   });
 }
 

@@ -17,26 +17,26 @@ struct Entry {
 constexpr Entry kNoEntry{0, 0, kNone};
 
 struct Better {
-  PGK_SHARED bool operator()(const Entry& a, const Entry& b) const {
+  PGK_HOST_DEVICE bool operator()(const Entry& a, const Entry& b) const {
     return a.key != b.key ? a.key > b.key : a.position < b.position;
   }
 };
 
 struct InResultOrder {
-  PGK_SHARED bool operator()(const Entry& a, const Entry& b) const {
+  PGK_HOST_DEVICE bool operator()(const Entry& a, const Entry& b) const {
     return a.group != b.group ? a.group < b.group : Better()(a, b);
   }
 };
 
 // Whether sorted[i] is among the first k of its group.
-PGK_SHARED bool is_picked(const Entry* sorted, size_t i, size_t k) {
+PGK_HOST_DEVICE bool is_picked(const Entry* sorted, size_t i, size_t k) {
   return i < k || sorted[i - k].group != sorted[i].group;
 }
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
 // PostgreSQL's order: -0 equals 0, and every NaN is greatest.
-PGK_SHARED uint64_t float_key(double value) {
+PGK_HOST_DEVICE uint64_t float_key(double value) {
   if (value != value) return UINT64_MAX;
   value += 0.0;
   uint64_t bits = 0;
@@ -44,7 +44,7 @@ PGK_SHARED uint64_t float_key(double value) {
   return bits ^ ((0 - (bits >> 63)) | kSignBit);
 }
 
-PGK_SHARED uint64_t ascending_key(const Scores& scores, size_t i) {
+PGK_HOST_DEVICE uint64_t ascending_key(const Scores& scores, size_t i) {
   const void* values = scores.values.bytes.data();
   const bool wide = scores.values.width == 8;
   if (scores.floating) {
@@ -57,11 +57,11 @@ PGK_SHARED uint64_t ascending_key(const Scores& scores, size_t i) {
   return 0;
 }
 
-PGK_SHARED uint64_t score_key(const Scores& scores, size_t i) {
+PGK_HOST_DEVICE uint64_t score_key(const Scores& scores, size_t i) {
   return ascending_key(scores, i) ^ (0 - uint64_t{scores.lowest_first});
 }
 
-PGK_SHARED Entry entry_at(const Scores& scores, uint32_t position, uint32_t group) {
+PGK_HOST_DEVICE Entry entry_at(const Scores& scores, uint32_t position, uint32_t group) {
   if (!scores.present.has(position)) return {0, group, position | kUnscored};
   return {score_key(scores, position), group, position};
 }

@@ -23,14 +23,14 @@ struct Scores {
   bool floating = false;
   bool lowest_first = false;
 
-  void fields(auto&& visit) { visit(values, present, floating, lowest_first); }
+  void serialize(auto&& visit) { visit(values, present, floating, lowest_first); }
 };
 
 struct Groups {
   Column keys;
   Presence present;  // an entry with no group is skipped
 
-  void fields(auto&& visit) { visit(keys, present); }
+  void serialize(auto&& visit) { visit(keys, present); }
   size_t size() const { return keys.size(); }
 };
 
@@ -41,7 +41,7 @@ struct Job {
   bool all_groups = true;  // in order of first appearance, and not those of `wanted`
   uint32_t k = 0;
 
-  void fields(auto&& visit) { visit(scores, groups, wanted, all_groups, k); }
+  void serialize(auto&& visit) { visit(scores, groups, wanted, all_groups, k); }
   void validate() const;
   Estimate estimate() const;
   void run(Context& context, Sink& sink) const;

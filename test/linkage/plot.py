@@ -30,7 +30,7 @@ def draw_panel(axes: Axes, title: str, *deletions: str) -> None:
     axes.plot(cut_off, precision, color="C0", label="precision")
     axes.plot(cut_off, unfiltered, "--", color="C0", label="precision without the strongest rule")
     axes.plot(cut_off, recall, color="C1", label="recall")
-    axes.set(title=title, xlabel="cut-off", xlim=(0.6, 0.9), ylim=(0.44, 1.01))
+    axes.set(title=title, xlabel="cutoff", xlim=(0.6, 0.9), ylim=(0.44, 1.01))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -43,13 +43,13 @@ std::deque<Sample>& samples() {
   return all;
 }
 
-std::vector<Row> expected_rows(Sample& sample, double min_score, size_t k) {
+std::vector<Row> expected_rows(Sample& sample, double cutoff, size_t k) {
   std::vector<Row> rows;
   for (uint32_t left = 0; left < sample.left.size(); ++left) {
     std::vector<Row> own;
     for (uint32_t right = 0; right < sample.right.size(); ++right) {
       const double score = sample.scores()[left * sample.right.size() + right];
-      if (score >= min_score) own.emplace_back(left, -score, right);
+      if (score >= cutoff) own.emplace_back(left, -score, right);
     }
     const auto end = own.begin() + static_cast<ptrdiff_t>(std::min(k, own.size()));
     std::partial_sort(own.begin(), end, own.end());
@@ -61,12 +61,12 @@ std::vector<Row> expected_rows(Sample& sample, double min_score, size_t k) {
 std::vector<Row> rows_of(const std::vector<Pair>& pairs) {
   std::vector<Row> rows;
   rows.reserve(pairs.size());
-  for (const Pair& pair : pairs) rows.emplace_back(pair.left, -pair.score, pair.right);
+  for (const Pair& pair : pairs) rows.emplace_back(pair.query, -pair.score, pair.target);
   return rows;
 }
 
-// Round cut-offs, and one that some pair scores exactly.
-std::vector<double> cut_offs(Sample& sample) {
+// Round cutoffs, and one that some pair scores exactly.
+std::vector<double> cutoffs(Sample& sample) {
   const auto close =
       std::ranges::find_if(sample.scores(), [](double score) { return score > 0.8 && score < 1; });
   return {0.7, 0.9, 1, close == sample.scores().end() ? 0.8 : *close};
@@ -89,26 +89,25 @@ TEST_P(JaroWinkler, MatrixHasEveryScore) {
 
 TEST_P(JaroWinkler, JoinLosesNoPair) {
   for (Sample& sample : samples()) {
-    std::vector<double> bars = cut_offs(sample);
-    if (sample.scores().size() < 200'000) bars.push_back(0);
-    for (const double min_score : bars) {
+    std::vector<double> cutoffs = cutoffs(sample);
+    if (sample.scores().size() < 200'000) cutoffs.push_back(0);
+    for (const double cutoff : cutoffs) {
       std::vector<Row> found =
-          rows_of(run<Pair>(JoinJob{sample.comparison(), min_score}, min_score != 0.7));
+          rows_of(run<Pair>(JoinJob{sample.comparison(), cutoff}, cutoff != 0.7));
       std::ranges::sort(found);
-      EXPECT_EQ(found, expected_rows(sample, min_score, SIZE_MAX))
-          << sample.recipe.name << " at " << min_score;
+      EXPECT_EQ(found, expected_rows(sample, cutoff, SIZE_MAX))
+          << sample.recipe.name << " at " << cutoff;
     }
   }
 }
 
 TEST_P(JaroWinkler, BestRanksByScoreThenPosition) {
   for (Sample& sample : samples()) {
-    for (const auto& [k, min_score] :
+    for (const auto& [k, cutoff] :
          {std::pair{1U, 0.0}, {1, 0.9}, {7, 0}, {200, 0.55}, {UINT32_MAX, 0.75}}) {
-      std::vector<Row> found =
-          rows_of(run<Pair>(BestJob{sample.comparison(), min_score, k}, k != 7));
+      std::vector<Row> found = rows_of(run<Pair>(BestJob{sample.comparison(), cutoff, k}, k != 7));
       std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
-      EXPECT_EQ(found, expected_rows(sample, min_score, k)) << sample.recipe.name << ", k " << k;
+      EXPECT_EQ(found, expected_rows(sample, cutoff, k)) << sample.recipe.name << ", k " << k;
     }
   }
 }
@@ -169,7 +168,7 @@ TEST_P(JaroWinkler, MoreThanABatchOfPairsArrives) {
                        .nulls = false});
   std::vector<char> seen(sample.left.size() * sample.right.size());
   for (const Pair& pair : run<Pair>(JoinJob{sample.comparison(), 0}, false)) {
-    ++seen[pair.left * sample.right.size() + pair.right];
+    ++seen[pair.query * sample.right.size() + pair.target];
   }
   EXPECT_EQ(std::ranges::count(seen, 1), std::ssize(seen));
 }
@@ -227,7 +226,7 @@ TEST(JaroWinklerScore, FastDivisionRoundsAsDivisionDoes) {
   }
 }
 
-// A pair's own score is the hardest floor that the bound must let it reach.
+// A pair's own score is the hardest cutoff that the bound must let it reach.
 TEST(JaroWinklerBound, AllowsEveryPairAtItsOwnScore) {
   std::vector<int> lengths(40);
   std::iota(lengths.begin(), lengths.end(), 1);

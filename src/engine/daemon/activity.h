@@ -15,10 +15,10 @@ class Activity {
   static constexpr const char* kReturning = "returning";
 
   // Listed for as long as it exists.
-  class Entry {
+  class Listing {
    public:
-    Entry(Activity& activity, int pid, const Request& request, const Context& context);
-    ~Entry();
+    Listing(Activity& activity, int pid, const Request& request, const Context& context);
+    ~Listing();
 
     std::atomic<bool> on_gpu = false;
     std::atomic<const char*> state = kWaiting;
@@ -28,7 +28,7 @@ class Activity {
     Activity& activity_;
     const Context& context_;
     const CallRow fixed_;
-    std::list<const Entry*>::iterator place_;
+    std::list<const Listing*>::iterator place_;
   };
 
   std::vector<CallRow> rows() const;
@@ -36,7 +36,7 @@ class Activity {
 
  private:
   mutable std::mutex mutex_;
-  std::list<const Entry*> entries_;
+  std::list<const Listing*> listings_;
 };
 
 }  // namespace pgk::engine

@@ -31,7 +31,7 @@ class Call : Sink {
         request_(request),
         check_([&connection] { connection.throw_if_hung_up(); }),
         context_(engine.cores, check_),
-        entry_(engine.activity, connection.pid, request, context_),
+        listing_(engine.activity, connection.pid, request, context_),
         batch_bytes_(choose_batch_bytes(request, engine.memory.limit())) {}
 
   ~Call() override {
@@ -43,11 +43,11 @@ class Call : Sink {
     // The backend asks again, and finds the next engine.
     if (engine_.retiring) throw Disconnected();
     Choice choice = idly([&] { return engine_.gpu.choose(request_, context_.threads(), check_); });
-    entry_.on_gpu = choice.gpu;
+    listing_.on_gpu = choice.gpu;
     const double seconds = compute(choice);
     // Done comes last: only then does the backend know that its buffer stayed intact.
     while (taken_ < sent_) await_taken();
-    connection_.send(Done{entry_.on_gpu, choice.reason, seconds});
+    connection_.send(Done{listing_.on_gpu, choice.reason, seconds});
   }
 
  private:
@@ -103,7 +103,7 @@ class Call : Sink {
         std::clamp<size_t>(context_.threads() / engine_.activity.size(), 1, kMaxCopyThreads);
     const Descriptor none;
     connection_.send(Grant{batch_bytes_, threads}, is_new ? buffer->descriptor() : none);
-    entry_.state = Activity::kRunning;
+    listing_.state = Activity::kRunning;
     return std::move(*lease);
   }
 
@@ -123,9 +123,9 @@ class Call : Sink {
       return std::nullopt;
     }
     if (!lease) {
-      entry_.state = Activity::kWaiting;
+      listing_.state = Activity::kWaiting;
       lease = wait_for(budget, need);
-      entry_.state = Activity::kRunning;
+      listing_.state = Activity::kRunning;
     }
     try {
       return engine_.gpu.run(job, context_, *lease, *this).count();
@@ -137,7 +137,7 @@ class Call : Sink {
   }
 
   double run_on_cores(const Job& job) {
-    entry_.on_gpu = false;
+    listing_.on_gpu = false;
     const Clock::time_point start = Clock::now();
     run(job, context_, *this);
     return std::chrono::duration<double>(Clock::now() - start - time_returning_).count();
@@ -147,7 +147,7 @@ class Call : Sink {
     context_.check();
     if (sent_ - taken_ == kBatchSlots) {
       await_taken();
-      entry_.state = Activity::kRunning;
+      listing_.state = Activity::kRunning;
     }
     return connection_.buffer->bytes().subspan(
         request_.input_bytes + sent_ % kBatchSlots * batch_bytes_, batch_bytes_);
@@ -159,7 +159,7 @@ class Call : Sink {
   }
 
   void await_taken() {
-    entry_.state = Activity::kReturning;
+    listing_.state = Activity::kReturning;
     const Clock::time_point start = Clock::now();
     expect<Taken>(idly([&] { return connection_.receive(); }));
     time_returning_ += Clock::now() - start;
@@ -171,7 +171,7 @@ class Call : Sink {
   const Request& request_;
   const std::function<void()> check_;
   SharedContext context_;
-  Activity::Entry entry_;
+  Activity::Listing listing_;
   const size_t batch_bytes_;
   bool keeps_buffer_ = false;
   size_t sent_ = 0;

@@ -38,7 +38,7 @@ struct Request {
   size_t input_bytes = 0;
   Estimate estimate;
 
-  void fields(auto&& visit) {
+  void serialize(auto&& visit) {
     visit(function, role, may_use_cpu, may_use_gpu, may_wait, input_bytes, estimate);
   }
 };
@@ -47,13 +47,13 @@ struct Grant {
   size_t batch_bytes = 0;
   size_t copy_threads = 1;  // the backend's share of the cores
 
-  void fields(auto&& visit) { visit(batch_bytes, copy_threads); }
+  void serialize(auto&& visit) { visit(batch_bytes, copy_threads); }
 };
 
 struct Batch {
   size_t bytes = 0;
 
-  void fields(auto&& visit) { visit(bytes); }
+  void serialize(auto&& visit) { visit(bytes); }
 };
 
 struct Done {
@@ -61,7 +61,7 @@ struct Done {
   std::string reason;
   double kernel_seconds = 0;
 
-  void fields(auto&& visit) { visit(on_gpu, reason, kernel_seconds); }
+  void serialize(auto&& visit) { visit(on_gpu, reason, kernel_seconds); }
 };
 
 struct Failure {
@@ -70,7 +70,7 @@ struct Failure {
   std::string detail;
   std::string hint;
 
-  void fields(auto&& visit) { visit(code, message, detail, hint); }
+  void serialize(auto&& visit) { visit(code, message, detail, hint); }
 };
 
 struct DeviceRow {
@@ -80,7 +80,7 @@ struct DeviceRow {
   bool usable = false;
   std::string detail;
 
-  void fields(auto&& visit) { visit(is_gpu, name, memory_bytes, usable, detail); }
+  void serialize(auto&& visit) { visit(is_gpu, name, memory_bytes, usable, detail); }
 };
 
 struct CallRow {
@@ -92,11 +92,11 @@ struct CallRow {
   double progress = 0;
   int64_t started = 0;  // microseconds since 1970
 
-  void fields(auto&& visit) { visit(pid, role, function, on_gpu, state, progress, started); }
+  void serialize(auto&& visit) { visit(pid, role, function, on_gpu, state, progress, started); }
 };
 
 struct Signal {
-  void fields(auto&& /*visit*/) {}
+  void serialize(auto&& /*visit*/) {}
 };
 struct Taken : Signal {};
 // Each is answered with rows, then Done.

@@ -19,7 +19,7 @@ struct Settings {
   uint64_t max_gpu_memory = 0;
   uint64_t gpu_set_aside_seconds = 0;
 
-  void fields(auto&& visit) {
+  void serialize(auto&& visit) {
     visit(max_threads, max_memory, max_gpu_memory, gpu_set_aside_seconds);
   }
 };

@@ -38,7 +38,7 @@ class Encoder {
     if constexpr (std::is_arithmetic_v<T>) {
       packet.append(reinterpret_cast<const char*>(&value), sizeof value);
     } else {
-      const_cast<T&>(value).fields(*this);  // one list serves reading and writing
+      const_cast<T&>(value).serialize(*this);  // one list serves reading and writing
     }
   }
 
@@ -87,7 +87,7 @@ class Decoder {
     if constexpr (std::is_arithmetic_v<T>) {
       value = next<T>();
     } else {
-      value.fields(*this);
+      value.serialize(*this);
     }
   }
 

@@ -24,7 +24,7 @@ struct Positions {
 
   Word words[Words];
 
-  PGK_SHARED static Positions below(int end) {
+  PGK_HOST_DEVICE static Positions below(int end) {
     Positions set;
     for (int i = 0; i < Words; ++i) {
       const int bits = std::max(end - i * kWordBits, 0);
@@ -34,34 +34,34 @@ struct Positions {
   }
 
   template <class Operation>
-  PGK_SHARED Positions with(const Positions& other, Operation operation) const {
+  PGK_HOST_DEVICE Positions with(const Positions& other, Operation operation) const {
     Positions set;
     for (int i = 0; i < Words; ++i) set.words[i] = operation(words[i], other.words[i]);
     return set;
   }
-  PGK_SHARED Positions operator&(const Positions& other) const {
+  PGK_HOST_DEVICE Positions operator&(const Positions& other) const {
     return with(other, std::bit_and());
   }
-  PGK_SHARED Positions operator|(const Positions& other) const {
+  PGK_HOST_DEVICE Positions operator|(const Positions& other) const {
     return with(other, std::bit_or());
   }
-  PGK_SHARED Positions operator-(const Positions& other) const {
+  PGK_HOST_DEVICE Positions operator-(const Positions& other) const {
     return with(other, [](Word a, Word b) { return a & ~b; });
   }
 
-  PGK_SHARED bool any() const {
+  PGK_HOST_DEVICE bool any() const {
     Word all = 0;
     for (int i = 0; i < Words; ++i) all |= words[i];
     return all != 0;
   }
-  PGK_SHARED int count() const {
+  PGK_HOST_DEVICE int count() const {
     int sum = 0;
     for (int i = 0; i < Words; ++i) sum += count_ones(words[i]);
     return sum;
   }
 
   // The lowest position alone, or none unless `wanted`.
-  PGK_SHARED Positions lowest(bool wanted = true) const {
+  PGK_HOST_DEVICE Positions lowest(bool wanted = true) const {
     Positions set;
     for (int i = 0; i < Words; ++i) {
       set.words[i] = words[i] & (0 - words[i]) & (0 - Word{wanted});
@@ -70,7 +70,7 @@ struct Positions {
     return set;
   }
 
-  PGK_SHARED void slide(bool keep_first) {
+  PGK_HOST_DEVICE void slide(bool keep_first) {
     for (int i = Words - 1; i > 0; --i) words[i] = words[i] << 1 | words[i - 1] >> (kWordBits - 1);
     words[0] = (words[0] << 1) + Word{keep_first};
   }
@@ -83,19 +83,21 @@ struct Question {
   int common_prefix;
   Bound bound;
 
-  PGK_SHARED int text_length() const { return static_cast<int>(text.size()); }
-  PGK_SHARED int reach() const { return jaro_winkler::reach(length, text_length()); }
+  PGK_HOST_DEVICE int text_length() const { return static_cast<int>(text.size()); }
+  PGK_HOST_DEVICE int reach() const { return jaro_winkler::reach(length, text_length()); }
   // Later symbols are out of the pattern's reach.
-  PGK_SHARED int text_end() const { return std::min(text_length(), length + reach()); }
-  PGK_SHARED bool enough(int matches) const { return bound.allows(length, text_length(), matches); }
+  PGK_HOST_DEVICE int text_end() const { return std::min(text_length(), length + reach()); }
+  PGK_HOST_DEVICE bool enough(int matches) const {
+    return bound.allows(length, text_length(), matches);
+  }
 };
 
 constexpr int kTooFew = -1;
 
 // Calls step(positions of the symbol, free ones in reach) along the text. Returns those taken.
 template <class Set, class PositionsOf, class Step>
-PGK_SHARED Set take_positions(const Question& question, const PositionsOf& positions_of,
-                              const Step& step) {
+PGK_HOST_DEVICE Set take_positions(const Question& question, const PositionsOf& positions_of,
+                                   const Step& step) {
   const int start = question.common_prefix;
   const int reach = question.reach();
   Set taken = Set::below(start);
@@ -113,7 +115,7 @@ PGK_SHARED Set take_positions(const Question& question, const PositionsOf& posit
 // The count is kTooFew if the bound rules the pair out. Most pairs end there, so the first walk
 // keeps no record, and a second one finds what is out of order.
 template <class PositionsOf>
-PGK_SHARED Matches match(const Question& question, const PositionsOf& positions_of) {
+PGK_HOST_DEVICE Matches match(const Question& question, const PositionsOf& positions_of) {
   using Set = decltype(positions_of(Symbol{}));
   const Set taken = take_positions<Set>(question, positions_of, [](const Set&, const Set&) {});
   if (!question.enough(taken.count())) return {kTooFew, 0};
@@ -128,17 +130,17 @@ PGK_SHARED Matches match(const Question& question, const PositionsOf& positions_
   return {taken.count(), out_of_order.count()};
 }
 
-// The score of a pair, or kRejected if it is surely below `floor`. `matcher` knows `pattern`.
+// The score of a pair, or kRejected if it is surely below `cutoff`. `matcher` knows `pattern`.
 template <class Matcher>
-PGK_SHARED double score_texts(Scoring scoring, Symbols pattern, Symbols text, double floor,
-                              const Matcher& matcher) {
+PGK_HOST_DEVICE double score_texts(Scoring scoring, Symbols pattern, Symbols text, double cutoff,
+                                   const Matcher& matcher) {
   const int length = static_cast<int>(pattern.size());
   const int shorter = static_cast<int>(std::min(pattern.size(), text.size()));
   int common = 0;
   while (common < shorter && pattern[common] == text[common]) ++common;
   const int prefix = std::min(common, int{kMaxPrefix});
 
-  const Question question{length, text, common, Bound(scoring, floor, prefix)};
+  const Question question{length, text, common, Bound(scoring, cutoff, prefix)};
   if (!question.enough(shorter)) return kRejected;
   const Matches matches = matcher(question);
   if (matches.count == kTooFew) return kRejected;

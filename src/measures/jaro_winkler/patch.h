@@ -10,8 +10,8 @@ namespace pgk::jaro_winkler {
 struct Patch {
   Scoring scoring;
   size_t alphabet_size;
-  Records row_texts;
-  Records column_texts;
+  TextsView row_texts;
+  TextsView column_texts;
   std::span<const uint32_t> rows;
   Range columns;
   float* scores;  // of rows[i] at scores[i * stride], from the first of the columns on

@@ -16,7 +16,7 @@ class Pattern {
   size_t alphabet_size() const { return alphabet_size_; }
 
   // The symbols must stay as they are until the next assign.
-  PGK_SHARED void assign(Symbols symbols) {
+  PGK_HOST_DEVICE void assign(Symbols symbols) {
     if (symbols.data() == symbols_.data() && symbols.size() == symbols_.size()) return;
     if (std::max(symbols.size(), symbols_.size()) > kWordBits) return assign_long(symbols);
     for (const Symbol symbol : symbols_) masks_[symbol] = 0;
@@ -25,8 +25,8 @@ class Pattern {
     symbols_ = symbols;
   }
 
-  PGK_SHARED double score(Scoring scoring, Symbols text, double floor) {
-    return score_texts(scoring, symbols_, text, floor, Matcher{*this});
+  PGK_HOST_DEVICE double score(Scoring scoring, Symbols text, double cutoff) {
+    return score_texts(scoring, symbols_, text, cutoff, Matcher{*this});
   }
 
  private:
@@ -37,7 +37,7 @@ class Pattern {
   struct Masks {
     const uint64_t* masks;
     size_t stride;
-    PGK_SHARED Positions<uint64_t, Words> operator()(Symbol symbol) const {
+    PGK_HOST_DEVICE Positions<uint64_t, Words> operator()(Symbol symbol) const {
       Positions<uint64_t, Words> set;
       for (int i = 0; i < Words; ++i) set.words[i] = masks[i * stride + symbol];
       return set;
@@ -46,7 +46,7 @@ class Pattern {
 
   struct Matcher {
     Pattern& pattern;
-    PGK_SHARED Matches operator()(const Question& question) const {
+    PGK_HOST_DEVICE Matches operator()(const Question& question) const {
       const uint64_t* const masks = pattern.masks_.data();
       const size_t stride = pattern.alphabet_size_;
       const size_t length = question.length;

@@ -43,11 +43,11 @@ Bytes stored_form(const Type& type, NullableDatum value) {
 
 // Calls use(stored form) for each element of the result.
 template <class Use>
-void for_results(const Array& array, const Repeats& repeats, std::optional<Bytes> fill,
+void for_results(const Array& array, const Duplicates& duplicates, std::optional<Bytes> fill,
                  const Use& use) {
   const size_t row_size = array.row_size();
   array.for_each([&](size_t i, const char* value) {
-    if (!repeats.has(row_size == 1 ? i : i / row_size)) {
+    if (!duplicates.has(row_size == 1 ? i : i / row_size)) {
       use(Bytes(reinterpret_cast<const uint8_t*>(value),
                 value == nullptr ? 0 : array.type.stored_size(value)));
     } else if (fill) {
@@ -56,11 +56,11 @@ void for_results(const Array& array, const Repeats& repeats, std::optional<Bytes
   });
 }
 
-// With no `fill`, repeats are dropped.
-ArrayType* build(const Array& array, const Repeats& repeats, std::optional<Bytes> fill) {
+// With no `fill`, duplicates are dropped.
+ArrayType* build(const Array& array, const Duplicates& duplicates, std::optional<Bytes> fill) {
   std::array<int, MAXDIM> lengths{};
   std::ranges::copy(array.dimensions, lengths.begin());
-  if (!fill) lengths[0] = static_cast<int>(repeats.survivors());
+  if (!fill) lengths[0] = static_cast<int>(duplicates.survivors());
   const auto make = [&](size_t bytes, bool has_nulls) {
     return NewArray(array.type.oid, {lengths.data(), array.dimensions.size()},
                     fill ? ARR_LBOUND(array.raw) : nullptr, bytes, has_nulls);
@@ -69,20 +69,20 @@ ArrayType* build(const Array& array, const Repeats& repeats, std::optional<Bytes
   if (array.size > 0 && array.type.is_fixed() && !array.has_nulls() && !(fill && fill->empty())) {
     const Bytes values = array.dense().bytes;
     const NewArray result = make(values.size() / array.rows() * lengths[0], false);
-    fill ? repeats.replace(values, *fill, result.data) : repeats.compact(values, result.data);
+    fill ? duplicates.replace(values, *fill, result.data) : duplicates.compact(values, result.data);
     return result.raw;
   }
 
   size_t bytes = 0;
   bool has_nulls = false;
-  for_results(array, repeats, fill, [&](Bytes value) {
+  for_results(array, duplicates, fill, [&](Bytes value) {
     bytes += value.size();
     has_nulls |= value.empty();
   });
   const NewArray result = make(bytes, has_nulls);
   auto* next = reinterpret_cast<uint8_t*>(result.data.data());
   size_t i = 0;
-  for_results(array, repeats, fill, [&](Bytes value) {
+  for_results(array, duplicates, fill, [&](Bytes value) {
     if (has_nulls && !value.empty()) result.set_present(i);
     next = std::ranges::copy(value, next).out;
     ++i;
@@ -94,11 +94,11 @@ Datum deduplicate(const char* function, const Array& array, std::optional<Nullab
   Call call(function);
   const KeyColumns keys = equality_keys(array, nullptr, NullKeys::kDistinct);
   if (!keys.own_bytes) call.keep_off_gpu();
-  const Repeats repeats(call, row_keys(keys.first, array.rows(), array.row_size()));
-  if (!fill) return call.finish(PointerGetDatum(build(array, repeats, std::nullopt)));
-  if (!repeats.any()) return call.finish(array.unchanged);
+  const Duplicates duplicates(call, row_keys(keys.first, array.rows(), array.row_size()));
+  if (!fill) return call.finish(PointerGetDatum(build(array, duplicates, std::nullopt)));
+  if (!duplicates.any()) return call.finish(array.unchanged);
   array.type.check(*fill);
-  return call.finish(PointerGetDatum(build(array, repeats, stored_form(array.type, *fill))));
+  return call.finish(PointerGetDatum(build(array, duplicates, stored_form(array.type, *fill))));
 }
 
 }  // namespace
@@ -124,12 +124,12 @@ PGK_SQL_FUNCTION(pg_kernels_dedup_bytes) {
   }
 
   Call call("dedup_bytes");
-  const Repeats repeats(call, {values, {}, width});
+  const Duplicates duplicates(call, {values, {}, width});
   const auto result =
-      allocate<std::byte>(VARHDRSZ + (compact ? repeats.survivors() * width : values.size()));
+      allocate<std::byte>(VARHDRSZ + (compact ? duplicates.survivors() * width : values.size()));
   SET_VARSIZE(result.data(), result.size());
-  compact ? repeats.compact(values, result.subspan(VARHDRSZ))
-          : repeats.replace(values, {}, result.subspan(VARHDRSZ));
+  compact ? duplicates.compact(values, result.subspan(VARHDRSZ))
+          : duplicates.replace(values, {}, result.subspan(VARHDRSZ));
   return call.finish(PointerGetDatum(result.data()));
 }
 

@@ -37,7 +37,7 @@ void repeat_bytes(Bytes pattern, std::span<std::byte> out) {
 
 }  // namespace
 
-Repeats::Repeats(Call& call, const Column& keys)
+Duplicates::Duplicates(Call& call, const Column& keys)
     : count_(keys.size()),
       piece_(round_up(ceil_div(kCopyPiece, std::max(keys.width, 1U)), 64)),
       words_(allocate<uint64_t>(ceil_div(count_, 64))),
@@ -47,20 +47,20 @@ Repeats::Repeats(Call& call, const Column& keys)
   for (size_t piece = 0; piece + 1 < starts_.size(); ++piece) {
     CHECK_FOR_INTERRUPTS();
     const size_t size = std::min(piece_, count_ - piece * piece_);
-    size_t repeats = 0;
+    size_t duplicates = 0;
     for (const uint64_t word : words_.subspan(piece * piece_ / 64, ceil_div(size, 64)))
-      repeats += count_ones(word);
-    starts_[piece + 1] = starts_[piece] + size - repeats;
+      duplicates += count_ones(word);
+    starts_[piece + 1] = starts_[piece] + size - duplicates;
   }
 }
 
-void Repeats::for_pieces(Callback<size_t, size_t> use) const {
+void Duplicates::for_pieces(Callback<size_t, size_t> use) const {
   run_on_threads(threads_, starts_.size() - 1, [&](size_t piece) {
     use(piece * piece_, std::min(count_, (piece + 1) * piece_));
   });
 }
 
-void Repeats::replace(Bytes values, Bytes fill, std::span<std::byte> out) const {
+void Duplicates::replace(Bytes values, Bytes fill, std::span<std::byte> out) const {
   for_pieces([&](size_t begin, size_t end) {
     with_width(values.size() / count_, [&, from = values.data(), to = out.data()](auto width) {
       repeat_bytes(fill, out.subspan(begin * width, (end - begin) * width));
@@ -70,7 +70,7 @@ void Repeats::replace(Bytes values, Bytes fill, std::span<std::byte> out) const 
   });
 }
 
-void Repeats::compact(Bytes values, std::span<std::byte> out) const {
+void Duplicates::compact(Bytes values, std::span<std::byte> out) const {
   for_pieces([&](size_t begin, size_t end) {
     with_width(values.size() / count_, [&, from = values.data()](auto width) {
       std::byte* to = out.data() + starts_[begin / piece_] * width;

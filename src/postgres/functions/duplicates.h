@@ -5,15 +5,15 @@
 
 namespace pgk::postgres {
 
-class Repeats {
+class Duplicates {
  public:
-  Repeats(Call& call, const Column& keys);
+  Duplicates(Call& call, const Column& keys);
 
   bool has(size_t i) const { return (words_[i / 64] >> i % 64 & 1) != 0; }
   size_t survivors() const { return starts_.back(); }
   bool any() const { return survivors() < count_; }
 
-  // Copies the values, with `fill` over and over in the place of each repeat.
+  // Copies the values, with `fill` over and over in the place of each duplicate.
   void replace(Bytes values, Bytes fill, std::span<std::byte> out) const;
   void compact(Bytes values, std::span<std::byte> out) const;
 

@@ -34,7 +34,7 @@ Datum match_sides(FunctionCallInfo fcinfo, bool best) {
                 Array(fcinfo, at.texts(side), texts), Array(fcinfo, at.blocks(side), blocks)};
   };
   const uint32_t k = best ? int_option(fcinfo, at.k(), "k", 1) : 0;
-  const double min_score = float_option(fcinfo, at.min_score, "min_score", 0, 1);
+  const double min_score = float_option(fcinfo, at.min_score(), "min_score", 0, 1);
   const Side left = read_side(0, "left_ids", "left_texts", "left_blocks");
   const Side right = read_side(1, "right_ids", "right_texts", "right_blocks");
   const Array weights(fcinfo, at.weights(), "weights");
@@ -52,12 +52,12 @@ Datum match_sides(FunctionCallInfo fcinfo, bool best) {
     constexpr size_t kAhead = 8;
     for (size_t i = 0; i < pairs.size(); ++i) {
       if (i + kAhead < pairs.size()) {
-        left_ids.prefetch(pairs[i + kAhead].left);
-        right_ids.prefetch(pairs[i + kAhead].right);
+        left_ids.prefetch(pairs[i + kAhead].query);
+        right_ids.prefetch(pairs[i + kAhead].target);
       }
       const Pair& pair = pairs[i];
-      rank = std::exchange(previous, pair.left) == pair.left ? rank + 1 : 1;
-      rows.add({left_ids[pair.left], right_ids[pair.right], present(Float8GetDatum(pair.score)),
+      rank = std::exchange(previous, pair.query) == pair.query ? rank + 1 : 1;
+      rows.add({left_ids[pair.query], right_ids[pair.target], present(Float8GetDatum(pair.score)),
                 present(Int32GetDatum(rank))});
     }
   });

@@ -22,7 +22,7 @@ class Array {
     const char* value = reinterpret_cast<const char*>(data.data());
     const Type element = type;
     for (size_t i = 0; i < size; ++i) {
-      if (i % (64 * kKiB) == 0) CHECK_FOR_INTERRUPTS();
+      if (i % 65536 == 0) CHECK_FOR_INTERRUPTS();
       if (!present.has(i)) {
         use(i, static_cast<const char*>(nullptr));
         continue;

@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace pgk::jaro_winkler::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using WordTag = hn::CappedTag<uint64_t, kTileColumns / 64>;
+using WordTag = hn::CappedTag<uint64_t, kTileTargets / 64>;
 using Words = hn::Vec<WordTag>;
 
 // Adds a and b to `sum`, bit by bit, and returns the carries.
@@ -24,11 +24,11 @@ HWY_INLINE Words add_two(Words& sum, Words a, Words b) {
   return carry;
 }
 
-// Finds the columns that lack at most `spare` of a row's features. Each column has a binary
+// Finds the targets that lack at most `spare` of a query's features. Each target has a binary
 // counter, one bit in each of Digits vectors, that starts `spare` short of overflowing.
 template <int Digits>
-HWY_INLINE bool count_lacking(std::span<const FilterRows::FeatureGroup> groups, int spare,
-                              const TileBitmaps& bitmaps, ColumnSet& alive) {
+HWY_INLINE bool count_lacking(std::span<const FilterQueries::FeatureGroup> groups, int spare,
+                              const TileBitmaps& bitmaps, TargetSet& alive) {
   const WordTag d;
   Words all_over = hn::Not(hn::Zero(d));
   for (size_t word = 0; word < alive.words.size(); word += hn::Lanes(d)) {
@@ -36,7 +36,7 @@ HWY_INLINE bool count_lacking(std::span<const FilterRows::FeatureGroup> groups, 
     Words digits[Digits];
     for (int i = 0; i < Digits; ++i) digits[i] = hn::Set(d, uint64_t{(spare >> i & 1U)} - 1);
     Words over = hn::Zero(d);
-    for (const FilterRows::FeatureGroup& group : groups) {
+    for (const FilterQueries::FeatureGroup& group : groups) {
       Words lack[4];
       for (int i = 0; i < 4; ++i)
         lack[i] = hn::Load(d, reinterpret_cast<const uint64_t*>(base + group[i]));
@@ -56,28 +56,29 @@ HWY_INLINE bool count_lacking(std::span<const FilterRows::FeatureGroup> groups, 
   return !hn::AllTrue(d, hn::Eq(all_over, hn::Not(hn::Zero(d))));
 }
 
-void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& shared_tile,
+void filter_texts(const FilterQueries& queries, Scoring scoring, const Tile& shared_tile,
                   const TileBitmaps* bitmaps, Survivors& survivors) {
   const Tile tile = shared_tile;
-  std::array<int, kCpuTaskRows> spares;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const int spare = tile.spare(scoring, rows.lengths[row], rows.heads[row], rows.floors[row]);
-    spares[row] = (rows.columns[row] & tile.columns).empty() ? -1 : spare;
+  std::array<int, kCpuTaskQueries> spares;
+  for (size_t query = 0; query < queries.count; ++query) {
+    const int spare =
+        tile.spare(scoring, queries.lengths[query], queries.heads[query], queries.cutoffs[query]);
+    spares[query] = (queries.targets[query] & tile.targets).empty() ? -1 : spare;
   }
   // Lists are built without branches, which no predictor could learn here.
-  std::array<uint32_t, kCpuTaskRows> open;
+  std::array<uint32_t, kCpuTaskQueries> open;
   size_t open_count = 0;
-  for (size_t row = 0; row < rows.count; ++row) {
-    open[open_count] = row;
-    open_count += spares[row] >= 0 ? 1 : 0;
+  for (size_t query = 0; query < queries.count; ++query) {
+    open[open_count] = query;
+    open_count += spares[query] >= 0 ? 1 : 0;
   }
 
   size_t count = 0;
-  for (const uint32_t row : std::span(open.data(), open_count)) {
-    const std::span groups(rows.groups.data() + rows.group_starts[row],
-                           rows.groups.data() + rows.group_starts[row + 1]);
-    const int spare = spares[row];
-    ColumnSet& alive = survivors.columns[count];
+  for (const uint32_t query : std::span(open.data(), open_count)) {
+    const std::span groups(queries.groups.data() + queries.group_starts[query],
+                           queries.groups.data() + queries.group_starts[query + 1]);
+    const int spare = spares[query];
+    TargetSet& alive = survivors.targets[count];
     bool any = true;
     if (bitmaps == nullptr || spare >= 1 << 7) {
       alive.words.fill(UINT64_MAX);
@@ -88,7 +89,7 @@ void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& shared_ti
     } else {
       any = count_lacking<7>(groups, spare, *bitmaps, alive);
     }
-    survivors.rows[count] = row;
+    survivors.queries[count] = query;
     count += any ? 1 : 0;
   }
   survivors.count = count;
@@ -96,70 +97,70 @@ void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& shared_ti
 
 // A tile's sketches of one field, member by member.
 struct alignas(64) FieldSketches {
-  std::array<uint32_t, kTileColumns> low, high;
-  std::array<int32_t, kTileColumns> inverse_length, unseen, initial;
+  std::array<uint32_t, kTileTargets> low, high;
+  std::array<int32_t, kTileTargets> inverse_length, unseen, initial;
 };
 
-// least_loss, for a vector of columns.
+// least_loss, for a vector of targets.
 template <class Tag>
-HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& row, const FieldSketches& field,
-                                     size_t column, const Weight& weight) {
+HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSketches& field,
+                                     size_t target, const Weight& weight) {
   const hn::RebindToUnsigned<Tag> du;
   const auto shared = hn::Add(
-      hn::PopulationCount(hn::And(hn::Load(du, &field.low[column]), hn::Set(du, row.low))),
-      hn::PopulationCount(hn::And(hn::Load(du, &field.high[column]), hn::Set(du, row.high))));
-  const auto matches = hn::Add(hn::BitCast(d, shared),
-                               hn::Min(hn::Load(d, &field.unseen[column]), hn::Set(d, row.unseen)));
+      hn::PopulationCount(hn::And(hn::Load(du, &field.low[target]), hn::Set(du, query.low))),
+      hn::PopulationCount(hn::And(hn::Load(du, &field.high[target]), hn::Set(du, query.high))));
+  const auto matches = hn::Add(hn::BitCast(d, shared), hn::Min(hn::Load(d, &field.unseen[target]),
+                                                               hn::Set(d, query.unseen)));
   const auto inverses =
-      hn::Add(hn::Load(d, &field.inverse_length[column]), hn::Set(d, row.inverse_length));
-  const auto bonus = hn::Eq(hn::Load(d, &field.initial[column]), hn::Set(d, row.initial));
+      hn::Add(hn::Load(d, &field.inverse_length[target]), hn::Set(d, query.inverse_length));
+  const auto bonus = hn::Eq(hn::Load(d, &field.initial[target]), hn::Set(d, query.initial));
   return hn::Mul(
       hn::Sub(hn::Set(d, 2 * Sketch::kOne), hn::Mul(matches, inverses)),
       hn::IfThenElse(bonus, hn::Set(d, weight.coarse_if_bonus), hn::Set(d, weight.coarse)));
 }
 
-void filter_records(const FilterRows& rows, const Haystack& haystack, const Tile& tile,
+void filter_records(const FilterQueries& queries, const PreparedTargets& prepared, const Tile& tile,
                     Survivors& survivors) {
-  const std::span<const Weight> weights = haystack.rules.weights;
+  const std::span<const Weight> weights = prepared.rules.weights;
   const size_t used = std::min(weights.size(), kFilteredFields);
   const Buffer<FieldSketches> fields(used);
-  for (size_t column = 0; column < tile.columns.size(); ++column) {
+  for (size_t target = 0; target < tile.targets.size(); ++target) {
     for (size_t f = 0; f < used; ++f) {
       const Sketch& sketch =
-          haystack.columns.sketches[(tile.columns.begin + column) * weights.size() + f];
-      fields[f].low[column] = sketch.low;
-      fields[f].high[column] = sketch.high;
-      fields[f].inverse_length[column] = sketch.inverse_length;
-      fields[f].unseen[column] = sketch.unseen;
-      fields[f].initial[column] = sketch.initial;
+          prepared.targets.sketches[(tile.targets.begin + target) * weights.size() + f];
+      fields[f].low[target] = sketch.low;
+      fields[f].high[target] = sketch.high;
+      fields[f].inverse_length[target] = sketch.inverse_length;
+      fields[f].unseen[target] = sketch.unseen;
+      fields[f].initial[target] = sketch.initial;
     }
   }
 
   const hn::CappedTag<int32_t, 16> d;
   survivors.count = 0;
-  for (size_t row = 0; row < rows.count; ++row) {
-    const Range range = rows.columns[row] & tile.columns;
+  for (size_t query = 0; query < queries.count; ++query) {
+    const Range range = queries.targets[query] & tile.targets;
     if (range.empty()) continue;
-    const Sketch* const sketches = rows.sketches + row * weights.size();
-    const auto allowance = hn::Set(d, haystack.rules.coarse_allowance(rows.floors[row]));
-    ColumnSet& alive = survivors.columns[survivors.count];
+    const Sketch* const sketches = queries.sketches + query * weights.size();
+    const auto allowance = hn::Set(d, prepared.rules.coarse_allowance(queries.cutoffs[query]));
+    TargetSet& alive = survivors.targets[survivors.count];
     alive = {};
     bool any = false;
-    const size_t first = (range.begin - tile.columns.begin) / hn::Lanes(d) * hn::Lanes(d);
-    for (size_t column = first; column < range.end - tile.columns.begin; column += hn::Lanes(d)) {
-      auto loss = least_losses(d, sketches[0], fields[0], column, weights[0]);
+    const size_t first = (range.begin - tile.targets.begin) / hn::Lanes(d) * hn::Lanes(d);
+    for (size_t target = first; target < range.end - tile.targets.begin; target += hn::Lanes(d)) {
+      auto loss = least_losses(d, sketches[0], fields[0], target, weights[0]);
       for (size_t f = 1; f < used; ++f) {
-        loss = hn::Add(loss, least_losses(d, sketches[f], fields[f], column, weights[f]));
+        loss = hn::Add(loss, least_losses(d, sketches[f], fields[f], target, weights[f]));
         if (hn::AllTrue(d, hn::Gt(loss, allowance))) break;
       }
       const auto passes = hn::Not(hn::Gt(loss, allowance));
       if (hn::AllFalse(d, passes)) continue;
       uint8_t bits[sizeof(uint64_t)] = {};
       hn::StoreMaskBits(d, passes, bits);
-      alive.words[column / 64] |= (uint64_t{bits[1]} << 8 | bits[0]) << column % 64;
+      alive.words[target / 64] |= (uint64_t{bits[1]} << 8 | bits[0]) << target % 64;
       any = true;
     }
-    if (any) survivors.rows[survivors.count++] = row;
+    if (any) survivors.queries[survivors.count++] = query;
   }
 }
 
@@ -181,16 +182,16 @@ void for_bits(const Signature& signature, const Use& use) {
 
 }  // namespace
 
-Buffer<TileBitmaps> make_bitmaps(Context& context, const Haystack& haystack) {
-  if (!haystack.filtered || !haystack.rules.weights.empty()) return {};
-  Buffer<TileBitmaps> bitmaps(haystack.tiles.size());
-  context.for_ranges(bitmaps.size(), kGrain / kTileColumns, [&](size_t begin, size_t end) {
+Buffer<TileBitmaps> make_bitmaps(Context& context, const PreparedTargets& prepared) {
+  if (!prepared.filtered || !prepared.rules.weights.empty()) return {};
+  Buffer<TileBitmaps> bitmaps(prepared.tiles.size());
+  context.for_ranges(bitmaps.size(), kGrain / kTileTargets, [&](size_t begin, size_t end) {
     for (size_t tile = begin; tile < end; ++tile) {
       TileBitmaps& lacking = bitmaps[tile];
-      std::memset(lacking.data(), 0xff, kSignatureBits * sizeof(ColumnSet));
-      const Range columns = haystack.tiles[tile].columns;
-      for (uint32_t i = 0; i < columns.size(); ++i) {
-        for_bits(haystack.columns.signatures[columns.begin + i],
+      std::memset(lacking.data(), 0xff, kSignatureBits * sizeof(TargetSet));
+      const Range targets = prepared.tiles[tile].targets;
+      for (uint32_t i = 0; i < targets.size(); ++i) {
+        for_bits(prepared.targets.signatures[targets.begin + i],
                  [&](int bit) { lacking[bit].words[i / 64] &= ~(uint64_t{1} << i % 64); });
       }
     }
@@ -199,37 +200,37 @@ Buffer<TileBitmaps> make_bitmaps(Context& context, const Haystack& haystack) {
 }
 
 // NOLINTNEXTLINE(*-member-init): only the first `count` of each array are used
-FilterRows::FilterRows(const Haystack& haystack, const Scan& scan, const Task& task)
-    : count(task.rows.size()) {
-  const Records records = scan.rows.view();
-  const bool weighted = !haystack.rules.weights.empty();
-  sketches = weighted ? records.sketches + task.rows.begin * records.fields : nullptr;
+FilterQueries::FilterQueries(const PreparedTargets& prepared, const Scan& scan, const Task& task)
+    : count(task.queries.size()) {
+  const TextsView records = scan.queries.view();
+  const bool weighted = !prepared.rules.weights.empty();
+  sketches = weighted ? records.sketches + task.queries.begin * records.field_count : nullptr;
   group_starts[0] = 0;
   for (size_t i = 0; i < count; ++i) {
-    const size_t row = task.rows.begin + i;
-    columns[i] = scan.lengths.contains(records.longest_field(row)) ? scan.ranges[row] : Range{};
-    lengths[i] = records.records[row].length;
-    heads[i] = records.records[row].head;
-    if (haystack.filtered && !weighted) {
-      constexpr uint16_t kPadding = kSignatureBits * sizeof(ColumnSet);
+    const size_t query = task.queries.begin + i;
+    targets[i] = scan.lengths.contains(records.longest_field(query)) ? scan.ranges[query] : Range{};
+    lengths[i] = records.records[query].length;
+    heads[i] = records.records[query].head;
+    if (prepared.filtered && !weighted) {
+      constexpr uint16_t kPadding = kSignatureBits * sizeof(TargetSet);
       size_t listed = 0;
-      for_bits(records.signatures[row], [&](int bit) {
+      for_bits(records.signatures[query], [&](int bit) {
         if (listed % 4 == 0) groups.push_back({kPadding, kPadding, kPadding, kPadding});
-        groups.back()[listed++ % 4] = bit * sizeof(ColumnSet);
+        groups.back()[listed++ % 4] = bit * sizeof(TargetSet);
       });
     }
     group_starts[i + 1] = groups.size();
   }
 }
 
-void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& tile,
+void filter_texts(const FilterQueries& queries, Scoring scoring, const Tile& tile,
                   const TileBitmaps* bitmaps, Survivors& survivors) {
-  PGK_FOR_THIS_PROCESSOR(filter_texts)(rows, scoring, tile, bitmaps, survivors);
+  PGK_FOR_THIS_PROCESSOR(filter_texts)(queries, scoring, tile, bitmaps, survivors);
 }
 
-void filter_records(const FilterRows& rows, const Haystack& haystack, const Tile& tile,
+void filter_records(const FilterQueries& queries, const PreparedTargets& prepared, const Tile& tile,
                     Survivors& survivors) {
-  PGK_FOR_THIS_PROCESSOR(filter_records)(rows, haystack, tile, survivors);
+  PGK_FOR_THIS_PROCESSOR(filter_records)(queries, prepared, tile, survivors);
 }
 
 }  // namespace pgk::jaro_winkler

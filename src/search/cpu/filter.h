@@ -1,4 +1,4 @@
-// The cores' filters: which of a tile's columns could reach a row's floor.
+// The cores' filters: which of a tile's targets could reach a query's cutoff.
 #pragma once
 
 #include <array>
@@ -8,45 +8,45 @@
 
 namespace pgk::jaro_winkler {
 
-// One bit for each column of a tile.
-struct alignas(64) ColumnSet {
-  std::array<uint64_t, kTileColumns / 64> words;
+// One bit for each target of a tile.
+struct alignas(64) TargetSet {
+  std::array<uint64_t, kTileTargets / 64> words;
 };
 
-// For each bit of a signature, the columns that lack it. The last set is empty, for padding.
-using TileBitmaps = std::array<ColumnSet, kSignatureBits + 1>;
+// For each bit of a signature, the targets that lack it. The last set is empty, for padding.
+using TileBitmaps = std::array<TargetSet, kSignatureBits + 1>;
 
-Buffer<TileBitmaps> make_bitmaps(Context& context, const Haystack& haystack);
+Buffer<TileBitmaps> make_bitmaps(Context& context, const PreparedTargets& prepared);
 
-// A task's rows, member by member for SIMD.
-struct FilterRows {
+// A task's queries, member by member for SIMD.
+struct FilterQueries {
   // Features are counted four at a time.
   using FeatureGroup = std::array<uint16_t, 4>;
 
-  FilterRows(const Haystack& haystack, const Scan& scan, const Task& task);
+  FilterQueries(const PreparedTargets& prepared, const Scan& scan, const Task& task);
 
   size_t count;
   const Sketch* sketches;
-  std::array<Range, kCpuTaskRows> columns;  // empty for a row that takes no part
-  std::array<int, kCpuTaskRows> lengths;
-  std::array<uint32_t, kCpuTaskRows> heads;
-  std::array<double, kCpuTaskRows> floors;
-  std::array<uint32_t, kCpuTaskRows + 1> group_starts;
+  std::array<Range, kCpuTaskQueries> targets;  // empty for a query that takes no part
+  std::array<int, kCpuTaskQueries> lengths;
+  std::array<uint32_t, kCpuTaskQueries> heads;
+  std::array<double, kCpuTaskQueries> cutoffs;
+  std::array<uint32_t, kCpuTaskQueries + 1> group_starts;
   std::vector<FeatureGroup> groups;  // byte offsets into TileBitmaps
 };
 
-// The rows that have columns left in a tile. Sets may name columns outside a row's range.
+// The queries that have targets left in a tile. Sets may name targets outside a query's range.
 struct Survivors {
   size_t count;
-  std::array<uint32_t, kCpuTaskRows> rows;
-  std::array<ColumnSet, kCpuTaskRows> columns;
+  std::array<uint32_t, kCpuTaskQueries> queries;
+  std::array<TargetSet, kCpuTaskQueries> targets;
 };
 
 // Without bitmaps, only lengths and heads rule pairs out.
-void filter_texts(const FilterRows& rows, Scoring scoring, const Tile& tile,
+void filter_texts(const FilterQueries& queries, Scoring scoring, const Tile& tile,
                   const TileBitmaps* bitmaps, Survivors& survivors);
 
-void filter_records(const FilterRows& rows, const Haystack& haystack, const Tile& tile,
+void filter_records(const FilterQueries& queries, const PreparedTargets& prepared, const Tile& tile,
                     Survivors& survivors);
 
 }  // namespace pgk::jaro_winkler

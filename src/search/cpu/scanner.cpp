@@ -8,8 +8,8 @@ namespace {
 
 class CpuScanner : public Scanner {
  public:
-  CpuScanner(Context& context, const Haystack& haystack)
-      : context_(context), haystack_(haystack), bitmaps_(make_bitmaps(context, haystack)) {}
+  CpuScanner(Context& context, const PreparedTargets& prepared)
+      : context_(context), prepared_(prepared), bitmaps_(make_bitmaps(context, prepared)) {}
 
   // Works in rounds: tasks pause once a batch of pairs is waiting, since only the job's own
   // thread may wait for the reader.
@@ -21,7 +21,7 @@ class CpuScanner : public Scanner {
 
     while (!open.empty()) {
       std::atomic<size_t> waiting = 0;
-      // From the last, whose rows are the longest, so that the last to finish are short.
+      // From the last, whose queries are the longest, so that the last to finish are short.
       context_.for_each(open.size(), [&](size_t i) {
         if (waiting < batch_pairs_) resume(scan, plan, open[open.size() - 1 - i], waiting);
       });
@@ -43,9 +43,9 @@ class CpuScanner : public Scanner {
   Plan make_plan(const Scan& scan) const {
     const size_t threads = context_.threads();
     // Without heaps, each thread may add a whole tile's pairs to a full batch.
-    const size_t rows =
-        scan.keep > 0 ? kCpuTaskRows : spare_pairs(context_) / (threads * kTileColumns);
-    return plan_tasks(context_, haystack_, scan, std::clamp<size_t>(rows, 1, kCpuTaskRows),
+    const size_t queries =
+        scan.keep > 0 ? kCpuTaskQueries : spare_pairs(context_) / (threads * kTileTargets);
+    return plan_tasks(context_, prepared_, scan, std::clamp<size_t>(queries, 1, kCpuTaskQueries),
                       threads == 1 ? 1 : kCpuTasksPerThread * threads);
   }
 
@@ -54,14 +54,14 @@ class CpuScanner : public Scanner {
     constexpr uint32_t kVisitsPerReport = 64;
     const Task& task = *cursor.task;
     TaskState state{context_,
-                    haystack_,
+                    prepared_,
                     scan,
-                    task.rows,
-                    FilterRows(haystack_, scan, task),
-                    Pattern(haystack_.alphabet_size),
+                    task.queries,
+                    FilterQueries(prepared_, scan, task),
+                    Pattern(prepared_.alphabet_size),
                     cursor.found};
-    std::fill_n(state.filter_rows.floors.begin(), task.rows.size(), scan.min_score);
-    cursor.found.assign(size_t{task.rows.size()} * scan.keep, kNoPair);
+    std::fill_n(state.filter_queries.cutoffs.begin(), task.queries.size(), scan.cutoff);
+    cursor.found.assign(size_t{task.queries.size()} * scan.keep, kNoPair);
 
     Survivors survivors;
     uint32_t reported = cursor.visit;
@@ -73,15 +73,15 @@ class CpuScanner : public Scanner {
       const uint32_t visit = cursor.visit++;
       if (cursor.visit - reported >= kVisitsPerReport) report();
       const uint32_t index = task.tile_at(visit);
-      const Tile& tile = haystack_.tiles[index];
+      const Tile& tile = prepared_.tiles[index];
       if (!task.is_due(visit, tile)) continue;
 
       context_.check();
-      if (haystack_.rules.weights.empty()) {
-        filter_texts(state.filter_rows, haystack_.rules.scoring, tile,
+      if (prepared_.rules.weights.empty()) {
+        filter_texts(state.filter_queries, prepared_.rules.scoring, tile,
                      bitmaps_.empty() ? nullptr : &bitmaps_[index], survivors);
       } else {
-        filter_records(state.filter_rows, haystack_, tile, survivors);
+        filter_records(state.filter_queries, prepared_, tile, survivors);
       }
       if (survivors.count == 0) continue;
       const size_t before = cursor.found.size();
@@ -91,19 +91,19 @@ class CpuScanner : public Scanner {
     }
     report();
     if (scan.keep > 0)
-      std::erase_if(cursor.found, [](const Pair& pair) { return pair.left == kNone; });
+      std::erase_if(cursor.found, [](const Pair& pair) { return pair.query == kNone; });
   }
 
   Context& context_;
-  const Haystack haystack_;
+  const PreparedTargets prepared_;
   const Buffer<TileBitmaps> bitmaps_;
   const size_t batch_pairs_ = std::min(kPairBatch, spare_pairs(context_));
 };
 
 }  // namespace
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const Haystack& haystack) {
-  return std::make_unique<CpuScanner>(context, haystack);
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& prepared) {
+  return std::make_unique<CpuScanner>(context, prepared);
 }
 
 }  // namespace pgk::jaro_winkler

@@ -9,17 +9,18 @@ namespace pgk::jaro_winkler {
 // What a task carries from tile to tile.
 struct TaskState {
   Context& context;
-  const Haystack& haystack;
+  const PreparedTargets& prepared;
   const Scan& scan;
-  Range rows;
-  FilterRows filter_rows;
+  Range queries;
+  FilterQueries filter_queries;
   Pattern pattern;
-  // All pairs found, or a heap of scan.keep for each row.
+  // All pairs found, or a heap of scan.keep for each query.
   std::vector<Pair>& found;
   Buffer<float> rough_scores = {};
 };
 
-// Adds the pairs that reach their rows' floors to state.found, and raises the floors of full heaps.
+// Adds the pairs that reach their queries' cutoffs to state.found, and raises the cutoffs of full
+// heaps.
 void score_survivors(TaskState& state, const Tile& tile, const Survivors& survivors);
 
 }  // namespace pgk::jaro_winkler

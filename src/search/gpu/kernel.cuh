@@ -10,7 +10,7 @@ namespace pgk::jaro_winkler {
 
 struct Cursor {
   uint32_t visit;
-  uint32_t column;  // the next one in that visit's tile, or 0
+  uint32_t target;  // the next one in that visit's tile, or 0
 };
 
 // Zeroed before each launch.
@@ -22,27 +22,27 @@ struct Turn {
 };
 
 // The most pairs that a warp adds after the buffer is full.
-constexpr size_t kWarpOvershoot = kGpuTaskRows * kStepColumns + 3 * kWarp;
+constexpr size_t kWarpOvershoot = kGpuTaskQueries * kStepTargets + 3 * kWarp;
 
 struct ScanArguments {
   Rules rules;
-  Records rows;
+  TextsView queries;
   Planes planes;
-  Records columns;
+  TextsView targets;
   const Tile* tiles;
   const Range* ranges;
   Range lengths;
-  double* floors;  // for each row; they only rise, and any value that one had is a valid bar
+  double* cutoffs;  // for each query; they only rise, and any value that one had is a valid cutoff
 
   std::span<const Task> tasks;
   Cursor* cursors;
   Turn* turn;
 
-  // With `keep`, a heap of that many for each of a task's `task_rows`. Without, a buffer that
+  // With `keep`, a heap of that many for each of a task's `task_queries`. Without, a buffer that
   // counts as full at `enough_pairs`.
   Pair* pairs;
   uint32_t keep;
-  uint32_t task_rows;
+  uint32_t task_queries;
   uint32_t enough_pairs;
 };
 
@@ -86,20 +86,20 @@ class ScanWarp {
   }
 
   __device__ void work(Cursor& cursor) {
-    LaneRows own;
-    for (int i = 0; i < kLaneRows; ++i) {
-      const uint32_t row = task_.rows.begin + i * kWarp + lane_index();
-      own.row[i] = std::min(row, task_.rows.end - 1);
+    LaneQueries own;
+    for (int i = 0; i < kLaneQueries; ++i) {
+      const uint32_t query = task_.queries.begin + i * kWarp + lane_index();
+      own.query[i] = std::min(query, task_.queries.end - 1);
       const bool takes_part =
-          row < task_.rows.end && a_.lengths.contains(a_.rows.longest_field(row));
-      own.columns[i] = takes_part ? a_.ranges[row] : Range{};
+          query < task_.queries.end && a_.lengths.contains(a_.queries.longest_field(query));
+      own.targets[i] = takes_part ? a_.ranges[query] : Range{};
     }
-    Filter filter(a_.rules, a_.rows, a_.columns, task_.rows, own);
+    Filter filter(a_.rules, a_.queries, a_.targets, task_.queries, own);
 
     // Scoring is inlined once, so the loop is laid out around it: filter until a warp's worth of
     // pairs is queued, or nothing is left to do.
     Tile tile{};
-    Range columns{};
+    Range targets{};
     uint32_t passed = 0;
     uint32_t step = 0;
     bool stopping = false;
@@ -107,23 +107,23 @@ class ScanWarp {
     for (;;) {
       while (queued_ < kWarp) {
         if (__any_sync(kAllLanes, passed != 0)) {
-          enqueue(passed, step, columns.end);
+          enqueue(passed, step, targets.end);
           continue;
         }
         if (stopping || (moved && must_pause())) {
           stopping = true;
           break;
         }
-        if (columns.empty()) {
-          stopping = !next_tile(cursor, tile, columns, filter, own);
+        if (targets.empty()) {
+          stopping = !next_tile(cursor, tile, targets, filter, own);
           if (stopping) break;
-        } else if (raised_ && !filter.open(tile, own, a_.floors)) {
-          columns.begin = columns.end;
+        } else if (raised_ && !filter.open(tile, own, a_.cutoffs)) {
+          targets.begin = targets.end;
         }
         raised_ = false;
-        passed = skim(filter, columns, step);
+        passed = skim(filter, targets, step);
         cursor =
-            columns.empty() ? Cursor{cursor.visit + 1, 0} : Cursor{cursor.visit, columns.begin};
+            targets.empty() ? Cursor{cursor.visit + 1, 0} : Cursor{cursor.visit, targets.begin};
         moved = true;
       }
       if (queued_ == 0) return;
@@ -131,9 +131,9 @@ class ScanWarp {
     }
   }
 
-  // Moves to the next tile in which a row can match.
-  __device__ bool next_tile(Cursor& cursor, Tile& tile, Range& columns, Filter& filter,
-                            const LaneRows& own) const {
+  // Moves to the next tile in which a query can match.
+  __device__ bool next_tile(Cursor& cursor, Tile& tile, Range& targets, Filter& filter,
+                            const LaneQueries& own) const {
     for (; cursor.visit < task_.visits(); cursor = {cursor.visit + 1, 0}) {
       // Most visits are not due, so each lane looks at one.
       const uint32_t visit = cursor.visit + lane_index();
@@ -145,29 +145,29 @@ class ScanWarp {
       }
       cursor.visit += __ffs(due) - 1;
       tile = a_.tiles[task_.tile_at(cursor.visit)];
-      columns = tile.columns & task_.columns & Range{cursor.column, kNone};
-      if (!columns.empty() && filter.open(tile, own, a_.floors)) return true;
+      targets = tile.targets & task_.targets & Range{cursor.target, kNone};
+      if (!targets.empty() && filter.open(tile, own, a_.cutoffs)) return true;
     }
     return false;
   }
 
-  // Tests steps until some pair passes. Sets `step` to the first column of the last one.
-  __device__ static uint32_t skim(const Filter& filter, Range& columns, uint32_t& step) {
+  // Tests steps until some pair passes. Sets `step` to the first target of the last one.
+  __device__ static uint32_t skim(const Filter& filter, Range& targets, uint32_t& step) {
     constexpr int kSteps = Filter::kStepsInFlight;
-    while (!columns.empty()) {
+    while (!targets.empty()) {
       typename Filter::Step steps[kSteps];
 #pragma unroll
       for (int i = 0; i < kSteps; ++i)
-        steps[i] = filter.load(columns.begin + i * kStepColumns, columns.end);
+        steps[i] = filter.load(targets.begin + i * kStepTargets, targets.end);
 #pragma unroll
       for (int i = 0; i < kSteps; ++i) {
         Margins margins;
         if (!filter.test(steps[i], margins)) continue;
-        step = columns.begin + i * kStepColumns;
-        columns.begin = step + kStepColumns;
+        step = targets.begin + i * kStepTargets;
+        targets.begin = step + kStepTargets;
         return not_negative(margins);
       }
-      columns.begin += kSteps * kStepColumns;
+      targets.begin += kSteps * kStepTargets;
     }
     return 0;
   }
@@ -175,10 +175,10 @@ class ScanWarp {
   // Queues one pair from each lane that has any.
   __device__ void enqueue(uint32_t& passed, uint32_t step, uint32_t end) {
     const int pair = __ffs(passed) - 1;
-    const uint32_t column = step + Filter::column_of(pair);
-    const bool real = passed != 0 && column < end;
+    const uint32_t target = step + Filter::target_of(pair);
+    const bool real = passed != 0 && target < end;
     const unsigned lanes = __ballot_sync(kAllLanes, real);
-    if (real) queue_[queued_ + rank_among(lanes)] = {uint32_t(Filter::row_of(pair)), column};
+    if (real) queue_[queued_ + rank_among(lanes)] = {uint32_t(Filter::query_of(pair)), target};
     queued_ += __popc(lanes);
     passed &= passed - 1;
   }
@@ -192,15 +192,17 @@ class ScanWarp {
     if (lane_index() < count) {
       const uint2 queued = queue_[queued_ + lane_index()];
       place = queued.x;
-      const uint32_t row = task_.rows.begin + place;
-      if (a_.ranges[row].contains(queued.y)) {
-        const double floor = a_.floors[row];
+      const uint32_t query = task_.queries.begin + place;
+      if (a_.ranges[query].contains(queued.y)) {
+        const double cutoff = a_.cutoffs[query];
         const double score = a_.rules.template score<std::is_same_v<Filter, RecordFilter>>(
-            a_.rows, row, a_.columns, queued.y, floor, [&](size_t text, Symbols other, double bar) {
-              return score_by_planes<Words>(a_.rules.scoring, a_.rows, a_.planes, text, other, bar);
+            a_.queries, query, a_.targets, queued.y, cutoff,
+            [&](size_t text, Symbols other, double cutoff) {
+              return score_by_planes<Words>(a_.rules.scoring, a_.queries, a_.planes, text, other,
+                                            cutoff);
             });
-        if (score >= floor)
-          pair = {a_.rows.records[row].entry, a_.columns.records[queued.y].entry, score};
+        if (score >= cutoff)
+          pair = {a_.queries.records[query].entry, a_.targets.records[queued.y].entry, score};
       }
     }
     __syncwarp();
@@ -221,17 +223,17 @@ class ScanWarp {
     full_ = start + __popc(lanes) >= a_.enough_pairs;
   }
 
-  // Lanes that have the same row take turns at its heap.
+  // Lanes that have the same query take turns at its heap.
   __device__ void offer(bool found, uint32_t place, const Pair& pair) {
     const int rivals_ahead = rank_among(__match_any_sync(kAllLanes, found ? place : kNone));
-    Pair* const heap = a_.pairs + (index_ * a_.task_rows + place) * a_.keep;
-    double& floor = a_.floors[task_.rows.begin + place];
+    Pair* const heap = a_.pairs + (index_ * a_.task_queries + place) * a_.keep;
+    double& cutoff = a_.cutoffs[task_.queries.begin + place];
     bool raised = false;
     for (int turn = 0; __any_sync(kAllLanes, found && rivals_ahead >= turn); ++turn) {
       if (found && rivals_ahead == turn && Better()(pair, heap[0])) {
         replace_worst(heap, a_.keep, pair, Better());
-        if (heap[0].score > floor) {
-          floor = heap[0].score;
+        if (heap[0].score > cutoff) {
+          cutoff = heap[0].score;
           raised = true;
         }
       }
@@ -243,7 +245,7 @@ class ScanWarp {
   const ScanArguments& a_;
   const size_t index_;
   const Task task_;
-  uint2* const queue_;  // (row within the task, column)
+  uint2* const queue_;  // (query within the task, target)
   int queued_ = 0;
   unsigned long long deadline_ = 0;
   bool full_ = false;
@@ -251,11 +253,11 @@ class ScanWarp {
 };
 
 constexpr int kScanBlockThreads = 128;
-// The filter waits on memory, so for short rows more warps are worth some spilled registers.
-constexpr int kShortRowBlocks = 8;
+// The filter waits on memory, so for short queries more warps are worth some spilled registers.
+constexpr int kShortQueryBlocks = 8;
 
 template <int Words, class Filter>
-__global__ __launch_bounds__(kScanBlockThreads, Words == 1 ? kShortRowBlocks : 1) void scan_tasks(
+__global__ __launch_bounds__(kScanBlockThreads, Words == 1 ? kShortQueryBlocks : 1) void scan_tasks(
     const __grid_constant__ ScanArguments arguments) {
   __shared__ uint2 queues[kScanBlockThreads / kWarp][2 * kWarp];
   const size_t index = thread_index() / kWarp;

@@ -1,4 +1,4 @@
-// The search on the GPU: fits rows, columns and pairs into the job's memory, and launches turns.
+// The search on the GPU: fits queries, targets and pairs into the job's memory, and launches turns.
 #include <optional>
 #include <ranges>
 
@@ -22,28 +22,28 @@ uint32_t longest_run(uint32_t begin, uint32_t end, const Fits& fits) {
 
 class GpuScanner : public Scanner {
  public:
-  GpuScanner(Gpu& gpu, const Haystack& haystack)
+  GpuScanner(Gpu& gpu, const PreparedTargets& prepared)
       : gpu_(gpu),
-        haystack_(haystack),
-        tiles_(gpu.upload(haystack.tiles)),
-        weights_(gpu.upload(haystack.rules.weights)),
+        prepared_(prepared),
+        tiles_(gpu.upload(prepared.tiles)),
+        weights_(gpu.upload(prepared.rules.weights)),
         turn_(gpu.allocate<Turn>(1)) {
-    // Up to half for columns; of the rest, half for rows and half for pairs.
+    // Up to half for targets; of the rest, half for queries and half for pairs.
     const size_t memory =
         gpu.memory - std::min(gpu.memory, tiles_.size_bytes() + weights_.size_bytes() + kKiB);
-    const size_t column_bytes = std::min(
-        memory / 2, DeviceRecords::bytes(haystack.columns, Range::of(0, haystack.columns.size())));
-    row_bytes_ = pair_bytes_ = (memory - column_bytes) / 2;
-    for (uint32_t begin = 0; begin < haystack.tiles.size(); begin = windows_.back().end) {
-      windows_.push_back({begin, longest_run(begin, haystack.tiles.size(), [&](uint32_t end) {
-                            return DeviceRecords::bytes(haystack.columns,
-                                                        columns_of({begin, end})) <= column_bytes;
-                          })});
+    const size_t target_bytes = std::min(
+        memory / 2, DeviceTexts::bytes(prepared.targets, Range::of(0, prepared.targets.size())));
+    query_bytes_ = pair_bytes_ = (memory - target_bytes) / 2;
+    for (uint32_t begin = 0; begin < prepared.tiles.size(); begin = windows_.back().end) {
+      windows_.push_back(
+          {begin, longest_run(begin, prepared.tiles.size(), [&](uint32_t end) {
+             return DeviceTexts::bytes(prepared.targets, targets_of({begin, end})) <= target_bytes;
+           })});
     }
   }
 
   void scan(const Scan& scan) override {
-    const std::vector<uint32_t> longest = longest_fields(scan.rows);
+    const std::vector<uint32_t> longest = longest_fields(scan.queries);
     const auto occur = [&](Range lengths) {
       return std::ranges::any_of(longest,
                                  [&](uint32_t length) { return lengths.contains(length); });
@@ -56,9 +56,9 @@ class GpuScanner : public Scanner {
           weights_.empty() ? scan_tasks<words(), TextFilter> : scan_tasks<words(), RecordFilter>,
           part);
     });
-    if (occur(kLongRows)) {
-      if (!cores_) cores_ = cpu_scanner(gpu_.context, haystack_);
-      part.lengths = kLongRows;
+    if (occur(kLongQueries)) {
+      if (!cores_) cores_ = cpu_scanner(gpu_.context, prepared_);
+      part.lengths = kLongQueries;
       cores_->scan(part);
     }
   }
@@ -66,16 +66,17 @@ class GpuScanner : public Scanner {
  private:
   using Kernel = void (*)(ScanArguments);
 
-  Range columns_of(Range tiles) const {
-    return {haystack_.tiles[tiles.begin].columns.begin, haystack_.tiles[tiles.end - 1].columns.end};
+  Range targets_of(Range tiles) const {
+    return {prepared_.tiles[tiles.begin].targets.begin, prepared_.tiles[tiles.end - 1].targets.end};
   }
 
-  // The lengths that rows' longest fields have, those past kMaxBitParallel as one.
-  std::vector<uint32_t> longest_fields(const Corpus& rows) const {
-    std::array<std::atomic<bool>, kLongRows.begin + 1> seen{};
-    gpu_.context.for_ranges(rows.size(), kGrain, [&](size_t begin, size_t end) {
-      for (size_t row = begin; row < end; ++row) {
-        std::atomic<bool>& flag = seen[std::min(rows.view().longest_field(row), +kLongRows.begin)];
+  // The lengths that queries' longest fields have, those past kMaxBitParallel as one.
+  std::vector<uint32_t> longest_fields(const DistinctTexts& queries) const {
+    std::array<std::atomic<bool>, kLongQueries.begin + 1> seen{};
+    gpu_.context.for_ranges(queries.size(), kGrain, [&](size_t begin, size_t end) {
+      for (size_t query = begin; query < end; ++query) {
+        std::atomic<bool>& flag =
+            seen[std::min(queries.view().longest_field(query), +kLongQueries.begin)];
         if (!flag) flag = true;
       }
     });
@@ -88,11 +89,11 @@ class GpuScanner : public Scanner {
 
   void scan_with(Kernel kernel, const Scan& scan) {
     const size_t pair_room = pair_bytes_ / sizeof(Pair);
-    const uint32_t task_rows = std::clamp<size_t>(
-        std::min(pair_room / std::max(scan.keep, 1U), scan.rows.size()), 1, kGpuTaskRows);
-    const Plan plan = plan_tasks(gpu_.context, haystack_, scan, task_rows, kGpuTasks);
+    const uint32_t task_queries = std::clamp<size_t>(
+        std::min(pair_room / std::max(scan.keep, 1U), scan.queries.size()), 1, kGpuTaskQueries);
+    const Plan plan = plan_tasks(gpu_.context, prepared_, scan, task_queries, kGpuTasks);
     // Without heaps, half of the buffer is for what running warps add after it is full.
-    const size_t most_tasks = scan.keep > 0 ? pair_room / (size_t{task_rows} * scan.keep)
+    const size_t most_tasks = scan.keep > 0 ? pair_room / (size_t{task_queries} * scan.keep)
                               : pair_room / 2 >= resident_warps() * kWarpOvershoot
                                   ? SIZE_MAX
                                   : pair_room / 2 / kWarpOvershoot;
@@ -100,45 +101,45 @@ class GpuScanner : public Scanner {
     const std::span<const Task> tasks = plan.tasks;
     for (uint32_t begin = 0, end = 0; begin < tasks.size(); begin = end) {
       end = longest_run(begin, tasks.size(), [&](uint32_t last) {
-        const Range rows{tasks[begin].rows.begin, tasks[last - 1].rows.end};
+        const Range queries{tasks[begin].queries.begin, tasks[last - 1].queries.end};
         const size_t task_bytes = (last - begin) * (sizeof(Task) + sizeof(Cursor));
         return last - begin <= most_tasks &&
-               DeviceRecords::bytes(scan.rows, rows) + task_bytes <= row_bytes_;
+               DeviceTexts::bytes(scan.queries, queries) + task_bytes <= query_bytes_;
       });
-      scan_band(kernel, scan, plan, tasks.subspan(begin, end - begin), task_rows);
+      scan_band(kernel, scan, plan, tasks.subspan(begin, end - begin), task_queries);
     }
   }
 
   static size_t resident_warps() { return Gpu::resident_threads() / kWarp; }
 
   void scan_band(Kernel kernel, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
-                 uint32_t task_rows) {
-    const Range band{tasks.front().rows.begin, tasks.back().rows.end};
-    const DeviceRecords rows(gpu_, scan.rows, band);
-    const DevicePlanes planes(gpu_, scan.rows, rows, haystack_.alphabet_size);
+                 uint32_t task_queries) {
+    const Range band{tasks.front().queries.begin, tasks.back().queries.end};
+    const DeviceTexts queries(gpu_, scan.queries, band);
+    const DevicePlanes planes(gpu_, scan.queries, queries, prepared_.alphabet_size);
     const auto ranges = gpu_.upload(scan.ranges.subspan(band.begin, band.size()));
-    const auto floors = gpu_.allocate<double>(band.size());
+    const auto cutoffs = gpu_.allocate<double>(band.size());
     const size_t enough_pairs = std::min(
-        {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * haystack_.columns.size()});
+        {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * prepared_.targets.size()});
     const auto pairs = gpu_.allocate<Pair>(
-        scan.keep > 0 ? tasks.size() * task_rows * scan.keep
+        scan.keep > 0 ? tasks.size() * task_queries * scan.keep
                       : enough_pairs + std::min(tasks.size(), resident_warps()) * kWarpOvershoot);
     gpu_.compute([&](cudaStream_t) {
-      gpu_.launch(fill_with<double>, floors.size(), floors.view(), scan.min_score);
+      gpu_.launch(fill_with<double>, cutoffs.size(), cutoffs.view(), scan.cutoff);
       if (scan.keep > 0) gpu_.launch(fill_with<Pair>, pairs.size(), pairs.view(), kNoPair);
     });
 
-    ScanArguments arguments{.rules = haystack_.rules,
-                            .rows = rows.view,
+    ScanArguments arguments{.rules = prepared_.rules,
+                            .queries = queries.view,
                             .planes = planes.view,
                             .tiles = tiles_.data(),
                             .ranges = ranges.data() - band.begin,
                             .lengths = scan.lengths,
-                            .floors = floors.data() - band.begin,
+                            .cutoffs = cutoffs.data() - band.begin,
                             .turn = turn_.data(),
                             .pairs = pairs.data(),
                             .keep = scan.keep,
-                            .task_rows = task_rows,
+                            .task_queries = task_queries,
                             .enough_pairs = static_cast<uint32_t>(enough_pairs)};
     arguments.rules.weights = weights_;
     for (const Range window : windows_) scan_window(kernel, scan, plan, tasks, window, arguments);
@@ -151,13 +152,13 @@ class GpuScanner : public Scanner {
     std::ranges::transform(tasks, clipped.begin(),
                            [&](const Task& task) { return task.within(window); });
     if (std::ranges::all_of(clipped, [](const Task& task) { return task.tiles.empty(); })) return;
-    if (!columns_ || columns_->range.begin != columns_of(window).begin) {
-      columns_.emplace(gpu_, haystack_.columns, columns_of(window));
+    if (!targets_ || targets_->range.begin != targets_of(window).begin) {
+      targets_.emplace(gpu_, prepared_.targets, targets_of(window));
     }
     const auto device_tasks = gpu_.upload(std::span(clipped));
     const auto cursors = gpu_.allocate<Cursor>(tasks.size());
     gpu_.fill(cursors.view(), 0);
-    arguments.columns = columns_->view;
+    arguments.targets = targets_->view;
     arguments.tasks = device_tasks;
     arguments.cursors = cursors.data();
 
@@ -180,28 +181,28 @@ class GpuScanner : public Scanner {
       gpu_.download(&pairs[begin], batch);
       if (scan.keep == 0) return scan.consume(batch);
       scan.consume(parallel_select(
-          gpu_.context, batch.size(), kGrain, [&](size_t i) { return batch[i].left != kNone; },
+          gpu_.context, batch.size(), kGrain, [&](size_t i) { return batch[i].query != kNone; },
           [&](size_t i) { return batch[i]; }));
     });
   }
 
   Gpu& gpu_;
-  const Haystack haystack_;
+  const PreparedTargets prepared_;
   const DeviceArray<Tile> tiles_;
   const DeviceArray<Weight> weights_;
   const DeviceArray<Turn> turn_;
-  size_t row_bytes_;
+  size_t query_bytes_;
   size_t pair_bytes_;
   std::vector<Range> windows_;  // of tiles
-  std::optional<DeviceRecords> columns_;
+  std::optional<DeviceTexts> targets_;
   Buffer<Pair> batch_;
   std::unique_ptr<Scanner> cores_;
 };
 
 }  // namespace
 
-std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const Haystack& haystack) {
-  return std::make_unique<GpuScanner>(gpu, haystack);
+std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const PreparedTargets& prepared) {
+  return std::make_unique<GpuScanner>(gpu, prepared);
 }
 
 }  // namespace pgk::jaro_winkler

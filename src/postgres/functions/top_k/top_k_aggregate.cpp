@@ -1,4 +1,4 @@
-// The aggregates top_k and bottom_k. They run in place, and hold at most k entries a group.
+// The aggregates top_k and bottom_k. They run in place, and hold at most k candidates a group.
 #include "postgres/functions/top_k/aggregate_call.h"
 #include "postgres/functions/top_k/shortlist.h"
 #include "postgres/values/options.h"
@@ -8,7 +8,7 @@
 namespace pgk::postgres {
 namespace {
 
-struct Entry {
+struct Candidate {
   NullableDatum value;
   Datum score;
 };
@@ -46,22 +46,22 @@ struct Ranking {
   }
 
   auto better() {
-    return [this](const Entry& a, const Entry& b) {
+    return [this](const Candidate& a, const Candidate& b) {
       const int order = scores.compare({a.score, false}, {b.score, false});
       return order != 0 ? order < 0 : values.compare(a.value, b.value) < 0;
     };
   }
 
-  // Calls use(datum, its type) for those of the entry's datums that point to their values.
+  // Calls use(datum, its type) for those of the candidate's datums that point to their values.
   template <class Use>
-  void for_references(Entry& entry, const Use& use) const {
-    if (!value_type.by_value && !entry.value.isnull) use(entry.value.value, value_type);
-    if (!score_type.by_value) use(entry.score, score_type);
+  void for_references(Candidate& candidate, const Use& use) const {
+    if (!value_type.by_value && !candidate.value.isnull) use(candidate.value.value, value_type);
+    if (!score_type.by_value) use(candidate.score, score_type);
   }
 
-  size_t referenced_bytes(Entry entry) const {
+  size_t referenced_bytes(Candidate candidate) const {
     size_t bytes = 0;
-    for_references(entry, [&](Datum datum, const Type& type) {
+    for_references(candidate, [&](Datum datum, const Type& type) {
       bytes += MAXALIGN(datumGetSize(datum, false, type.length));
     });
     return bytes;
@@ -76,7 +76,8 @@ struct Ranking {
 
 struct State {
   static State* make(MemoryContext context, Ranking& ranking, size_t k) {
-    return new (MemoryContextAlloc(context, sizeof(State))) State{&ranking, Shortlist<Entry>(k)};
+    return new (MemoryContextAlloc(context, sizeof(State)))
+        State{&ranking, Shortlist<Candidate>(k)};
   }
 
   void require_k(size_t k) const {
@@ -87,24 +88,24 @@ struct State {
 
   // A hash aggregate looks at its memory only when it adds a group. For it to spill in time, a
   // group must take at once what it will grow to.
-  void reserve(double rows, const Entry& typical, MemoryContext context) {
+  void reserve(double rows, const Candidate& typical, MemoryContext context) {
     const size_t referenced = ranking->referenced_bytes(typical);
-    const size_t affordable = work_mem * kKiB / 4 / (sizeof(Entry) + referenced);
-    const auto entries =
+    const size_t affordable = work_mem * kKiB / 4 / (sizeof(Candidate) + referenced);
+    const auto candidates =
         static_cast<size_t>(std::min<double>(2 * rows, std::min(best.k(), affordable)));
-    best.reserve(entries, context);
-    if (entries * referenced > 0) move_values(kSlack * entries * referenced, context);
+    best.reserve(candidates, context);
+    if (candidates * referenced > 0) move_values(kSlack * candidates * referenced, context);
   }
 
-  // Copies the entry into `context` if it is among the best.
-  void offer(const Entry& entry, MemoryContext context) {
-    best.offer(entry, ranking->better(), context, [&](Entry kept) {
+  // Copies the candidate into `context` if it is among the best.
+  void offer(const Candidate& candidate, MemoryContext context) {
+    best.offer(candidate, ranking->better(), context, [&](Candidate kept) {
       ranking->for_references(kept, [](Datum& datum, const Type& type) {
         if (type.length == -1 && VARATT_IS_EXTERNAL_EXPANDED(DatumGetPointer(datum)))
           datum = datumCopy(datum, false, type.length);  // flattens it
       });
       if (size_t needed = ranking->referenced_bytes(kept); needed > values.size() - used) {
-        for (const Entry& held : best.items()) needed += ranking->referenced_bytes(held);
+        for (const Candidate& held : best.items()) needed += ranking->referenced_bytes(held);
         move_values(kSlack * needed, context);
       }
       copy_values(kept);
@@ -112,22 +113,22 @@ struct State {
     });
   }
 
-  void copy_values(Entry& entry) {
-    ranking->for_references(entry, [&](Datum& datum, const Type& type) {
+  void copy_values(Candidate& candidate) {
+    ranking->for_references(candidate, [&](Datum& datum, const Type& type) {
       const size_t bytes = datumGetSize(datum, false, type.length);
       datum = PointerGetDatum(memcpy(&values[used], DatumGetPointer(datum), bytes));
       used += MAXALIGN(bytes);
     });
   }
 
-  // Leaves the values of dropped entries behind. A block that is large enough keeps its size, so
+  // Leaves the values of dropped candidates behind. A block that is large enough keeps its size, so
   // that the allocator can hand the old one to the next group that moves.
   void move_values(size_t bytes, MemoryContext context) {
     char* const old = values.data();
     if (4 * bytes <= 5 * values.size()) bytes = values.size();
     values = {static_cast<char*>(MemoryContextAllocHuge(context, bytes)), bytes};
     used = 0;
-    for (Entry& entry : best.items()) copy_values(entry);
+    for (Candidate& candidate : best.items()) copy_values(candidate);
     if (old != nullptr) pfree(old);
   }
 
@@ -135,12 +136,12 @@ struct State {
   static constexpr size_t kSlack = 2;
 
   Ranking* ranking;
-  Shortlist<Entry> best;
-  std::span<char> values = {};  // what the entries' datums point to
+  Shortlist<Candidate> best;
+  std::span<char> values = {};  // what the candidates' datums point to
   size_t used = 0;
 };
 
-// A serialised state is this, then each entry's value and score.
+// A serialised state is this, then each candidate's value and score.
 struct Header {
   Signature signature;
   uint32_t k;
@@ -169,13 +170,13 @@ Datum add(FunctionCallInfo fcinfo, Direction direction) {
   Ranking& ranking = Ranking::of(fcinfo, [&] { return signature_of(fcinfo, direction); });
   State* state = state_argument(fcinfo, 0);
   if (PG_ARGISNULL(2)) return return_state(fcinfo, state);
-  const Entry entry{fcinfo->args[1], PG_GETARG_DATUM(2)};
+  const Candidate candidate{fcinfo->args[1], PG_GETARG_DATUM(2)};
   if (state == nullptr) {
     state = State::make(context, ranking, k);
-    state->reserve(rows_in_hashed_group(fcinfo), entry, context);
+    state->reserve(rows_in_hashed_group(fcinfo), candidate, context);
   }
   state->require_k(k);
-  state->offer(entry, context);
+  state->offer(candidate, context);
   return return_state(fcinfo, state);
 }
 
@@ -192,12 +193,12 @@ PGK_SQL_FUNCTION(pg_kernels_top_k_combine) {
   if (other == nullptr) return return_state(fcinfo, state);
   if (state == nullptr) {
     state = State::make(context, *other->ranking, other->best.k());
-    const std::span<const Entry> first = other->best.items();
+    const std::span<const Candidate> first = other->best.items();
     if (!first.empty())
       state->reserve(rows_in_hashed_group(fcinfo) * first.size(), first[0], context);
   }
   state->require_k(other->best.k());
-  for (const Entry& entry : other->best.items()) state->offer(entry, context);
+  for (const Candidate& candidate : other->best.items()) state->offer(candidate, context);
   return return_state(fcinfo, state);
 }
 
@@ -205,9 +206,9 @@ PGK_SQL_FUNCTION(pg_kernels_top_k_serialize) {
   aggregate_context(fcinfo);
   const State& state = *state_argument(fcinfo, 0);
   const auto for_datums = [&](const auto& use) {
-    for (const Entry& entry : state.best.items()) {
-      use(entry.value, state.ranking->value_type);
-      use(NullableDatum{entry.score, false}, state.ranking->score_type);
+    for (const Candidate& candidate : state.best.items()) {
+      use(candidate.value, state.ranking->value_type);
+      use(NullableDatum{candidate.score, false}, state.ranking->score_type);
     }
   };
   size_t bytes = VARHDRSZ + sizeof(Header);
@@ -237,11 +238,11 @@ PGK_SQL_FUNCTION(pg_kernels_top_k_deserialize) {
   State* const state = State::make(CurrentMemoryContext,
                                    Ranking::of(fcinfo, [&] { return header.signature; }), header.k);
   for (uint32_t i = 0; i < header.count; ++i) {
-    Entry entry{};
+    Candidate candidate{};
     bool no_score = false;
-    entry.value.value = datumRestore(&next, &entry.value.isnull);
-    entry.score = datumRestore(&next, &no_score);
-    state->offer(entry, CurrentMemoryContext);
+    candidate.value.value = datumRestore(&next, &candidate.value.isnull);
+    candidate.score = datumRestore(&next, &no_score);
+    state->offer(candidate, CurrentMemoryContext);
   }
   PG_RETURN_POINTER(state);
 }
@@ -251,18 +252,18 @@ PGK_SQL_FUNCTION(pg_kernels_top_k_final) {
   const State* const state = state_argument(fcinfo, 0);
   if (state == nullptr) PG_RETURN_NULL();
   // A window may go on adding to the state, so it stays a heap.
-  const std::span<Entry> entries = allocate<Entry>(state->best.items().size());
-  std::ranges::copy(state->best.items(), entries.begin());
-  heap_sort(entries, state->ranking->better());
+  const std::span<Candidate> candidates = allocate<Candidate>(state->best.items().size());
+  std::ranges::copy(state->best.items(), candidates.begin());
+  heap_sort(candidates, state->ranking->better());
 
-  const std::span<Datum> values = allocate<Datum>(entries.size());
-  const std::span<bool> nulls = allocate<bool>(entries.size());
-  for (size_t i = 0; i < entries.size(); ++i) {
-    values[i] = entries[i].value.value;
-    nulls[i] = entries[i].value.isnull;
+  const std::span<Datum> values = allocate<Datum>(candidates.size());
+  const std::span<bool> nulls = allocate<bool>(candidates.size());
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    values[i] = candidates[i].value.value;
+    nulls[i] = candidates[i].value.isnull;
   }
   const Type& type = state->ranking->value_type;
-  int length = static_cast<int>(entries.size());
+  int length = static_cast<int>(candidates.size());
   int lower_bound = 1;
   PG_RETURN_ARRAYTYPE_P(construct_md_array(values.data(), nulls.data(), 1, &length, &lower_bound,
                                            type.oid, type.length, type.by_value, type.alignment));
