@@ -33,7 +33,7 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.flags | $(BUILD)/host.flags
 	$(NVCC) $(COMMON_FLAGS) $(CUDA_FLAGS) -MMD -MP -c -o $@ $<
 
 # The few that call CUDA code if there is any. The others serve builds with it and without.
-CUDA_CALLERS := $(call objects,$(shell grep -rl --include='*.cpp' PGK_CUDA src test))
+CUDA_CALLERS := $(call objects,$(wildcard src/engine/daemon/*.cpp) test/unit/devices.cpp)
 $(CUDA_CALLERS): private HOST_FLAGS += $(WITH_CUDA)
 $(CUDA_CALLERS): $(BUILD)/cuda.flags
 

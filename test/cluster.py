@@ -91,7 +91,7 @@ class Cluster:
         with self.log_file.open("ab") as log:
             self._postmaster = subprocess.Popen(
                 [*self._launcher, self.installation.bindir / "postgres", "-D", self.data_dir],
-                env=self.client_env() | self.installation.server_env() | self.env,
+                env=self.client_env() | self.installation.server_env(self.root) | self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -11,6 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from test.shims import compile_library
+
 
 class Installation:
     """The folders that a pg_config reports; by default $PG_CONFIG, or the one on the path."""
@@ -25,14 +27,21 @@ class Installation:
         self.library = self.pkglibdir / "pg_kernels.so"
         self.engine = self.pkglibdir / "pg_kernels_engine"
 
-    def server_env(self) -> dict[str, str]:
+    def server_env(self, scratch: Path) -> dict[str, str]:
         """What a server needs in order to load the library, if that was built with ASan."""
         linked = subprocess.run(["ldd", self.library], capture_output=True, text=True).stdout
         if not re.search(r"libasan\.", linked):
             return {}
         # ASan must come first, and find the C++ library to intercept. PostgreSQL frees little.
         runtimes = re.findall(r"lib(?:asan|stdc\+\+)\.\S+ => (\S+)", linked)
-        return {"LD_PRELOAD": " ".join(runtimes), "ASAN_OPTIONS": "detect_leaks=0"}
+        # As it starts, ASan looks for this function. If p11-kit's newlocale() starts it, the
+        # message about the failed look-up breaks the C library's locale lock, and the server hangs.
+        demangler = scratch / "demangler.so"
+        compile_library("void* swift_demangle(void) { return 0; }", demangler)
+        return {
+            "LD_PRELOAD": " ".join([*runtimes, str(demangler)]),
+            "ASAN_OPTIONS": "detect_leaks=0",
+        }
 
     def copy_to(self, root: Path) -> "Installation":
         """PostgreSQL finds its folders relative to its programs, so the copy stands alone."""

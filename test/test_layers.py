@@ -9,8 +9,13 @@ from test.examples import ROOT
 SOURCE = ROOT / "src"
 LAYERS = sorted(folder.name for folder in SOURCE.iterdir())
 KERNELS = set(LAYERS) - {"postgres", "engine", "runtime"}
-MATCHING = {"text", "search", "measures", "matrix"}
-BELOW = {"postgres": {"engine", *KERNELS}, "engine": KERNELS} | dict.fromkeys(MATCHING, MATCHING)
+BELOW = {
+    "postgres": {"engine", *KERNELS},
+    "engine": KERNELS,
+    "matrix": {"measures", "search", "text"},
+    "measures": {"search", "text"},
+    "search": {"text"},
+}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
@@ -22,3 +27,11 @@ def test_layer_includes_only_those_below(layer):
     }
     assert included <= {layer, "runtime", *BELOW.get(layer, ())}
     assert layer in included
+
+
+@pytest.mark.parametrize("layer", ["search", "text", "engine"])
+def test_layer_names_no_formula(layer):
+    files = list((SOURCE / layer).rglob("*.*"))
+    assert files
+    formula = re.compile(r"[Jj]aro|[Ww]inkler|prefix_weight|Sketch|record::")
+    assert [file.name for file in files if formula.search(file.read_text())] == []

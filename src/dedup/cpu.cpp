@@ -36,8 +36,8 @@ void mark_repeats(Context& context, const NumberKeys<1>& keys, std::span<uint64_
 template <class Keys>
 void mark_repeats(Context& context, const Keys& keys, std::span<uint64_t> duplicates) {
   const size_t count = keys.column.size();
-  const Passes passes(keys.column, context.memory - duplicates.size_bytes());
-  const Buffer<uint64_t> slots(passes.slots);
+  const Passes passes(keys.column, context.memory.share() - duplicates.size_bytes());
+  const Buffer<uint64_t> slots(context.memory, passes.slots);
   const FirstTable<Keys> shared_table{keys, slots};
   const size_t grain = grain_for(count, keys.column.bytes.size());
 
@@ -66,7 +66,7 @@ void mark_repeats(Context& context, const Keys& keys, std::span<uint64_t> duplic
 }  // namespace
 
 void Job::run(Context& context, Sink& sink) const {
-  const Buffer<uint64_t> duplicates(result_words());
+  const Buffer<uint64_t> duplicates(context.memory, result_words());
   with_keys(values, [&](const auto& keys) { mark_repeats(context, keys, duplicates); });
   sink.produce<uint64_t>(duplicates.size(), [&](size_t first, std::span<uint64_t> batch) {
     parallel_copy<uint64_t>(context, duplicates.subspan(first, batch.size()), batch.data());

@@ -1,17 +1,17 @@
-// Every job there is.
+// Every job there is: work that runs from start to end in one go. Searches are sessions instead.
 #pragma once
 
 #include <variant>
 
 #include "binom/job.h"
 #include "dedup/job.h"
-#include "search/jobs.h"
+#include "matrix/job.h"
+#include "measures/clusters_job.h"
 #include "top_k/job.h"
 
 namespace pgk::engine {
 
-using Job = std::variant<jaro_winkler::MatrixJob, jaro_winkler::JoinJob, jaro_winkler::BestJob,
-                         jaro_winkler::ClustersJob, dedup::Job, top_k::Job, binom::Job>;
+using Job = std::variant<matrix::Job, measures::ClustersJob, dedup::Job, top_k::Job, binom::Job>;
 
 inline Estimate estimate(const Job& job) {
   return std::visit([](const auto& kind) { return kind.estimate(); }, job);

@@ -1,9 +1,9 @@
 // The matrix on the GPU: launches the kernels that each band's rows need, and fetches its cells.
 #include "matrix/grid.h"
 #include "matrix/kernels.cuh"
-#include "search/tuning.h"
+#include "matrix/tuning.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::matrix {
 namespace {
 
 // Steps of matching in one launch: some milliseconds.
@@ -17,47 +17,47 @@ class GpuGridScorer : public GridScorer {
         rows_(gpu, grid.rows, Range::of(0, grid.rows.size())),
         planes_(gpu, grid.rows, rows_, grid.alphabet_size),
         columns_(gpu, grid.columns, Range::of(0, grid.columns.size())),
-        column_records_(gpu.upload(grid.column_records)) {
-    const std::span<const DistinctText> records = grid.columns.records;
-    const auto is_short = [](const DistinctText& record) { return record.length <= kShortLength; };
-    all_short_ = std::ranges::find_if_not(records, is_short) - records.begin();
-    any_short_ = records.rend() - std::find_if(records.rbegin(), records.rend(), is_short);
+        column_texts_(gpu.upload(grid.column_texts)) {
+    const std::span<const DistinctText> texts = grid.columns.texts;
+    const auto is_short = [](const DistinctText& text) { return text.length <= kShortLength; };
+    all_short_ = std::ranges::find_if_not(texts, is_short) - texts.begin();
+    any_short_ = texts.rend() - std::find_if(texts.rbegin(), texts.rend(), is_short);
   }
 
   size_t band_rows() const override {
     const size_t resident = DeviceTexts::bytes(grid_.rows, rows_.range) +
                             DeviceTexts::bytes(grid_.columns, columns_.range) + 2 * kMiB;
     const size_t cells = std::min(kGpuBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
-    return std::max<size_t>(cells / column_records_.size(), 1);
+    return std::max<size_t>(cells / column_texts_.size(), 1);
   }
 
   void write(const Band& band, Sink& sink) override {
     const size_t width = grid_.columns.size();
-    const auto records = gpu_.upload(band.records);
+    const auto texts = gpu_.upload(band.texts);
     const auto places = gpu_.upload(band.places);
-    const auto scores = gpu_.allocate<float>(records.size() * width);
-    const auto cells = gpu_.allocate<float>(places.size() * column_records_.size());
+    const auto scores = gpu_.allocate<float>(texts.size() * width);
+    const auto cells = gpu_.allocate<float>(places.size() * column_texts_.size());
     score_long_rows(band, scores.data());
 
     const size_t launch_rows = std::max<size_t>(
         kLaunchSteps / (grid_.columns.symbols.size() + width) / most_words(band), 1);
-    gpu_.context.for_ranges_in_order(records.size(), launch_rows, [&](size_t begin, size_t end) {
+    gpu_.context.for_ranges_in_order(texts.size(), launch_rows, [&](size_t begin, size_t end) {
       const GridArguments arguments{grid_.scoring,
                                     rows_.view,
                                     planes_.view,
                                     columns_.view,
                                     static_cast<uint32_t>(width),
-                                    records.subspan(begin, end - begin),
+                                    texts.subspan(begin, end - begin),
                                     &scores[begin * width]};
-      const RowKinds kinds = kinds_of(band.records.subspan(begin, end - begin));
+      const RowKinds kinds = kinds_of(band.texts.subspan(begin, end - begin));
       gpu_.compute([&](cudaStream_t) {
         launch_scoring(arguments, kinds);
-        if (end < records.size()) return;
+        if (end < texts.size()) return;
         gpu_.launch<kSpreadThreads>(spread, ceil_div(cells.size(), kSpreadCells), scores.data(),
-                                    arguments.width, places.data(), column_records_.data(),
-                                    column_records_.size(), cells.data(), cells.size());
+                                    arguments.width, places.data(), column_texts_.data(),
+                                    column_texts_.size(), cells.data(), cells.size());
       });
-      band.advance(share(kinds.on_gpu, records.size()));
+      band.advance(share(kinds.on_gpu, texts.size()));
     });
     sink.produce<float>(cells.size(), [&](size_t first, std::span<float> batch) {
       gpu_.download(&cells[first], batch);
@@ -73,15 +73,15 @@ class GpuGridScorer : public GridScorer {
 
   size_t most_words(const Band& band) const {
     uint32_t longest = 1;
-    for (const uint32_t record : band.records)
-      longest = std::max(longest, grid_.rows.texts[record].length);
+    for (const uint32_t text : band.texts)
+      longest = std::max(longest, grid_.rows.fields[text].length);
     return ceil_div(std::min(longest, kMaxBitParallel), 32);
   }
 
-  RowKinds kinds_of(std::span<const uint32_t> records) const {
+  RowKinds kinds_of(std::span<const uint32_t> texts) const {
     RowKinds kinds;
-    for (const uint32_t record : records) {
-      const Symbols row = grid_.rows.view()[record];
+    for (const uint32_t text : texts) {
+      const Symbols row = grid_.rows.view()[text];
       const uint32_t length = row.size();
       if (kLongQueries.contains(length)) continue;
       ++kinds.on_gpu;
@@ -113,20 +113,19 @@ class GpuGridScorer : public GridScorer {
   }
 
   void score_long_rows(const Band& band, float* scores) {
-    const std::span<const uint32_t> records = band.records;
+    const std::span<const uint32_t> texts = band.texts;
     const size_t width = grid_.columns.size();
-    const auto is_long = [&](uint32_t record) {
-      return kLongQueries.contains(grid_.rows.texts[record].length);
+    const auto is_long = [&](uint32_t text) {
+      return kLongQueries.contains(grid_.rows.fields[text].length);
     };
-    for (auto run = records.begin();
-         (run = std::find_if(run, records.end(), is_long)) != records.end();) {
-      const auto limit =
-          run + std::min<ptrdiff_t>(records.end() - run, ceil_div(kBandCells, width));
+    for (auto run = texts.begin();
+         (run = std::find_if(run, texts.end(), is_long)) != texts.end();) {
+      const auto limit = run + std::min<ptrdiff_t>(texts.end() - run, ceil_div(kBandCells, width));
       const std::span<const uint32_t> rows(run, std::find_if_not(run, limit, is_long));
-      const Buffer<float> found(rows.size() * width);
+      const Buffer<float> found(gpu_.context.memory, rows.size() * width);
       score_rows(gpu_.context, grid_, rows, found.data(),
-                 [&](double part) { band.advance(part * share(rows.size(), records.size())); });
-      gpu_.upload<float>(found, scores + (run - records.begin()) * width);
+                 [&](double part) { band.advance(part * share(rows.size(), texts.size())); });
+      gpu_.upload<float>(found, scores + (run - texts.begin()) * width);
       run += std::ssize(rows);
     }
   }
@@ -136,15 +135,15 @@ class GpuGridScorer : public GridScorer {
   const DeviceTexts rows_;
   const DevicePlanes planes_;
   const DeviceTexts columns_;
-  const DeviceArray<uint32_t> column_records_;
+  const DeviceArray<uint32_t> column_texts_;
   uint32_t all_short_;  // the columns before this are all short
   uint32_t any_short_;  // none is from this on
 };
 
 }  // namespace
 
-std::unique_ptr<GridScorer> gpu_grid_scorer(Gpu& gpu, const Grid& grid) {
+std::unique_ptr<GridScorer> grid_scorer(Gpu& gpu, const Grid& grid) {
   return std::make_unique<GpuGridScorer>(gpu, grid);
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::matrix

@@ -3,23 +3,26 @@
 
 #include <memory>
 
+#include "measures/jaro_winkler/score.h"
 #include "runtime/job.h"
 #include "text/distinct_texts.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::matrix {
+
+using jaro_winkler::Scoring;
 
 struct Grid {
   const DistinctTexts& rows;
   const DistinctTexts& columns;
-  std::span<const uint32_t> column_records;  // for each column of the result
+  std::span<const uint32_t> column_texts;  // for each column of the result
   Scoring scoring;
   size_t alphabet_size;
 };
 
 // Consecutive rows of a matrix.
 struct Band {
-  std::span<const uint32_t> records;  // the distinct ones
-  std::span<const uint32_t> places;   // each row's among those
+  std::span<const uint32_t> texts;   // the distinct ones
+  std::span<const uint32_t> places;  // each row's among those
   Advance advance;
 };
 
@@ -30,12 +33,12 @@ class GridScorer {
   virtual void write(const Band& band, Sink& sink) = 0;
 };
 
-std::unique_ptr<GridScorer> cpu_grid_scorer(Context& context, const Grid& grid);
-std::unique_ptr<GridScorer> gpu_grid_scorer(Gpu& gpu, const Grid& grid);
+std::unique_ptr<GridScorer> grid_scorer(Context& context, const Grid& grid);
+std::unique_ptr<GridScorer> grid_scorer(Gpu& gpu, const Grid& grid);
 
-// Writes scores[i][column record] for each rows[i], on the cores. The GPU leaves rows longer than
+// Writes scores[i][distinct column] for each rows[i], on the CPU. The GPU leaves rows longer than
 // kMaxBitParallel to it.
 void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> rows, float* scores,
                 const Advance& advance);
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::matrix

@@ -1,9 +1,13 @@
 // The matrix's kernels. A lane holds one column; a row is the same for all of a block's lanes.
 #pragma once
 
-#include "text/gpu_texts.cuh"
+#include "measures/jaro_winkler/planes.cuh"
 
-namespace pgk::jaro_winkler {
+namespace pgk::matrix {
+
+using jaro_winkler::FastDivisor;
+using jaro_winkler::kMaxPrefix;
+using jaro_winkler::Scoring;
 
 // Short texts in a small alphabet, which is most of them, are matched by tables in shared memory.
 constexpr int kShortLength = 32;
@@ -17,11 +21,11 @@ struct GridArguments {
   Planes planes;
   TextsView columns;
   uint32_t width;
-  std::span<const uint32_t> band;  // row records
+  std::span<const uint32_t> band;  // row texts
   float* scores;                   // [place in band][column]
 
   __device__ bool is_short_row(uint32_t row) const {
-    return rows.texts[row].length <= kShortLength && planes.depths[row] <= kTableDepth;
+    return rows.fields[row].length <= kShortLength && planes.depths[row] <= kTableDepth;
   }
 };
 
@@ -32,11 +36,11 @@ __global__ void score_any(const __grid_constant__ GridArguments a, Range lengths
   const uint32_t place = blockIdx.x / blocks_across;
   const uint32_t column = columns.begin + blockIdx.x % blocks_across * kBlockThreads + threadIdx.x;
   const uint32_t row = a.band[place];
-  if (column >= columns.end || !lengths.contains(a.rows.texts[row].length)) return;
+  if (column >= columns.end || !lengths.contains(a.rows.fields[row].length)) return;
   const Symbols text = a.columns[column];
   if (a.is_short_row(row) && text.size() <= kShortLength) return;
-  a.scores[size_t{place} * a.width + column] =
-      static_cast<float>(score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
+  a.scores[size_t{place} * a.width + column] = static_cast<float>(
+      jaro_winkler::score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
 }
 
 struct ShortRows {
@@ -61,7 +65,7 @@ __device__ void score_short_column(const GridArguments& a, const ShortRows& rows
     const int length = rows.lengths[row];
     if (length < 0) continue;
     // The window at symbol j is the high word of this, shifted left by j.
-    const int distance = reach(length, column.count);
+    const int distance = jaro_winkler::reach(length, column.count);
     const uint64_t window = ((uint64_t{2} << 2 * distance) - 1) << (32 - distance);
 
     uint32_t same[Length];
@@ -87,8 +91,9 @@ __device__ void score_short_column(const GridArguments& a, const ShortRows& rows
 #pragma unroll
     for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
 
-    const double value = score_by(a.scoring, divisor(length), column, divisor(matches),
-                                  __popc(out_of_order), __popc(in_place & ~(in_place + 1)));
+    const double value =
+        jaro_winkler::score_by(a.scoring, divisor(length), column, divisor(matches),
+                               __popc(out_of_order), __popc(in_place & ~(in_place + 1)));
     if (wanted) *scores = static_cast<float>(value);
   }
 }
@@ -131,7 +136,7 @@ __global__ __launch_bounds__(kBlockThreads,
 
   // The longest columns first, so that the last blocks to finish are short ones.
   const uint32_t column = (gridDim.x - 1 - blockIdx.x) / blocks_down * kBlockThreads + threadIdx.x;
-  const bool wanted = column < end && a.columns.texts[column].length <= kShortLength;
+  const bool wanted = column < end && a.columns.fields[column].length <= kShortLength;
   const Symbols text = wanted ? a.columns[column] : Symbols();
   int longest = static_cast<int>(text.size());
   for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) {
@@ -147,15 +152,15 @@ constexpr int kSpreadThreads = 1024;
 constexpr int kSpreadCells = 16;
 __global__ __launch_bounds__(kSpreadThreads) void spread(
     const float* __restrict__ scores, uint32_t width, const uint32_t* __restrict__ places,
-    const uint32_t* __restrict__ column_records, uint32_t columns, float* __restrict__ cells,
+    const uint32_t* __restrict__ column_texts, uint32_t columns, float* __restrict__ cells,
     uint32_t count) {
 #pragma unroll 4
   for (int i = 0; i < kSpreadCells; ++i) {
     const uint32_t cell = (blockIdx.x * kSpreadCells + i) * kSpreadThreads + threadIdx.x;
     const uint32_t read = std::min(cell, count - 1);
-    const float value = scores[places[read / columns] * width + column_records[read % columns]];
+    const float value = scores[places[read / columns] * width + column_texts[read % columns]];
     if (cell < count) cells[cell] = value;
   }
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::matrix

@@ -1,7 +1,9 @@
 #include "runtime/buffer.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdlib>
 #include <new>
 
 namespace pgk {
@@ -18,16 +20,23 @@ std::byte* align_up(void* address, size_t alignment) {
 
 void prefer_huge_pages(void* start, size_t bytes) {
   if (bytes < kHugePage) return;
-  std::byte* const first = align_up(start, kHugePage);
-  const size_t whole = (static_cast<std::byte*>(start) + bytes - first) / kHugePage * kHugePage;
-  madvise(first, whole, MADV_HUGEPAGE);  // only advice: it may fail
+  // Advice on a part would split the block's mapping, which realloc could then not move as a whole.
+  const size_t into_page = reinterpret_cast<uintptr_t>(start) % getpagesize();
+  // Only advice: it may fail.
+  madvise(static_cast<std::byte*>(start) - into_page, into_page + bytes, MADV_HUGEPAGE);
 }
 
-Allocation::Allocation(size_t bytes) {
+Allocation::Allocation(Memory& memory, size_t bytes) {
   if (bytes == 0) return;
-  block_.reset(std::calloc(bytes + kCacheLine, 1));
+  block_ = {std::calloc(bytes + kCacheLine, 1), Free{&memory, bytes}};
   if (!block_) throw std::bad_alloc();
+  memory.take(bytes);
   prefer_huge_pages(block_.get(), bytes);
+}
+
+void Allocation::Free::operator()(void* block) const {
+  std::free(block);
+  memory->give_back(bytes);
 }
 
 void* Allocation::start() const { return block_ ? align_up(block_.get(), kCacheLine) : nullptr; }

@@ -1,31 +1,32 @@
 // Working arrays that cost nothing until they are touched.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
 
-#include "runtime/portable.h"
+#include "runtime/memory.h"
 
 namespace pgk {
 
 // Fresh pages are the main cost of most calls; huge ones fault several times faster.
 void prefer_huge_pages(void* start, size_t bytes);
 
-// Zeroed memory on a cache line's boundary.
+// Zeroed memory on a cache line's boundary, counted for as long as it is held.
 class Allocation {
  public:
   Allocation() = default;
-  explicit Allocation(size_t bytes);
+  Allocation(Memory& memory, size_t bytes);
   void* start() const;
 
  private:
   struct Free {
-    void operator()(void* block) const { std::free(block); }
+    Memory* memory;
+    size_t bytes;
+    void operator()(void* block) const;
   };
-  std::unique_ptr<void, Free> block_;
+  std::unique_ptr<void, Free> block_{nullptr, Free{}};
 };
 
 // A zeroed array. Unlike std::vector it leaves its pages to the threads that first write them.
@@ -35,7 +36,7 @@ class Buffer : public std::span<T> {
 
  public:
   Buffer() = default;
-  explicit Buffer(size_t count) : allocation_(count * sizeof(T)) {
+  Buffer(Memory& memory, size_t count) : allocation_(memory, count * sizeof(T)) {
     view() = {static_cast<T*>(allocation_.start()), count};
   }
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }

@@ -6,7 +6,7 @@
 #include <bit>
 #include <functional>
 
-#include "runtime/portable.h"
+#include "runtime/memory.h"
 
 namespace pgk {
 
@@ -44,8 +44,8 @@ class Context {
     }
   }
 
-  // Between the least and the most of the job's Estimate::memory.
-  size_t memory = SIZE_MAX;
+  // Its share starts between the least and the most of the job's Estimate::memory.
+  Memory memory;
 
  private:
   std::atomic<double> progress_ = 0;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <memory>
+#include <utility>
 
 namespace pgk {
 namespace {
@@ -136,19 +137,21 @@ class SharedContext::Loop : public std::enable_shared_from_this<Loop> {
 
 SharedContext::SharedContext(Cores& cores, std::function<void()> throw_if_stopped)
     : cores_(cores), throw_if_stopped_(std::move(throw_if_stopped)) {
-  enter(cores_);
+  resume();
 }
 
-SharedContext::~SharedContext() { leave(cores_); }
+SharedContext::~SharedContext() { pause(); }
 
-void SharedContext::enter(Cores& cores) {
-  ++cores.jobs_;
-  cores.acquire();
+void SharedContext::resume() {
+  if (std::exchange(has_core_, true)) return;
+  ++cores_.jobs_;
+  cores_.acquire();
 }
 
-void SharedContext::leave(Cores& cores) {
-  --cores.jobs_;
-  cores.release();
+void SharedContext::pause() {
+  if (!std::exchange(has_core_, false)) return;
+  --cores_.jobs_;
+  cores_.release();
 }
 
 void SharedContext::check() {

@@ -44,7 +44,7 @@ class Cores {
   Workers workers_;
 };
 
-// One job's use of the cores. The thread that makes it holds a core until it ends.
+// One job's use of the cores. The thread that makes it holds a core until it pauses or ends.
 class SharedContext : public Context {
  public:
   // `throw_if_stopped` is called from any of the job's threads.
@@ -55,24 +55,17 @@ class SharedContext : public Context {
   void for_each(size_t count, const std::function<void(size_t)>& task) override;
   size_t threads() const override { return cores_.limit(); }
 
-  // Gives up the thread's core for as long as it waits for something else.
-  class Pause {
-   public:
-    explicit Pause(SharedContext& context) : cores_(context.cores_) { leave(cores_); }
-    ~Pause() { enter(cores_); }
-    Pause(const Pause&) = delete;
-
-   private:
-    Cores& cores_;
-  };
+  // Give up the job's core while it waits for something else, and wait for one again. Another
+  // thread may be the one to resume.
+  void pause();
+  void resume();
 
  private:
   class Loop;
-  static void enter(Cores& cores);
-  static void leave(Cores& cores);
 
   Cores& cores_;
   std::function<void()> throw_if_stopped_;
+  bool has_core_ = false;
   Loop* loop_ = nullptr;  // the for_each in progress
 };
 

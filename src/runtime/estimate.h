@@ -42,7 +42,7 @@ inline size_t row_result_bytes(double rows, size_t row_bytes) {
 }
 
 // A quarter of the result, so that writing and reading overlap.
-inline size_t batch_bytes(const Estimate& estimate, size_t at_most) {
+inline size_t slot_bytes(const Estimate& estimate, size_t at_most) {
   const size_t whole = std::min(estimate.result_bytes, 256 * kKiB);
   return round_up(std::clamp<size_t>(std::max(whole, estimate.result_bytes / 4), 1, at_most), 64);
 }

@@ -99,7 +99,9 @@ template <class Keys>
 class KeyIndex {
  public:
   KeyIndex(Context& context, const Keys& keys, size_t count, size_t grain, Presence present = {})
-      : firsts(count), slots_(slots_for(count)), table_{keys, slots_} {
+      : firsts(context.memory, count),
+        slots_(context.memory, slots_for(count)),
+        table_{keys, slots_} {
     clear_slots(context, slots_);
     context.for_ranges(count, grain, [&](size_t begin, size_t end) {
       table_.for_hashes(begin, end, [&](uint32_t position, uint64_t hash) {

@@ -132,12 +132,13 @@ GpuInfo open_gpu() {
           "compute capability " + std::to_string(card.major) + "." + std::to_string(card.minor)};
 }
 
-std::chrono::duration<double> with_gpu(Context& context, size_t memory,
-                                       const std::function<void(Gpu&)>& job) {
-  Gpu gpu(context, memory);
-  job(gpu);
-  return gpu.kernel_time();
+std::shared_ptr<Gpu> borrow_gpu(Context& context, size_t memory) {
+  return std::make_shared<Gpu>(context, memory);
 }
+
+Context& context_of(Gpu& gpu) { return gpu.context; }
+
+double kernel_seconds(const Gpu& gpu) { return gpu.kernel_time().count(); }
 
 void trim_gpu_memory(size_t bytes) { cudaMemPoolTrimTo(memory_pool, bytes); }
 

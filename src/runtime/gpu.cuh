@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <chrono>
 #include <memory>
 #include <span>
 
@@ -96,6 +97,9 @@ class Gpu {
     kernel<<<ceil_div(threads, BlockThreads), BlockThreads, 0, stream_>>>(arguments...);
     check_cuda(cudaGetLastError());
   }
+
+  // What is left of `memory`.
+  size_t room() const { return memory - allocated_; }
 
   // Threads that the card holds at once.
   static size_t resident_threads();

@@ -2,8 +2,7 @@
 // callers of the rest test the macro PGK_CUDA.
 #pragma once
 
-#include <chrono>
-#include <functional>
+#include <memory>
 #include <string>
 
 #include "runtime/context.h"
@@ -33,9 +32,13 @@ class GpuOutOfMemory : public Error {
 // Opens the first visible GPU. Takes a quarter of a second. If it fails, it may be tried again.
 GpuInfo open_gpu();
 
-// Lends a stream and `memory` bytes to a job. Returns the time that its kernels took.
-std::chrono::duration<double> with_gpu(Context& context, size_t memory,
-                                       const std::function<void(Gpu&)>& job);
+// Lends a stream and `memory` bytes to a job.
+std::shared_ptr<Gpu> borrow_gpu(Context& context, size_t memory);
+Context& context_of(Gpu& gpu);
+double kernel_seconds(const Gpu& gpu);
+
+// So that one template serves both devices.
+inline Context& context_of(Context& context) { return context; }
 
 // Of the memory that is kept between jobs, returns all but `bytes` to the driver.
 void trim_gpu_memory(size_t bytes);

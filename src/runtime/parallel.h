@@ -31,7 +31,7 @@ auto parallel_select(Context& context, size_t count, size_t grain, const Wanted&
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  Buffer<decltype(make(0))> selected(starts.back());
+  Buffer<decltype(make(0))> selected(context.memory, starts.back());
   context.for_ranges(count, grain, [&](size_t begin, size_t end) {
     size_t next = starts[begin / grain];
     for (size_t i = begin; i < end; ++i) {
@@ -76,7 +76,7 @@ void parallel_sort(Context& context, Buffer<T>& items, const Less& less) {
   for (size_t i = grain; i < count; i += grain) sorted = sorted && !less(items[i], items[i - 1]);
   if (sorted) return;
 
-  Buffer<T> merged(count);
+  Buffer<T> merged(context.memory, count);
   for (size_t run = grain; run < count; run *= 2) {
     context.for_ranges(count, grain, [&](size_t begin, size_t end) {
       const size_t first = begin - begin % (2 * run);

@@ -1,11 +1,11 @@
-// A run of rows, columns, tiles or lengths.
+// A run of queries, targets, tiles or lengths.
 #pragma once
 
 #include <algorithm>
 
 #include "runtime/portable.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
 struct Range {
   uint32_t begin;
@@ -23,4 +23,4 @@ struct Range {
   }
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

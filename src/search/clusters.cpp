@@ -1,14 +1,13 @@
-#include "search/jobs.h"
-#include "search/targets.h"
+#include "search/clusters.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
 // Disjoint sets that threads may merge at the same time. A set's root is its least member.
 class Components {
  public:
   // Links are distances to a lesser member, so that zeroed memory is all roots.
-  explicit Components(size_t count) : links_(count) {}
+  Components(Memory& memory, size_t count) : links_(memory, count) {}
 
   uint32_t root(uint32_t member) const {
     while (const uint32_t link = Relaxed(links_[member]).load()) {
@@ -33,17 +32,20 @@ class Components {
 
 }  // namespace
 
-void ClustersJob::run(const Device& device, Sink& sink) const {
-  Context& context = device.context;
-  Search search(device, comparison);
-  const DistinctTexts& distinct = search.targets();
-  const size_t count = comparison.size(comparison.right);
+void write_clusters(Context& context, const PreparedTargets& targets, Scanner& scanner,
+                    size_t count, double cutoff, Sink& sink) {
+  const DistinctTexts& distinct = targets.texts();
+  // Each text is compared with itself and with the later ones of its block.
+  const Buffer<Range> ranges = targets.blocks_of(context, distinct);
+  context.for_ranges(ranges.size(), kGrain, [&](size_t begin, size_t end) {
+    for (size_t text = begin; text < end; ++text) ranges[text].begin = text;
+  });
 
-  // Equal records belong together only if they match something, if only each other: with a NULL
+  // Equal entries belong together only if they match something, if only each other: with a NULL
   // field they may not.
-  const Components components(count);
-  const Buffer<uint8_t> matched(distinct.entries.size());
-  search.scan_itself(cutoff, [&](std::span<const Pair> pairs) {
+  const Components components(context.memory, count);
+  const Buffer<uint8_t> matched(context.memory, distinct.entries.size());
+  const auto link = [&](std::span<const Pair> pairs) {
     context.for_ranges(pairs.size(), kGrain / 4, [&](size_t begin, size_t end) {
       for (const Pair& pair : pairs.subspan(begin, end - begin)) {
         components.merge(distinct.position(pair.query), distinct.position(pair.target));
@@ -52,7 +54,17 @@ void ClustersJob::run(const Device& device, Sink& sink) const {
         }
       }
     });
-  });
+  };
+  const size_t spare_bytes =
+      useful_spare_pairs(distinct.size(), distinct.size()) * kBytesPerSparePair;
+  std::atomic<double> done = 0;
+  scanner.scan({.queries = distinct,
+                .ranges = ranges,
+                .part = Range::of(0, distinct.size()),
+                .cutoff = cutoff,
+                .spare_pairs = context.memory.room(spare_bytes) / kBytesPerSparePair,
+                .consume = link,
+                .advance = [&](double step) { context.advance_to(done += step); }});
   context.for_ranges(distinct.entries.size(), kGrain, [&](size_t begin, size_t end) {
     for (size_t entry = begin; entry < end; ++entry) {
       const uint32_t first = distinct.first_equal(entry);
@@ -60,7 +72,7 @@ void ClustersJob::run(const Device& device, Sink& sink) const {
     }
   });
 
-  const Buffer<uint32_t> sizes(count);
+  const Buffer<uint32_t> sizes(context.memory, count);
   context.for_ranges_in_order(count, kGrain, [&](size_t begin, size_t end) {
     for (size_t position = begin; position < end; ++position) ++sizes[components.root(position)];
   });
@@ -72,4 +84,4 @@ void ClustersJob::run(const Device& device, Sink& sink) const {
   });
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

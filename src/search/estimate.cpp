@@ -1,162 +1,129 @@
-// What the jobs cost.
-#include <cmath>
+#include "search/estimate.h"
 
-#include "runtime/keys.h"
-#include "search/jobs.h"
-#include "search/targets.h"
+#include "search/clusters.h"
+#include "search/ranking.h"
 #include "text/gpu_memory.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
-// Each round reads the whole right side, so smaller ones would take too long.
-constexpr size_t kSmallestRoundBytes = 2 * kMiB;
-
-// The sizes that costs follow.
-struct Shape {
-  Shape(const Comparison& comparison, const Side& side)
-      : slices(side.texts.slices),
-        field_count(comparison.field_count()),
-        entries(comparison.size(side)),
-        bytes(side.texts.bytes.size()) {}
-
-  double count() const { return static_cast<double>(entries); }
-  // Relative to a person's name.
-  double text_size() const { return static_cast<double>(bytes) / std::max(count(), 1.0) / 20; }
-  size_t memory() const { return prepared_bytes(entries, field_count, bytes); }
-  size_t gpu_memory() const { return gpu_texts_bytes(entries, field_count, bytes); }
-  // The most that any `run` entries take.
-  size_t gpu_memory(size_t run) const {
-    uint32_t longest = 0;
-    for (const Slice& slice : slices) longest = std::max(longest, slice.size + 1);  // NULL is 0
-    run = std::min(run, entries);
-    return gpu_texts_bytes(run, field_count, std::min(bytes, run * field_count * longest));
-  }
-
-  std::span<const Slice> slices;
-  size_t field_count;
-  size_t entries;
-  size_t bytes;
-};
-
-double seconds_to_prepare(const Shape& left, const Shape& right) {
-  const double each = too_small_to_index(left.entries, right.entries) ? 60e-9 : 350e-9;
-  return 5e-6 + each * (left.count() * (0.5 + left.text_size() / 2) +
-                        right.count() * (0.5 + right.text_size() / 2));
-}
-
 // The share of all pairs whose blocks are equal, by a sample of each side.
-double share_in_one_block(const Comparison& comparison) {
+double share_in_one_block(const Column& queries, const Column& targets) {
   constexpr size_t kSample = 512;
-  const Column& right = comparison.right.blocks;
-  const Column& left = comparison.left.blocks.size() > 0 ? comparison.left.blocks : right;
-  if (!comparison.blocked || left.size() * right.size() < kSample * kSample) return 1;
+  if (queries.size() * targets.size() < kSample * kSample) return 1;
   const auto sampled = [](const Column& keys, size_t draw) {
     return ByteKeys::hash(ByteKeys{keys}.key((scramble(draw + 1) >> 32) % keys.size()), 0);
   };
   boost::unordered_flat_map<uint64_t, size_t> counts;
-  for (size_t draw = 0; draw < kSample; ++draw) ++counts[sampled(right, draw)];
+  for (size_t draw = 0; draw < kSample; ++draw) ++counts[sampled(targets, draw)];
   size_t equal = 1;
-  for (size_t draw = kSample; draw < 2 * kSample; ++draw) equal += counts[sampled(left, draw)];
+  for (size_t draw = kSample; draw < 2 * kSample; ++draw) equal += counts[sampled(queries, draw)];
   return std::min(share(equal, kSample * kSample), 1.0);
 }
 
+size_t host_bytes(const Side& side) {
+  return prepared_bytes(side.size(), side.field_count, side.texts.bytes.size());
+}
+
+// The most that any `run` entries take.
+size_t gpu_bytes(const Measure& measure, const Side& side, size_t run = SIZE_MAX) {
+  size_t symbols = side.texts.bytes.size();
+  if (run < side.size()) {
+    uint32_t longest = 0;
+    for (const Slice& slice : side.texts.slices)
+      longest = std::max(longest, slice.size + 1);  // NULL is 0
+    symbols = std::min(symbols, run * side.field_count * longest);
+  }
+  return gpu_texts_bytes(std::min(run, side.size()), side.field_count,
+                         measure.traits().summary_size, symbols);
+}
+
 // Targets get half of a search's memory and queries a quarter, but no tile or task can be divided.
-size_t least_gpu_memory(const Shape& left, const Shape& right) {
-  const size_t tiles = 2 * ceil_div(right.entries, kFewestTileTargets);
-  return tiles * sizeof(Tile) + right.field_count * sizeof(Weight) +
-         std::max({kLeastGpuSearchBytes, 2 * right.gpu_memory(kTileTargets) + kMiB,
-                   4 * left.gpu_memory(kGpuTaskQueries) + kMiB});
+size_t least_gpu_bytes(const Measure& measure, const Side& queries, const Side& targets) {
+  constexpr size_t kOptionBytesPerField = 64;
+  const size_t tiles = 2 * ceil_div(targets.size(), kFewestTileTargets);
+  return tiles * sizeof(Tile) + targets.field_count * kOptionBytesPerField +
+         std::max({kLeastGpuSearchBytes, 2 * gpu_bytes(measure, targets, kTileTargets) + kMiB,
+                   4 * gpu_bytes(measure, queries, kGpuTaskQueries) + kMiB});
 }
 
-// Costs of a search whose cutoff is about `cutoff`.
-Estimate estimate_search(const Comparison& comparison, const Shape& left, double pairs,
-                         double cutoff) {
-  const Shape right(comparison, comparison.right);
-  const double size = std::max((left.text_size() + right.text_size()) / 2, 0.2);
-  // The filter passes ten times more pairs for each 0.05 that the cutoff is lower, and more of
-  // longer texts. Small sides have tiles of mixed lengths and heads, whose bounds are loose.
-  const double compared = share_in_one_block(comparison);
-  const double passed = too_small_to_index(left.entries, right.entries)
-                            ? 1
-                            : std::min(1.0, std::pow(10, (0.75 - cutoff) * 20) * size * size +
-                                                40 / (compared * right.count()));
-  const double filter = comparison.weights.empty() ? 0.03e-9 : 1e-9;
-  const double scoring = compared * pairs * (filter + passed * 30e-9 * size);
-  const double preparing = seconds_to_prepare(left, right);
-  const size_t uploaded = left.gpu_memory() + right.gpu_memory();
-  const size_t least = least_gpu_memory(left, right);
-  return {.cpu_seconds = preparing + scoring,
-          .gpu_seconds = 4 * kGpuCallSeconds + scoring / 500 +
-                         static_cast<double>(uploaded) / kBusBytesPerSecond,
-          .gpu_host_seconds = preparing + static_cast<double>(uploaded) / kCopyBytesPerSecond,
-          .memory = {search_bytes(comparison), search_bytes(comparison)},
-          .gpu_memory = {least, std::max(least, 2 * uploaded + kAmpleGpuSearchBytes)},
-          .result_bytes = row_result_bytes(pairs, sizeof(Pair))};
-}
-
-// Adds the left side, which is taken in rounds, and `kept` pairs of `depth` an entry.
-void add_queries(Estimate& estimate, const Shape& left, size_t depth, size_t kept) {
-  const size_t all = left.memory() + kept * kBytesPerKeptPair;
-  const size_t one = left.memory() / std::max<size_t>(left.entries, 1) + depth * kBytesPerKeptPair;
-  estimate.memory.least += std::min(all, std::max(one, kSmallestRoundBytes));
-  estimate.memory.most += all;
+// `batches` like this one, of whose pairs `compared` are compared. Memory is for the targets, a
+// scan's spare pairs, and nothing that the caller keeps.
+Estimate estimate_scans(const Measure& measure, const Side& targets, const Batch& batch,
+                        double batches, double compared) {
+  Shape queries(batch.queries);
+  queries.entries *= batches;
+  queries.bytes *= batches;
+  const double preparing = seconds_to_prepare(queries, Shape(targets));
+  const double scanning =
+      seconds_to_scan(measure, queries, Shape(targets), compared, batch.cutoff, batch.k);
+  const double uploaded = batches * static_cast<double>(gpu_bytes(measure, batch.queries)) +
+                          static_cast<double>(gpu_bytes(measure, targets));
+  const size_t spare_pairs = useful_spare_pairs(batch.queries.size(), targets.size());
+  const size_t memory =
+      host_bytes(targets) + std::min(spare_pairs * kBytesPerSparePair, 32 * kMiB) + kMiB;
+  const size_t least = least_gpu_bytes(measure, batch.queries, targets);
+  return {.cpu_seconds = preparing + scanning,
+          .gpu_seconds = 4 * kGpuCallSeconds + scanning / 500 + uploaded / kBusBytesPerSecond,
+          .gpu_host_seconds = preparing + uploaded / kCopyBytesPerSecond,
+          .memory = {memory, memory},
+          .gpu_memory = {
+              least, std::max(least, static_cast<size_t>(2 * uploaded) + kAmpleGpuSearchBytes)}};
 }
 
 }  // namespace
 
-Estimate MatrixJob::estimate() const {
-  const Shape left(comparison, comparison.left);
-  const Shape right(comparison, comparison.right);
-  const size_t cells = left.entries * right.entries;
-  const size_t band = std::min(cells, std::max(kBandCells, right.entries)) * sizeof(float);
-  const size_t memory = left.memory() + right.memory() + band + kMiB;
-  const size_t resident = left.gpu_memory() + right.gpu_memory() + 4 * kMiB;
-
-  const double preparing = seconds_to_prepare(left, right);
-  const double scoring = static_cast<double>(cells) * 6e-9 * std::max(left.text_size(), 0.5) *
-                         std::clamp(right.text_size(), 0.5, 8.0);
-  const auto moved = static_cast<double>(resident - 4 * kMiB + cells * sizeof(float));
-  return {.cpu_seconds = preparing + scoring,
-          .gpu_seconds = 2 * kGpuCallSeconds + scoring / 200 + moved / kBusBytesPerSecond,
-          .gpu_host_seconds = preparing + moved / kCopyBytesPerSecond,
-          .memory = {memory, memory},
-          .gpu_memory = {resident + 2 * right.entries * sizeof(float),
-                         resident + 2 * sizeof(float) *
-                                        std::min(cells, std::max(kGpuBandCells, right.entries))},
-          .result_bytes = cells * sizeof(float)};
+double seconds_to_prepare(Shape queries, Shape targets) {
+  const bool arranged = !too_small_to_arrange(static_cast<size_t>(queries.entries),
+                                              static_cast<size_t>(targets.entries));
+  const auto work = [](Shape side) { return side.entries * (0.5 + side.text_size() / 2); };
+  return 5e-6 + (arranged ? 350e-9 : 60e-9) * (work(queries) + work(targets));
 }
 
-Estimate JoinJob::estimate() const {
-  const Shape left(comparison, comparison.left);
-  const double pairs = left.count() * Shape(comparison, comparison.right).count();
-  Estimate estimate = estimate_search(comparison, left, pairs, cutoff);
-  add_queries(estimate, left, 0, 0);
-  return estimate;
+double seconds_to_scan(const Measure& measure, Shape queries, Shape targets, double compared,
+                       double cutoff, uint32_t k) {
+  const double targets_each = std::max(compared * targets.entries, 1.0);
+  const Costs costs =
+      measure.costs({cutoff, std::max(targets_each / k, 1.0),
+                     std::max((queries.text_size() + targets.text_size()) / 2, 0.2)});
+  // Few targets make tiles of mixed lengths and heads, whose bounds are loose.
+  const double passed = too_small_to_arrange(static_cast<size_t>(queries.entries),
+                                             static_cast<size_t>(targets.entries))
+                            ? 1
+                            : std::min(1.0, costs.passed + 40 / targets_each);
+  return queries.entries * targets_each * (costs.filtering + passed * costs.scoring);
 }
 
-Estimate BestJob::estimate() const {
-  const Shape left(comparison, comparison.left);
-  const Shape right(comparison, comparison.right);
-  const size_t depth = std::min<size_t>(k, right.entries);
-  // The cutoff rises to each query's kth best score, which grows with the number of targets.
-  const double reached = 0.6 + 0.04 * std::log10(std::max(right.count() / k, 1.0));
+Estimate estimate_session(const Measure& measure, const Side& targets, const Batch& batch,
+                          size_t expected_queries) {
+  const size_t count = batch.queries.size();
   Estimate estimate =
-      estimate_search(comparison, left, left.count() * right.count(), std::max(cutoff, reached));
-  const size_t kept = std::min(left.entries * depth, std::max({kKeptPairs, left.entries, depth}));
-  add_queries(estimate, left, depth, kept);
+      estimate_scans(measure, targets, batch, std::max(share(expected_queries, count), 1.0),
+                     share_in_one_block(batch.queries.blocks, targets.blocks));
+
+  // The list of queries, and the smallest round. The session asks for more as it goes.
+  const size_t depth = batch.k < targets.size() ? batch.k : 0;
+  const size_t kept = std::min(count * depth, std::max({kKeptPairs, count, depth}));
+  const size_t all = host_bytes(batch.queries) + kept * kBytesPerKeptPair;
+  const size_t one =
+      host_bytes(batch.queries) / std::max<size_t>(count, 1) + depth * kBytesPerKeptPair;
+  estimate.memory.least = estimate.memory.most +=
+      2 * count * sizeof(Entry) + std::min(all, std::max(one, kSmallestRoundBytes));
   estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
   estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
-  estimate.result_bytes = row_result_bytes(left.count() * static_cast<double>(depth), sizeof(Pair));
+  estimate.result_bytes =
+      row_result_bytes(static_cast<double>(std::max(count, expected_queries)) *
+                           static_cast<double>(depth > 0 ? depth : targets.size()),
+                       sizeof(Pair));
   return estimate;
 }
 
-Estimate ClustersJob::estimate() const {
-  const Shape side(comparison, comparison.right);
-  Estimate estimate = estimate_search(comparison, side, side.count() * side.count() / 2, cutoff);
-  estimate.memory.least = estimate.memory.most += side.entries * 32;
-  estimate.result_bytes = row_result_bytes(side.count(), sizeof(Membership));
+Estimate estimate_clusters(const Measure& measure, const Side& side, double cutoff) {
+  Estimate estimate = estimate_scans(measure, side, {side, cutoff}, 1,
+                                     share_in_one_block(side.blocks, side.blocks) / 2);
+  estimate.memory.least = estimate.memory.most += side.size() * 32;  // components and their sizes
+  estimate.result_bytes = row_result_bytes(static_cast<double>(side.size()), sizeof(Membership));
   return estimate;
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

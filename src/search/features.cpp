@@ -5,13 +5,13 @@
 #include "runtime/keys.h"
 #include "search/tuning.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
 // Lists texts' features.
 class FeatureReader {
  public:
-  explicit FeatureReader(size_t alphabet_size) : seen_(alphabet_size) {}
+  FeatureReader(Memory& memory, size_t alphabet_size) : seen_(memory, alphabet_size) {}
 
   template <class Use>
   void read(Symbols text, const Use& use) {
@@ -23,28 +23,16 @@ class FeatureReader {
   Buffer<uint16_t> seen_;
 };
 
-Sketch make_sketch(const TextsView& records, size_t text, const Signature& signature) {
-  if (records.is_null(text)) return {};
-  // Two empty texts score 1, as if each had the same single character.
-  const Symbols symbols = records[text];
-  if (symbols.empty()) return {1, 0, Sketch::kOne, 0, 0};
-  const uint32_t low = signature.words[0];
-  const uint32_t high = signature.words[1];
-  return {low, high, static_cast<int32_t>(ceil_div(Sketch::kOne, symbols.size())),
-          static_cast<uint16_t>(symbols.size() - count_ones(low) - count_ones(high)),
-          static_cast<uint16_t>(symbols[0])};
-}
-
 }  // namespace
 
-FeatureBits::FeatureBits(const DistinctTexts& sampled, size_t field, size_t alphabet_size,
-                         size_t bits)
+FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t field,
+                         size_t alphabet_size, size_t bits)
     : bits_(bits), starts_(alphabet_size + 1) {
-  FeatureReader reader(alphabet_size);
+  FeatureReader reader(memory, alphabet_size);
   const size_t step = sampled.size() / kFeatureSample + 1;
   const auto read_sample = [&](const auto& use) {
-    for (size_t record = 0; record < sampled.size(); record += step) {
-      const Symbols text = sampled.view()[record * sampled.field_count + field];
+    for (size_t text_number = 0; text_number < sampled.size(); text_number += step) {
+      const Symbols text = sampled.view()[text_number * sampled.field_count + field];
       reader.read(text.first(std::min<size_t>(text.size(), kMaxBitParallel)), use);
     }
   };
@@ -76,44 +64,41 @@ inline uint16_t FeatureBits::bit(Symbol symbol, uint32_t occurrence) const {
 }
 
 Features::Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
-                   bool weighted, bool filter)
-    : alphabet_size_(alphabet_size), weighted_(weighted) {
-  for (size_t field = 0; filter && field < std::min(sampled.field_count, kFilteredFields);
-       ++field) {
+                   const Traits& traits, bool filter)
+    : alphabet_size_(alphabet_size), traits_(traits) {
+  for (size_t i = 0; filter && i < std::min(sampled.field_count, kFilteredFields); ++i) {
     context.check();
-    by_field_.emplace_back(sampled, field, alphabet_size,
-                           weighted ? Sketch::kBits : kSignatureBits);
+    by_field_.emplace_back(context.memory, sampled, i, alphabet_size, traits.signature_bits);
   }
 }
 
-void Features::describe(Context& context, DistinctTexts& distinct) const {
-  if (weighted_) {
-    distinct.sketches = Buffer<Sketch>(distinct.size() * distinct.field_count);
-  } else {
-    distinct.signatures = Buffer<Signature>(distinct.size());
-    if (by_field_.empty()) return;
-  }
-  const TextsView records = distinct.view();
-  const size_t grain = grain_for(distinct.size(), distinct.symbols.size() + distinct.texts.size());
+void Features::summarize(Context& context, DistinctTexts& distinct) const {
+  const size_t size = distinct.summary_size = traits_.summary_size;
+  distinct.summaries = {context.memory, distinct.size() * distinct.field_count * size};
+  if (by_field_.empty() && traits_.summarize == nullptr) return;
+
+  const TextsView texts = distinct.view();
+  const size_t grain = grain_for(distinct.size(), distinct.symbols.size() + distinct.fields.size());
   context.for_ranges(distinct.size(), grain, [&](size_t begin, size_t end) {
-    FeatureReader reader(alphabet_size_);
-    for (size_t record = begin; record < end; ++record) {
-      for (size_t field = 0; field < distinct.field_count; ++field) {
-        const size_t text = record * distinct.field_count + field;
+    FeatureReader reader(context.memory, alphabet_size_);
+    for (size_t text = begin; text < end; ++text) {
+      for (size_t i = 0; i < texts.field_count; ++i) {
+        const size_t field = text * texts.field_count + i;
         Signature signature{};
-        reader.read(field < by_field_.size() ? records[text] : Symbols(),
+        reader.read(i < by_field_.size() ? texts[field] : Symbols(),
                     [&](Symbol symbol, uint32_t occurrence) {
-                      const uint16_t bit = by_field_[field].bit(symbol, occurrence);
+                      const uint16_t bit = by_field_[i].bit(symbol, occurrence);
                       if (bit != FeatureBits::kNoBit) signature.words[bit / 32] |= 1U << bit % 32;
                     });
-        if (weighted_) {
-          distinct.sketches[text] = make_sketch(records, text, signature);
+        void* const summary = &distinct.summaries[field * size];
+        if (traits_.summarize == nullptr) {
+          *static_cast<Signature*>(summary) = signature;
         } else {
-          distinct.signatures[text] = signature;
+          traits_.summarize(texts, field, signature, summary);
         }
       }
     }
   });
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -1,11 +1,12 @@
-// Gives records their signatures or sketches.
+// Gives texts the summaries of their features that the filters read.
 #pragma once
 
 #include <vector>
 
+#include "search/measure.h"
 #include "text/distinct_texts.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
 // Chooses a bit for each feature of a field. Any choice keeps the filter lossless; a good one
 // spends the bits on features that about half of the texts have.
@@ -13,7 +14,8 @@ class FeatureBits {
  public:
   static constexpr uint16_t kNoBit = UINT16_MAX;
 
-  FeatureBits(const DistinctTexts& sampled, size_t field, size_t alphabet_size, size_t bits);
+  FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t field, size_t alphabet_size,
+              size_t bits);
 
   uint16_t bit(Symbol symbol, uint32_t occurrence) const;
 
@@ -25,17 +27,17 @@ class FeatureBits {
 
 class Features {
  public:
-  // Learns from a sample of the distinct. Unless `filter`, no feature gets a bit and all pairs
+  // Learns from a sample of the texts. Unless `filter`, no feature gets a bit and all pairs
   // pass.
-  Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size, bool weighted,
-           bool filter);
+  Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
+           const Traits& traits, bool filter);
 
-  void describe(Context& context, DistinctTexts& distinct) const;
+  void summarize(Context& context, DistinctTexts& distinct) const;
 
  private:
   size_t alphabet_size_;
-  bool weighted_;
+  Traits traits_;
   std::vector<FeatureBits> by_field_;
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

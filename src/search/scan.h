@@ -1,60 +1,48 @@
-// The search that each device runs. Left records are its queries, right records its targets.
+// The one loop of a search that each device runs in its own way.
 #pragma once
 
-#include <memory>
-
-#include "runtime/job.h"
-#include "search/tiles.h"
+#include "search/targets.h"
 #include "search/tuning.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
-// The right side, ready to be searched.
-struct PreparedTargets {
-  const DistinctTexts& targets;
-  std::span<const Tile> tiles;
-  Rules rules;
-  size_t alphabet_size;
-  bool filtered;  // whether signatures have any bits
-};
-
-// Some queries' search of a prepared.
+// Some prepared queries against the targets.
 struct Scan {
   const DistinctTexts& queries;
   std::span<const Range> ranges;  // the targets that each query is compared with
-  Range lengths;                  // only queries whose longest field is among these take part
-  double cutoff;
+  Range part;                     // only these queries take part,
+  Range lengths = {0, kNone};     // and of them only those whose longest field is among these
+  double cutoff = 0;
   // 0 for all pairs. Otherwise each query's best `keep`, and perhaps some more.
-  uint32_t keep;
-  // Takes batches of pairs, which name records by their first entries. On the job's thread.
+  uint32_t keep = 0;
+  bool first_found = false;  // see Batch
+  // Pairs that it may gather beyond one heap for each query, at kBytesPerSparePair.
+  size_t spare_pairs = 0;
+  // Takes batches of pairs, which name texts by their first entries. On the job's thread. If it
+  // throws, the scanner can still be used.
   std::function<void(std::span<const Pair>)> consume;
   Advance advance;
+
+  size_t batch_pairs() const { return std::clamp<size_t>(spare_pairs, 1, kPairBatch); }
 };
 
-// Whether `a` ranks before `b` among one left entry's matches.
-struct Better {
-  PGK_HOST_DEVICE bool operator()(const Pair& a, const Pair& b) const {
-    return a.score != b.score ? a.score > b.score : a.target < b.target;
-  }
-};
+// Tasks may overshoot a batch by as much again, and their vectors grow by doubling.
+constexpr size_t kBytesPerSparePair = 4 * sizeof(Pair);
 
-// Fills the places in a query's heap that no pair has taken.
-constexpr Pair kNoPair{kNone, kNone, kRejected};
+// The spare pairs that a scan can put to use.
+inline size_t useful_spare_pairs(size_t queries, size_t targets) {
+  return std::min(queries * targets, 2 * kPairBatch);
+}
 
-// A pair that `best` keeps is in a heap, a batch, and both halves of a sort, two or three at once.
-constexpr size_t kBytesPerKeptPair = 3 * sizeof(Pair);
-
-// Pairs that a scan may hold beyond one heap for each query: a quarter of the job's memory.
-inline size_t spare_pairs(const Context& context) { return context.memory / 4 / kBytesPerKeptPair; }
-
+// Belongs to one caller, and keeps what that caller's device needs of the targets.
 class Scanner {
  public:
   virtual ~Scanner() = default;
   virtual void scan(const Scan& scan) = 0;
+  // So far: those that passed the filters.
+  virtual uint64_t pairs_scored() const = 0;
 };
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& prepared);
-// Leaves queries longer than kMaxBitParallel to the cores.
-std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const PreparedTargets& prepared);
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& targets);
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

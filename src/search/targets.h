@@ -1,53 +1,63 @@
-// What join, best and clusters share: the right side, prepared once, and scans of it.
+// Targets, prepared without seeing a query. Once made they never change, so any number of sessions
+// may search them at once.
 #pragma once
 
-#include "search/device.h"
+#include <optional>
+
+#include "runtime/first_table.h"
 #include "search/features.h"
-#include "search/scan.h"
+#include "search/tiles.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
-// The memory of a search, apart from its queries.
-size_t search_bytes(const Comparison& comparison);
-
-class Search {
+class PreparedTargets {
  public:
-  using Consume = std::function<void(std::span<const Pair>)>;
+  // Keeps `measure` and `encoding`, but not `side`, and stays counted in the context's memory.
+  // `expected_queries` decides only whether sorting and a filter are worth their cost.
+  PreparedTargets(Context& context, const Measure& measure, Encoding encoding, const Side& side,
+                  size_t expected_queries);
+  PreparedTargets(const PreparedTargets&) = delete;
 
-  // With an empty left side, prepares for scan_itself.
-  Search(const Device& device, const Comparison& comparison);
+  const Measure& measure() const { return measure_; }
+  const DistinctTexts& texts() const { return texts_; }
+  std::span<const Tile> tiles() const { return tiles_; }
+  size_t alphabet_size() const { return alphabet_.size(); }
+  // Whether the texts are sorted, and their signatures have any bits.
+  bool is_filtered() const { return filtered_; }
 
-  std::span<const Entry> left_entries() const { return entries_.left; }
-  const DistinctTexts& targets() const { return targets_; }
-
-  // As many of the first `entries` as the job's memory holds, at `extra_bytes` more for each.
-  std::span<const Entry> next_round(std::span<const Entry> entries, size_t extra_bytes) const;
-  DistinctTexts prepare(std::span<const Entry> entries) const;
-
-  // See Scan. `progress` is the share of the job that this scan is.
-  void scan(const DistinctTexts& queries, double cutoff, uint32_t keep, double progress,
-            const Consume& consume);
-  // Compares each target with itself and with each later one.
-  void scan_itself(double cutoff, const Consume& consume);
+  // Refuses a batch that does not go with these targets.
+  void validate(const Batch& batch) const;
+  // The batch's queries that can match anything.
+  Buffer<Entry> list_queries(Context& context, const Batch& batch) const;
+  DistinctTexts prepare_queries(Context& context, const Side& queries,
+                                std::span<const Entry> entries) const;
+  // For each query, the targets in its block.
+  Buffer<Range> blocks_of(Context& context, const DistinctTexts& queries) const;
 
  private:
-  struct Entries {
-    Entries(Context& context, const Comparison& comparison);
-    Buffer<Entry> left;
-    Buffer<Entry> right;
+  // A block's number is the position of its first target.
+  struct Blocks {
+    Blocks(Context& context, const Column& given);
+
+    Buffer<uint8_t> bytes;
+    Buffer<Slice> slices;
+    KeyIndex<ByteKeys> index;
   };
 
-  Context& context_;
-  const Comparison& comparison_;
-  const Entries entries_;
-  const bool indexed_;
+  template <class BlockOf>
+  Buffer<Entry> list_entries(Context& context, const Side& side, Presence wanted,
+                             const BlockOf& block_of) const;
+
+  const Measure& measure_;
+  const Traits traits_;
+  const Encoding encoding_;
+  const std::optional<Blocks> blocks_;
+  const Buffer<Entry> entries_;
+  const bool filtered_;
   const Alphabet alphabet_;
-  DistinctTexts targets_;
+  DistinctTexts texts_;
   const Features features_;
-  std::vector<Weight> weights_;
-  std::vector<Tile> tiles_;
-  std::unique_ptr<Scanner> scanner_;
-  std::atomic<double> done_;
+  const std::vector<Tile> tiles_;
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -1,6 +1,6 @@
 #include "search/tasks.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
 uint32_t tile_of(std::span<const Tile> tiles, uint32_t target) {
@@ -11,26 +11,26 @@ uint32_t tile_of(std::span<const Tile> tiles, uint32_t target) {
 
 // One task for all targets of these queries. Adds the queries that take part to `active`.
 Task cover(const PreparedTargets& prepared, const Scan& scan, Range queries, size_t& active) {
-  const TextsView records = scan.queries.view();
+  const TextsView texts = scan.queries.view();
   Task task{.queries = {kNone, 0}, .targets = {kNone, 0}};
   for (uint32_t query = queries.begin; query < queries.end; ++query) {
-    if (!scan.lengths.contains(records.longest_field(query))) continue;
+    if (!scan.lengths.contains(texts.longest_field(query))) continue;
     ++active;
     task.queries = {std::min(task.queries.begin, query), query + 1};
     task.targets = {std::min(task.targets.begin, scan.ranges[query].begin),
                     std::max(task.targets.end, scan.ranges[query].end)};
-    task.heads.include(records.records[query].head);
+    task.heads.include(texts.texts[query].head);
   }
   if (task.targets.empty()) return {};
 
-  task.tiles = {tile_of(prepared.tiles, task.targets.begin),
-                tile_of(prepared.tiles, task.targets.end - 1) + 1};
-  const auto& targets = prepared.targets.records;
-  const auto place = prepared.filtered
+  task.tiles = {tile_of(prepared.tiles(), task.targets.begin),
+                tile_of(prepared.tiles(), task.targets.end - 1) + 1};
+  const auto& targets = prepared.texts().texts;
+  const auto place = prepared.is_filtered()
                          ? std::lower_bound(targets.begin(), targets.end(),
-                                            records.records[task.queries.begin], InTextOrder())
+                                            texts.texts[task.queries.begin], InTextOrder())
                          : targets.begin();
-  task.first_tile = tile_of(prepared.tiles, place - targets.begin());
+  task.first_tile = tile_of(prepared.tiles(), place - targets.begin());
   return task;
 }
 
@@ -38,14 +38,14 @@ Task cover(const PreparedTargets& prepared, const Scan& scan, Range queries, siz
 
 Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& scan,
                 uint32_t task_queries, size_t wanted_tasks) {
-  const size_t queries = scan.queries.size();
+  const size_t queries = scan.part.size();
   std::vector<Task> covers(ceil_div(queries, task_queries));
   std::atomic<size_t> active = 0;
   context.for_ranges(covers.size(), ceil_div(kGrain, task_queries), [&](size_t begin, size_t end) {
     size_t found = 0;
     for (size_t i = begin; i < end; ++i) {
-      const Range range = Range::of(i * task_queries, std::min(queries, (i + 1) * task_queries));
-      covers[i] = cover(prepared, scan, range, found);
+      const size_t first = scan.part.begin + i * task_queries;
+      covers[i] = cover(prepared, scan, Range::of(first, first + task_queries) & scan.part, found);
     }
     active += found;
   });
@@ -55,7 +55,7 @@ Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& s
   if (tiles == 0) return {};
   // Tasks that share queries each have heaps for them.
   const size_t heap_pairs = std::min<size_t>(queries, task_queries) * scan.keep;
-  const size_t room = std::min(kPairBatch, spare_pairs(context));
+  const size_t room = scan.batch_pairs();
   if (heap_pairs > 0) wanted_tasks = std::clamp<size_t>(room / heap_pairs, 1, wanted_tasks);
   const uint32_t most_tiles = ceil_div(tiles, wanted_tasks);
 
@@ -68,4 +68,4 @@ Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& s
   return plan;
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -5,7 +5,7 @@
 
 #include "search/scan.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
 // Neighbouring queries against a run of tiles. It goes round the tiles twice, starting where its
 // queries would sort: first for the near ones, then for the rest.
@@ -38,8 +38,8 @@ struct Plan {
   double share_per_visit = 0;
 };
 
-// Aims at `wanted_tasks` or more, as long as the heaps of the extra ones fit in spare_pairs.
+// Aims at `wanted_tasks` or more, as long as the heaps of the extra ones fit in the scan's batch.
 Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& scan,
                 uint32_t task_queries, size_t wanted_tasks);
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -2,26 +2,26 @@
 
 #include "search/tuning.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
 std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets) {
-  const std::span<const DistinctText> records = targets.records;
-  std::vector<std::vector<Tile>> parts(ceil_div(records.size(), kGrain));
-  context.for_ranges(records.size(), kGrain, [&](size_t begin, size_t end) {
+  const std::span<const DistinctText> texts = targets.texts;
+  std::vector<std::vector<Tile>> parts(ceil_div(texts.size(), kGrain));
+  context.for_ranges(texts.size(), kGrain, [&](size_t begin, size_t end) {
     std::vector<Tile>& tiles = parts[begin / kGrain];
     for (uint32_t i = begin; i < end; ++i) {
-      const DistinctText& record = records[i];
+      const DistinctText& text = texts[i];
       const uint32_t size = tiles.empty() ? kTileTargets : tiles.back().targets.size();
       if (size == kTileTargets ||
           (size >= kFewestTileTargets &&
-           (record.length != records[i - 1].length || record.block != records[i - 1].block))) {
-        tiles.push_back({{i, i}, {}, record.length, record.length});
+           (text.length != texts[i - 1].length || text.block != texts[i - 1].block))) {
+        tiles.push_back({{i, i}, {}, text.length, text.length});
       }
       Tile& tile = tiles.back();
       tile.targets.end = i + 1;
-      tile.heads.include(record.head);
-      tile.shortest = std::min<int>(tile.shortest, record.length);
-      tile.longest = std::max<int>(tile.longest, record.length);
+      tile.heads.include(text.head);
+      tile.shortest = std::min<int>(tile.shortest, text.length);
+      tile.longest = std::max<int>(tile.longest, text.length);
     }
   });
   std::vector<Tile> tiles;
@@ -29,4 +29,4 @@ std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets) {
   return tiles;
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -3,12 +3,7 @@
 
 #include "runtime/portable.h"
 
-namespace pgk::jaro_winkler {
-
-// With so few entries on a side, or so few pairs, scoring them all costs less than finding equal
-// texts, sorting and building a filter.
-constexpr size_t kFewEntries = 16;
-constexpr size_t kFewPairs = 2048;
+namespace pgk::search {
 
 // Targets in a tile: one bit each in a cache line.
 constexpr uint32_t kTileTargets = 512;
@@ -19,13 +14,10 @@ constexpr uint32_t kFewestTileTargets = 128;
 // are mostly there, and finding them early raises the cutoff for all other tiles.
 constexpr int kNearPrefix = 2;
 
-// Short texts scored by SIMD in the time that checking and scoring one alone takes.
-constexpr size_t kSimdSpeedup = 5;
-
 // Texts read to learn which features tell texts apart.
 constexpr size_t kFeatureSample = 2048;
 
-// A record's first field_count, whose features are learnt and filtered on. Leaving the others out
+// A record's first fields, whose features are learnt and filtered on. Leaving the others out
 // only loosens the bound; each takes a table of the alphabet, and this many fill a core's cache.
 constexpr size_t kFilteredFields = 16;
 
@@ -39,22 +31,23 @@ constexpr size_t kGpuTasks = 8192;
 
 // Pairs gathered before they are handed on.
 constexpr size_t kPairBatch = 1 << 20;
-// Pairs that `best` holds at once; it takes left entries in as many rounds as that needs.
+// Pairs that a session's heaps hold at once; it takes queries in as many rounds as that needs.
 constexpr size_t kKeptPairs = 16 << 20;
-// `best` first keeps at most this many matches an entry, and goes deeper by this factor for
-// entries that fill them, so that a huge k costs nothing unless there are that many matches.
+// Pairs that a scan for all pairs holds at once; it takes as few queries as that needs.
+constexpr size_t kSlicePairs = 4 << 20;
+// A session first keeps at most this many matches a query, and goes deeper by this factor for
+// queries that fill them, so that a huge k costs nothing unless there are that many matches.
 constexpr uint32_t kFirstDepth = 128;
 constexpr uint32_t kDepthStep = 16;
+// Each round of queries reads all the targets, so smaller ones would take too long.
+constexpr size_t kSmallestRoundBytes = 2 * kMiB;
 
-// Matrix cells scored at once: for each core what its cache holds, up to a limit. The GPU takes
-// any SQL matrix in one launch if it may, since each launch ends with part of the card idle.
-constexpr size_t kGpuBandCells = 128 << 20;
-constexpr size_t kCpuBandCellsPerThread = 256 << 10;
-constexpr size_t kBandCells = 8 << 20;
-// A band builds the targets' masks anew, which takes as long as a few queries.
-constexpr size_t kFewestBandRows = 64;
+// On the GPU a search divides its memory among targets, queries and pairs. With less than it would
+// like, it takes targets in windows and queries in bands.
+constexpr size_t kLeastGpuSearchBytes = 16 * kMiB;
+constexpr size_t kAmpleGpuSearchBytes = 256 * kMiB;
 
 // A kernel that searches pauses after this long, for cancels and for other calls' kernels.
 constexpr uint64_t kGpuTurnNanoseconds = 15'000'000;
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -3,13 +3,9 @@
 #include <mutex>
 #include <vector>
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
-Alphabet::Alphabet(Context& context, const Comparison& comparison) {
-  const Column& left = comparison.left.texts;
-  const Column& right = comparison.right.texts;
-  const Column& texts = left.size() > 0 && left.bytes.size() < right.bytes.size() ? left : right;
-
+Alphabet::Alphabet(Context& context, Encoding encoding, const Column& texts) {
   // The tables hold counts first, and then symbols.
   std::mutex mutex;
   const size_t grain = grain_for(texts.size(), texts.bytes.size());
@@ -17,7 +13,7 @@ Alphabet::Alphabet(Context& context, const Comparison& comparison) {
     decltype(narrow_) narrow{};
     decltype(wide_) wide;
     for (size_t i = begin; i < end; ++i) {
-      comparison.encoding.for_characters(texts[i], [&](Character character) {
+      encoding.for_characters(texts[i], [&](Character character) {
         ++(character < kByteValues ? narrow[character] : wide[character]);
       });
     }
@@ -36,4 +32,4 @@ Alphabet::Alphabet(Context& context, const Comparison& comparison) {
   for (Symbol* count : counts) *count = size_++;
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

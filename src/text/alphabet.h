@@ -1,20 +1,20 @@
-// Numbers the characters of a call densely, the most frequent first.
+// Numbers the characters of some texts densely from 1, the most frequent first.
 #pragma once
 
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "measures/jaro_winkler/match.h"
 #include "runtime/context.h"
-#include "search/comparison.h"
+#include "text/encoding.h"
+#include "text/positions.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
-// Only the smaller side's characters are told apart. The others can match nothing, and share
-// symbol 0.
+// All other characters share symbol 0. That loses nothing in a comparison with those texts, in
+// which they can equal no character.
 class Alphabet {
  public:
-  Alphabet(Context& context, const Comparison& comparison);
+  Alphabet(Context& context, Encoding encoding, const Column& texts);
 
   size_t size() const { return size_; }
 
@@ -30,4 +30,4 @@ class Alphabet {
   size_t size_ = 1;
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

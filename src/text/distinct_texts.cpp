@@ -2,9 +2,8 @@
 
 #include "runtime/first_table.h"
 #include "runtime/parallel.h"
-#include "search/tuning.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 namespace {
 
 // Entries are equal if their blocks and all their fields are.
@@ -53,15 +52,15 @@ bool is_ascii(Bytes text) {
 }
 
 Outline outline(Encoding encoding, Bytes text) {
-  if (text.size() >= kMaxPrefix && text.size() <= kMaxLength && is_ascii(text)) {
+  if (text.size() >= kHeadLength && text.size() <= kMaxLength && is_ascii(text)) {
     return {static_cast<uint32_t>(text.size()),
             uint32_t{text[0]} << 24 | text[1] << 16 | text[2] << 8 | text[3]};
   }
   Outline found;
   encoding.for_characters(text, [&](Character character) {
-    if (found.length < kMaxPrefix) {
+    if (found.length < kHeadLength) {
       const uint32_t byte = character < kByteValues ? character : scramble(character) >> 56;
-      found.head |= byte << 8 * (kMaxPrefix - 1 - found.length);
+      found.head |= byte << 8 * (kHeadLength - 1 - found.length);
     }
     ++found.length;
   });
@@ -71,48 +70,15 @@ Outline outline(Encoding encoding, Bytes text) {
 
 }  // namespace
 
-Buffer<Entry> list_entries(Context& context, const Comparison& comparison, const Side& side,
-                           const std::function<uint32_t(size_t)>& block_of) {
-  const size_t count = comparison.size(side);
-  const Buffer<uint32_t> blocks(comparison.blocked ? count : 0);
-  context.for_ranges(blocks.size(), grain_for(count, side.blocks.bytes.size()),
-                     [&](size_t begin, size_t end) {
-                       for (size_t i = begin; i < end; ++i) {
-                         blocks[i] = side.blocks.is_null(i) ? kNone : block_of(i);
-                       }
-                     });
-  const auto entry = [&](size_t i) {
-    return Entry{static_cast<uint32_t>(i), blocks.empty() ? 0 : blocks[i]};
-  };
-  const auto takes_part = [&](size_t i) {
-    return entry(i).block != kNone && !(comparison.weights.empty() && side.texts.is_null(i));
-  };
-  return parallel_select(context, count, kGrain, takes_part, entry);
-}
-
-bool too_small_to_index(size_t left_entries, size_t right_entries) {
-  return std::min(left_entries, right_entries) <= kFewEntries ||
-         left_entries * right_entries <= kFewPairs;
-}
-
-size_t prepared_bytes(size_t entries, size_t field_count, size_t text_bytes) {
-  constexpr size_t kLinks = sizeof(Entry) + 2 * sizeof(uint32_t);
-  // A query has a range and a cutoff. A target has its share of a tile's bitmaps, which is more.
-  constexpr size_t kSearch = kTileTargets / kFewestTileTargets * sizeof(Signature);
-  return entries * (kLinks + sizeof(DistinctText) + sizeof(Signature) + kSearch) +
-         entries * field_count * (sizeof(Field) + sizeof(Sketch)) + text_bytes * sizeof(Symbol);
-}
-
-DistinctTexts::DistinctTexts(Context& context, const Comparison& comparison, const Side& side,
+DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encoding,
                              std::span<const Entry> entries, const Alphabet& alphabet, bool arrange)
-    : entries(entries), field_count(comparison.field_count()) {
-  const Encoding encoding = comparison.encoding;
+    : entries(entries), field_count(side.field_count) {
   const EntryKeys keys{{side.texts}, entries, field_count};
-  const size_t grain = grain_for(comparison.size(side), side.texts.size_bytes());
+  const size_t grain = grain_for(side.size(), side.texts.size_bytes());
 
   if (arrange) {
     firsts_ = std::move(KeyIndex(context, keys, entries.size(), grain).firsts);
-    next_ = Buffer<uint32_t>(entries.size());
+    next_ = Buffer<uint32_t>(context.memory, entries.size());
     context.for_ranges_in_order(entries.size(), kGrain, [&](size_t begin, size_t end) {
       for (size_t back = begin; back < end; ++back) {
         const uint32_t entry = entries.size() - 1 - back;
@@ -121,7 +87,7 @@ DistinctTexts::DistinctTexts(Context& context, const Comparison& comparison, con
     });
   }
 
-  records = parallel_select(
+  texts = parallel_select(
       context, entries.size(), grain, [&](size_t i) { return first_equal(i) == i; },
       [&](size_t i) {
         const ByteKeys::Key text = keys.field(entries[i], 0);
@@ -130,41 +96,41 @@ DistinctTexts::DistinctTexts(Context& context, const Comparison& comparison, con
                             static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0),
                             found.head, static_cast<uint32_t>(i)};
       });
-  if (arrange) parallel_sort(context, records, InTextOrder());
+  if (arrange) parallel_sort(context, texts, InTextOrder());
 
-  // Texts hold their slices of the input until their offsets are known.
-  texts = Buffer<Field>(size() * field_count + 1);
-  const Buffer<uint32_t> sizes(size() * field_count);
+  // Fields hold their slices of the input until their offsets are known.
+  fields = Buffer<Field>(context.memory, size() * field_count + 1);
+  const Buffer<uint32_t> sizes(context.memory, size() * field_count);
   std::vector<size_t> starts(ceil_div(size(), grain) + 1);
   context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
     size_t total = 0;
-    for (size_t record = begin; record < end; ++record) {
+    for (size_t text = begin; text < end; ++text) {
       for (size_t field = 0; field < field_count; ++field) {
-        const size_t from = position(records[record].entry) * field_count + field;
+        const size_t from = position(texts[text].entry) * field_count + field;
         const uint32_t length =
-            field == 0 ? records[record].length : outline(encoding, side.texts[from]).length;
-        texts[record * field_count + field] = {side.texts.slices[from].offset, length};
-        sizes[record * field_count + field] = side.texts.slices[from].size;
+            field == 0 ? texts[text].length : outline(encoding, side.texts[from]).length;
+        fields[text * field_count + field] = {side.texts.slices[from].offset, length};
+        sizes[text * field_count + field] = side.texts.slices[from].size;
         total += length;
       }
     }
     starts[begin / grain + 1] = total;
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  require(starts.back() <= side.texts.bytes.size(), "overlapping texts");
+  require(starts.back() <= side.texts.bytes.size(), "overlapping fields");
 
-  symbols = Buffer<Symbol>(starts.back());
-  texts.back().offset = symbols.size();
+  symbols = Buffer<Symbol>(context.memory, starts.back());
+  fields.back().offset = symbols.size();
   context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
     constexpr size_t kAhead = 16;
     const uint8_t* const bytes = side.texts.bytes.data();
     Symbol* next = symbols.data() + starts[begin / grain];
     for (size_t i = begin * field_count; i < end * field_count; ++i) {
-      if (i + kAhead < end * field_count) __builtin_prefetch(bytes + texts[i + kAhead].offset);
-      const uint32_t from = std::exchange(texts[i].offset, next - symbols.data());
+      if (i + kAhead < end * field_count) __builtin_prefetch(bytes + fields[i + kAhead].offset);
+      const uint32_t from = std::exchange(fields[i].offset, next - symbols.data());
       if (sizes[i] == kNone) {
-        texts[i].length = kNone;
-      } else if (sizes[i] == texts[i].length) {
+        fields[i].length = kNone;
+      } else if (sizes[i] == fields[i].length) {
         next = std::transform(bytes + from, bytes + from + sizes[i], next,
                               [&](uint8_t byte) { return alphabet[byte]; });
       } else {
@@ -175,4 +141,4 @@ DistinctTexts::DistinctTexts(Context& context, const Comparison& comparison, con
   });
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

@@ -1,38 +1,39 @@
-// Turns entries into TextsView: each distinct one once, sorted, in symbols.
+// Turns a side's entries into distinct texts: each once, sorted, in symbols.
 #pragma once
 
 #include "runtime/buffer.h"
 #include "text/alphabet.h"
+#include "text/side.h"
 #include "text/texts_view.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
-// A side's entry that takes part. A DistinctTexts numbers its entries by their place in the list.
+// One of a side's texts or records that takes part. Entries are numbered by their place in a list.
 struct Entry {
-  uint32_t position;
+  uint32_t position;  // in the side, from 0
   uint32_t block;
 };
 
-// The entries of a side that can match anything. block_of(position) may be kNone.
-Buffer<Entry> list_entries(Context& context, const Comparison& comparison, const Side& side,
-                           const std::function<uint32_t(size_t)>& block_of);
-
 // Whether finding equal texts, sorting and filtering would cost more than they save.
-bool too_small_to_index(size_t left_entries, size_t right_entries);
+constexpr bool too_small_to_arrange(size_t entries, size_t other_entries) {
+  return std::min(entries, other_entries) <= 16 || entries * other_entries <= 2048;
+}
 
-// An upper bound on a DistinctTexts's memory, at its peak and with all that a search adds to it.
-size_t prepared_bytes(size_t entries, size_t field_count, size_t text_bytes);
+// For admission, which comes before anything can be counted: more than a side takes at the peak of
+// its preparation, with all that a search adds to it. The unit tests hold the counted peak to it.
+constexpr size_t prepared_bytes(size_t entries, size_t field_count, size_t text_bytes) {
+  return entries * (192 + 24 * field_count) + text_bytes * sizeof(Symbol);
+}
 
 class DistinctTexts {
  public:
-  // Unless `arrange`, each entry is a record of its own, in place.
-  DistinctTexts(Context& context, const Comparison& comparison, const Side& side,
+  // Unless `arrange`, each entry is a text of its own, in place. Keeps `entries`, but not `side`.
+  DistinctTexts(Context& context, const Side& side, Encoding encoding,
                 std::span<const Entry> entries, const Alphabet& alphabet, bool arrange);
 
-  size_t size() const { return records.size(); }
+  size_t size() const { return texts.size(); }
   TextsView view() const {
-    return {records.data(),    texts.data(),    symbols.data(),
-            signatures.data(), sketches.data(), field_count};
+    return {texts.data(), fields.data(), symbols.data(), summaries.data(), field_count};
   }
 
   uint32_t first_equal(uint32_t entry) const { return firsts_.empty() ? entry : firsts_[entry]; }
@@ -42,17 +43,18 @@ class DistinctTexts {
   }
   uint32_t position(uint32_t entry) const { return entries[entry].position; }
 
-  const std::span<const Entry> entries;
-  const size_t field_count;
-  Buffer<DistinctText> records;
-  Buffer<Field> texts;  // and one more, whose offset is the end
+  std::span<const Entry> entries;
+  size_t field_count;
+  Buffer<DistinctText> texts;
+  Buffer<Field> fields;  // and one more, whose offset is the end
   Buffer<Symbol> symbols;
-  Buffer<Signature> signatures;  // left to Features
-  Buffer<Sketch> sketches;       // likewise
+  // A search fills these in.
+  Buffer<std::byte> summaries;
+  size_t summary_size = 0;
 
  private:
   Buffer<uint32_t> firsts_;
   Buffer<uint32_t> next_;
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

@@ -3,11 +3,14 @@
 
 #include "runtime/column.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
 // A character's bytes, packed. Only those of one byte are below kByteValues.
 using Character = uint32_t;
 constexpr size_t kByteValues = 256;
+
+// The most characters in a text.
+constexpr uint32_t kMaxLength = 65535;
 
 struct Encoding {
   // The bytes in a character, by its first. ASCII is always one.
@@ -33,4 +36,4 @@ struct Encoding {
   }
 };
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

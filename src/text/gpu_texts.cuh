@@ -1,13 +1,14 @@
-// TextsView in the GPU's memory, and the matching of one pair by one thread.
+// Distinct texts in the GPU's memory, and the positions of their symbols.
 #pragma once
 
 #include "runtime/gpu.cuh"
+#include "runtime/range.h"
 #include "text/distinct_texts.h"
 #include "text/gpu_memory.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk {
 
-// Some of a distinct's records. The view keeps their numbers, and must not be asked for others.
+// A range of distinct texts. The view keeps their numbers, and must not be asked for others.
 class DeviceTexts {
  public:
   DeviceTexts(Gpu& gpu, const DistinctTexts& distinct, Range range);
@@ -18,29 +19,28 @@ class DeviceTexts {
   TextsView view;
 
  private:
-  DeviceArray<DistinctText> records_;
-  DeviceArray<Field> texts_;
+  DeviceArray<DistinctText> texts_;
+  DeviceArray<Field> fields_;
   DeviceArray<Symbol> symbols_;
-  DeviceArray<Signature> signatures_;
-  DeviceArray<Sketch> sketches_;
+  DeviceArray<std::byte> summaries_;
 };
 
 // Bit i of a text's plane p is bit p of its symbol i. A symbol's positions are where all planes
 // agree with it, so a thread needs no table, whatever the alphabet.
 struct Planes {
-  uint32_t* words;  // for each 32 symbols of each text, `stride` planes
-  uint8_t* depths;  // for each text, the planes that are not all zero
+  uint32_t* words;  // for each 32 symbols of each field, `stride` planes
+  uint8_t* depths;  // for each field, the planes that are not all zero
   size_t stride;
 
-  __device__ uint32_t* of(const TextsView& records, size_t text) const {
-    return words + (records.texts[text].offset / 32 + text) * stride;
+  __device__ uint32_t* of(const TextsView& texts, size_t field) const {
+    return words + (texts.fields[field].offset / 32 + field) * stride;
   }
 };
 
 // The planes of texts up to kMaxBitParallel symbols.
 class DevicePlanes {
  public:
-  DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const DeviceTexts& records,
+  DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const DeviceTexts& texts,
                size_t alphabet_size);
 
   Planes view;
@@ -68,10 +68,10 @@ class PlaneMasks {
  public:
   using Set = Positions<uint32_t, Words>;
 
-  __device__ PlaneMasks(const Planes& planes, const TextsView& records, size_t text, int length)
-      : words_(planes.of(records, text)),
+  __device__ PlaneMasks(const Planes& planes, const TextsView& texts, size_t field, int length)
+      : words_(planes.of(texts, field)),
         stride_(planes.stride),
-        depth_(planes.depths[text]),
+        depth_(planes.depths[field]),
         valid_(Set::below(length)) {
     for (int word = 0; word < Words; ++word) {
       alignas(16) uint32_t group[kPlaneGroup] = {};
@@ -113,21 +113,4 @@ class PlaneMasks {
   uint32_t held_[Held][Words];
 };
 
-// As score_texts, for a query's text of at most 32 * Words symbols.
-template <int Words>
-__device__ __forceinline__ double score_by_planes(Scoring scoring, const TextsView& queries,
-                                                  const Planes& planes, size_t query_text,
-                                                  Symbols text, double cutoff) {
-  // Enough for one case of one alphabet.
-  constexpr int kFewPlanes = 5;
-  return score_texts(scoring, queries[query_text], text, cutoff, [&](const Question& question) {
-    if (Words == 1 && planes.depths[query_text] <= kFewPlanes) {
-      return match(question,
-                   PlaneMasks<1, kFewPlanes>(planes, queries, query_text, question.length));
-    }
-    return match(question,
-                 PlaneMasks<Words, kPlaneGroup>(planes, queries, query_text, question.length));
-  });
-}
-
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk

@@ -78,7 +78,7 @@ Buffer<Entry> shortlist(Context& context, const Job& job, const Keys& keys, size
         [&](size_t i) { return entry_at(job.scores, i, group_of(i)); });
   }
 
-  const Buffer<Entry> heaps(parts * groups * k);
+  const Buffer<Entry> heaps(context.memory, parts * groups * k);
   context.for_ranges(heaps.size(), kGrain, [&](size_t begin, size_t end) {
     std::fill(heaps.data() + begin, heaps.data() + end, kNoEntry);
   });
@@ -131,7 +131,7 @@ Buffer<Pick> pick_all(Context& context, const Job& job, const Keys& keys) {
       [](size_t i) { return static_cast<uint32_t>(i); });
   if (leaders.empty()) return {};
 
-  const Buffer<uint32_t> numbers(count);
+  const Buffer<uint32_t> numbers(context.memory, count);
   context.for_ranges(leaders.size(), kGrain, [&](size_t begin, size_t end) {
     for (size_t group = begin; group < end; ++group) numbers[leaders[group]] = group;
   });

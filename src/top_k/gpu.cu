@@ -94,7 +94,7 @@ Buffer<Pick> pick(Gpu& gpu, const Job& job) {
     return cub::DeviceSelect::If(scratch, bytes, candidates, picked.data(), count.data(), found,
                                  IsPick(), stream);
   });
-  Buffer<Pick> picks(gpu.read(count.data()));
+  Buffer<Pick> picks(gpu.context.memory, gpu.read(count.data()));
   gpu.download<Pick>(picked.data(), picks);
   return picks;
 }

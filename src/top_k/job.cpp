@@ -77,7 +77,7 @@ void Job::deliver(Context& context, std::span<const Pick> picks, Sink& sink) con
     const size_t grain = grain_for(wanted.size(), wanted.keys.bytes.size());
     return std::move(KeyIndex(context, keys, wanted.size(), grain, wanted.present).firsts);
   });
-  const Buffer<uint32_t> starts(wanted.size());
+  const Buffer<uint32_t> starts(context.memory, wanted.size());
   context.for_ranges(picks.size(), kGrain, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       if (i == 0 || picks[i].group != picks[i - 1].group) starts[picks[i].group] = i;

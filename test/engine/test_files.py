@@ -18,7 +18,7 @@ from test.engine.observe import (
     scalar,
     wait_until,
 )
-from test.engine.shims import compile_library
+from test.shims import compile_library
 
 
 def our_files(folder):

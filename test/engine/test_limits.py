@@ -14,10 +14,12 @@ from test.engine.observe import (
     MEGABYTE,
     PATIENCE_SECONDS,
     activity,
+    backend,
     busy_threads,
     collect_warnings,
     engine,
     failure,
+    frozen,
     memory_growth,
     memory_needed,
     reload,
@@ -36,7 +38,9 @@ def test_max_threads_holds_for_all_calls_together(server, start):
     reload(server, {"pg_kernels.max_threads": "1"})
     for _ in range(3):
         start()
-    assert busy_threads(settled_engine(server)) == 1
+    running = settled_engine(server)
+    # On a loaded machine, a thread that has handed over its turn may wait long to fall asleep.
+    wait_until(lambda: busy_threads(running) == 1, "it uses one")
 
 
 @several_cores
@@ -200,3 +204,24 @@ def test_call_inside_another_does_not_wait_for_its_memory(server, connect, each_
     else:
         with pytest.raises(psycopg.errors.OutOfMemory, match="inside another"):
             db.execute(outer)
+
+
+def test_search_that_is_not_read_gives_way_and_then_goes_on(server, db, start):
+    query = """SELECT ARRAY[count(*), sum(hashint8(left_id * 100000::bigint + right_id))]
+               FROM words, jaro_winkler_join(a[:3000], b[:3000], 0)"""
+    every_pair = """SELECT ARRAY[count(*), sum(hashint8(i * 100000::bigint + j))]
+                    FROM generate_series(1, 3000) AS i, generate_series(1, 3000) AS j"""
+    reload(server, {"pg_kernels.max_memory": "1MB"})
+    needed = max(memory_needed(db, call, "max_memory") for call in (query, ENDLESS))
+    reload(server, {"pg_kernels.max_memory": f"{needed + 2 * MEGABYTE}B"})
+    engine(server).kill()  # The next one is sure to have the new limit.
+    wait_until(lambda: answers(db), "a new engine serves")
+
+    reader, call = start(query, state="returning")
+    with frozen(backend(reader)):
+        wait_until(lambda: busy_threads(engine(server)) == 0, "the engine rests")
+        assert reader.info.backend_pid in activity(db)
+        other, _ = start(ENDLESS)
+        assert reader.info.backend_pid not in activity(db)
+        other.cancel()
+    assert call.result() == scalar(db, every_pair)

@@ -83,7 +83,7 @@ def test_malformed_messages_are_dropped_and_it_serves_on(server, db, start):
     garbage = [b"", *map(noise.randbytes, sizes), *(b"\xff" * size for size in sizes)]
     # A message begins with its kind.
     messages = garbage + [
-        struct.pack("N", kind) + rest for kind in range(6) for rest in garbage[1:]
+        struct.pack("N", kind) + rest for kind in range(12) for rest in garbage[1:]
     ]
     build = build_id(server)
     with open(os.devnull) as file:

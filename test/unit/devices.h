@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/jobs.h"
+#include "engine/protocol/protocol.h"
+#include "search/session.h"
 
 namespace pgk::test {
 
@@ -21,6 +22,9 @@ inline void PrintTo(const Target& target, std::ostream* out) { *out << target.na
 
 std::vector<Target> targets();
 
+std::vector<search::Pair> take_all(search::Session& session, search::Scanner& scanner,
+                                   size_t at_once);
+
 class OnEachDevice : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override;
@@ -29,12 +33,20 @@ class OnEachDevice : public testing::TestWithParam<Target> {
   // With the least memory that the job asks for, and small batches, unless `ample`.
   std::vector<std::byte> run_bytes(const engine::Job& job, bool ample) const;
 
+  // All pairs of one batch, from a session.
+  std::vector<search::Pair> run_search(const measures::Comparison& comparison, const Side& targets,
+                                       const search::Batch& batch, bool ample = true) const;
+
   template <class T>
   std::vector<T> run(const engine::Job& job, bool ample = true) const {
     const std::vector<std::byte> bytes = run_bytes(job, ample);
     const auto* const values = reinterpret_cast<const T*>(bytes.data());
     return {values, values + bytes.size() / sizeof(T)};
   }
+
+ private:
+  template <class Work>
+  void on_device(const Estimate& estimate, bool ample, const Work& work) const;
 };
 
 #define PGK_ON_EACH_DEVICE(suite)                                   \

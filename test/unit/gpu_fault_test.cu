@@ -14,7 +14,8 @@ void run_failing_kernel() {
   Cores cores;
   SharedContext context(cores, [] {});
   try {
-    with_gpu(context, 0, [](Gpu& gpu) { gpu.compute([&](cudaStream_t) { gpu.launch(fail, 1); }); });
+    Gpu gpu(context, 0);
+    gpu.compute([&](cudaStream_t) { gpu.launch(fail, 1); });
   } catch (const GpuFault& fault) {
     fputs(fault.what(), stderr);
     _exit(0);
@@ -32,7 +33,7 @@ TEST(GpuMemory, OutgrowingItsShareIsAShortageAndNoFault) {
   if (const GpuInfo gpu = open_gpu(); !gpu.usable) GTEST_SKIP() << "no GPU: " << gpu.detail;
   Cores cores;
   SharedContext context(cores, [] {});
-  EXPECT_THROW(with_gpu(context, 100, [](Gpu& gpu) { gpu.allocate<char>(101); }), GpuOutOfMemory);
+  EXPECT_THROW(Gpu(context, 100).allocate<char>(101), GpuOutOfMemory);
 }
 
 }  // namespace

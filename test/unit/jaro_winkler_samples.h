@@ -23,7 +23,7 @@ struct Recipe {
 };
 
 // Each character takes one byte or three.
-inline jaro_winkler::Encoding test_encoding() {
+inline Encoding test_encoding() {
   static const auto widths = [] {
     std::array<uint8_t, 256> table{};
     for (size_t byte = 0; byte < table.size(); ++byte) table[byte] = byte < 0x80 ? 1 : 3;
@@ -59,13 +59,14 @@ class Sample {
     for (size_t i = 0; i < this->recipe.left; ++i) add(left, left_);
   }
 
-  jaro_winkler::Comparison comparison() const {
-    return {{left_.texts.column(), left_.blocks.column()},
-            {right_.texts.column(), right_.blocks.column()},
-            test_encoding(),
-            recipe.scoring,
-            recipe.weights,
-            recipe.blocks > 0};
+  measures::Comparison comparison() const {
+    if (recipe.weights.empty()) return {jaro_winkler::Measure(recipe.scoring), test_encoding()};
+    return {record::Measure(recipe.scoring, recipe.weights), test_encoding()};
+  }
+  Side queries() const { return side(left_); }
+  Side targets() const { return side(right_); }
+  matrix::Job matrix() const {
+    return {queries().texts, targets().texts, test_encoding(), recipe.scoring};
   }
 
   // Negative for entries that are not compared.
@@ -102,6 +103,11 @@ class Sample {
     Strings texts;
     Strings blocks;
   };
+
+  Side side(const Columns& columns) const {
+    return {columns.texts.column(), columns.blocks.column(),
+            static_cast<uint32_t>(std::max<size_t>(recipe.weights.size(), 1))};
+  }
 
   size_t below(size_t end) { return random_() % end; }
   char32_t character() { return 'a' + std::min(below(recipe.alphabet), below(recipe.alphabet)); }

@@ -8,7 +8,9 @@
 namespace pgk::test {
 namespace {
 
-using namespace jaro_winkler;                        // NOLINT(google-build-using-namespace)
+using namespace jaro_winkler;  // NOLINT(google-build-using-namespace)
+using search::Membership;
+using search::Pair;
 using Row = std::tuple<uint32_t, double, uint32_t>;  // left, -score, right: the order of `best`
 
 std::deque<Sample>& samples() {
@@ -66,7 +68,7 @@ std::vector<Row> rows_of(const std::vector<Pair>& pairs) {
 }
 
 // Round cutoffs, and one that some pair scores exactly.
-std::vector<double> cutoffs(Sample& sample) {
+std::vector<double> cutoffs_for(Sample& sample) {
   const auto close =
       std::ranges::find_if(sample.scores(), [](double score) { return score > 0.8 && score < 1; });
   return {0.7, 0.9, 1, close == sample.scores().end() ? 0.8 : *close};
@@ -82,19 +84,19 @@ TEST_P(JaroWinkler, MatrixHasEveryScore) {
       if (score >= 0) expected.push_back(static_cast<float>(score));
     }
     for (const bool ample : {true, false}) {
-      EXPECT_EQ(run<float>(MatrixJob{sample.comparison()}, ample), expected) << sample.recipe.name;
+      EXPECT_EQ(run<float>(sample.matrix(), ample), expected) << sample.recipe.name;
     }
   }
 }
 
 TEST_P(JaroWinkler, JoinLosesNoPair) {
   for (Sample& sample : samples()) {
-    std::vector<double> cutoffs = cutoffs(sample);
+    std::vector<double> cutoffs = cutoffs_for(sample);
     if (sample.scores().size() < 200'000) cutoffs.push_back(0);
     for (const double cutoff : cutoffs) {
-      std::vector<Row> found =
-          rows_of(run<Pair>(JoinJob{sample.comparison(), cutoff}, cutoff != 0.7));
-      std::ranges::sort(found);
+      std::vector<Row> found = rows_of(run_search(sample.comparison(), sample.targets(),
+                                                  {sample.queries(), cutoff}, cutoff != 0.7));
+      std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
       EXPECT_EQ(found, expected_rows(sample, cutoff, SIZE_MAX))
           << sample.recipe.name << " at " << cutoff;
     }
@@ -105,10 +107,27 @@ TEST_P(JaroWinkler, BestRanksByScoreThenPosition) {
   for (Sample& sample : samples()) {
     for (const auto& [k, cutoff] :
          {std::pair{1U, 0.0}, {1, 0.9}, {7, 0}, {200, 0.55}, {UINT32_MAX, 0.75}}) {
-      std::vector<Row> found = rows_of(run<Pair>(BestJob{sample.comparison(), cutoff, k}, k != 7));
+      std::vector<Row> found = rows_of(
+          run_search(sample.comparison(), sample.targets(), {sample.queries(), cutoff, k}, k != 7));
       std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
       EXPECT_EQ(found, expected_rows(sample, cutoff, k)) << sample.recipe.name << ", k " << k;
     }
+  }
+}
+
+TEST_P(JaroWinkler, FirstFoundGivesOnePairForEachQueryThatHasAny) {
+  for (Sample& sample : samples()) {
+    std::vector<uint32_t> found;
+    for (const Pair& pair :
+         run_search(sample.comparison(), sample.targets(), {sample.queries(), 0.8, 1, true})) {
+      found.push_back(pair.query);
+      EXPECT_GE(pair.score, 0.8);
+      EXPECT_EQ(pair.score, sample.scores()[pair.query * sample.right.size() + pair.target]);
+    }
+    std::ranges::sort(found);
+    std::vector<uint32_t> expected;
+    for (const Row& row : expected_rows(sample, 0.8, 1)) expected.push_back(std::get<0>(row));
+    EXPECT_EQ(found, expected) << sample.recipe.name;
   }
 }
 
@@ -131,11 +150,9 @@ TEST_P(JaroWinkler, ClustersAreConnectedComponents) {
     return all;
   }();
   for (size_t i = 0; i < expected.size(); ++i) {
-    Comparison comparison = samples()[i].comparison();
-    comparison.left = {};
+    const measures::ClustersJob job{samples()[i].comparison(), samples()[i].targets(), kMinScore};
     std::vector<uint32_t> firsts;
-    for (const Membership& membership :
-         run<Membership>(ClustersJob{comparison, kMinScore}, false)) {
+    for (const Membership& membership : run<Membership>(job, false)) {
       firsts.push_back(membership.first);
       ASSERT_EQ(membership.size, std::ranges::count(expected[i], membership.first));
     }
@@ -148,10 +165,12 @@ TEST_P(JaroWinkler, ShortMemoryChangesNothing) {
   if (GetParam().simd_level != targets().front().simd_level)
     GTEST_SKIP() << "the same on all targets";
   const Sample sample({"large", 20'000, 50'000, 26, {9, 12, 14}});
-  for (const engine::Job& job : {engine::Job(JoinJob{sample.comparison(), 0.9}),
-                                 engine::Job(BestJob{sample.comparison(), 0.85, 3})}) {
-    std::vector<Row> ample = rows_of(run<Pair>(job, true));
-    std::vector<Row> tight = rows_of(run<Pair>(job, false));
+  for (const search::Batch& batch :
+       {search::Batch{sample.queries(), 0.9}, {sample.queries(), 0.85, 3}}) {
+    std::vector<Row> ample =
+        rows_of(run_search(sample.comparison(), sample.targets(), batch, true));
+    std::vector<Row> tight =
+        rows_of(run_search(sample.comparison(), sample.targets(), batch, false));
     std::ranges::sort(ample);
     std::ranges::sort(tight);
     EXPECT_GT(ample.size(), sample.left.size());
@@ -167,7 +186,8 @@ TEST_P(JaroWinkler, MoreThanABatchOfPairsArrives) {
                        .lengths = {12},
                        .nulls = false});
   std::vector<char> seen(sample.left.size() * sample.right.size());
-  for (const Pair& pair : run<Pair>(JoinJob{sample.comparison(), 0}, false)) {
+  for (const Pair& pair :
+       run_search(sample.comparison(), sample.targets(), {sample.queries(), 0}, false)) {
     ++seen[pair.query * sample.right.size() + pair.target];
   }
   EXPECT_EQ(std::ranges::count(seen, 1), std::ssize(seen));
@@ -184,9 +204,7 @@ TEST(JaroWinklerEstimate, BlocksCutTheWork) {
   }
   const auto seconds = [&](const Column& blocks) {
     const Side side{texts.column(), blocks};
-    return JoinJob{{side, side, test_encoding(), {}, {}, blocks.size() > 0}, 0.7}
-        .estimate()
-        .cpu_seconds;
+    return search::estimate_session(Measure(), side, {side, 0.7}, side.size()).cpu_seconds;
   };
   EXPECT_LT(seconds(many.column()), seconds({}) / 100);
   EXPECT_EQ(seconds(one.column()), seconds({}));

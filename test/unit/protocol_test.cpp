@@ -12,37 +12,63 @@ class Discard : public Sink {
   void commit(size_t /*bytes*/) override {}
 
  private:
-  Buffer<std::byte> batch_{4 * kKiB};
+  Memory memory_;
+  Buffer<std::byte> batch_{memory_, 4 * kKiB};
 };
 
 struct Sent {
   explicit Sent(const engine::ToEngine& message) {
     const engine::Encoder encoder = engine::encode(message);
     packet = encoder.packet;
-    shared = Buffer<std::byte>(encoder.shared_bytes);
+    shared = {memory, encoder.shared_bytes};
     for (const auto& [bytes, offset] : encoder.placements)
       std::ranges::copy(bytes, shared.data() + offset);
   }
   std::string packet;
+  Memory memory;
   Buffer<std::byte> shared;
 };
 
 class Protocol : public testing::Test {
  protected:
   std::vector<engine::ToEngine> messages() const {
-    jaro_winkler::Comparison one_side = records_.comparison();
-    one_side.left = {};
     const Column numbers = column_of(numbers_);
     return {engine::Request{.function = "dedup"},
             engine::Taken{},
-            jaro_winkler::MatrixJob{texts_.comparison()},
-            jaro_winkler::JoinJob{texts_.comparison(), 0.8},
-            jaro_winkler::BestJob{records_.comparison(), 0.5, 3},
-            jaro_winkler::ClustersJob{one_side, 0.8},
-            dedup::Job{texts_.comparison().right.texts},
+            texts_.matrix(),
+            engine::OpenSearch{texts_.comparison(), texts_.targets(), 50},
+            engine::OpenSearch{records_.comparison(), records_.targets(), 20},
+            search::Batch{texts_.queries(), 0.8},
+            search::Batch{records_.queries(), 0.5, 3},
+            measures::ClustersJob{records_.comparison(), records_.targets(), 0.8},
+            dedup::Job{texts_.targets().texts},
             dedup::Job{numbers},
             top_k::Job{{numbers}, {numbers}, {numbers}, false, 2},
             binom::Job{numbers_, numbers_}};
+  }
+
+  // A search's message is tried with the other half of each sample.
+  void obey(const engine::ToEngine& message, Context& context) const {
+    if (const auto* job = std::get_if<engine::Job>(&message)) {
+      std::visit([](const auto& kind) { kind.validate(); }, *job);
+      context.memory.admit(engine::estimate(*job).memory.most);
+      Discard sink;
+      return engine::run(*job, context, sink);
+    }
+    const auto* const asked = std::get_if<search::Batch>(&message);
+    const auto* const opened = std::get_if<engine::OpenSearch>(&message);
+    require(asked != nullptr || opened != nullptr, "nothing to run");
+    const Side& given = asked != nullptr ? asked->queries : opened->targets;
+    const Sample& sample = given.field_count == 1 ? texts_ : records_;
+    const engine::OpenSearch open =
+        opened != nullptr ? *opened : engine::OpenSearch{sample.comparison(), sample.targets(), 50};
+    open.comparison.validate(open.targets);
+    const search::PreparedTargets targets(context, open.comparison.measure(),
+                                          open.comparison.encoding, open.targets,
+                                          open.expected_queries);
+    search::Session session(context, targets, open.expected_queries);
+    session.ask(asked != nullptr ? *asked : search::Batch{sample.queries(), 0.7, 2});
+    take_all(session, *search::cpu_scanner(context, targets), 100);
   }
 
  private:
@@ -81,13 +107,8 @@ TEST_F(Protocol, DamagedMessagesAreRefusedOrHarmless) {
         }
       }
       try {
-        const auto job =
-            engine::expect<engine::Job>(engine::decode<engine::ToEngine>(sent.packet, sent.shared));
-        std::visit([](const auto& kind) { kind.validate(); }, job);
         SharedContext context(cores, [] {});
-        context.memory = engine::estimate(job).memory.most;
-        Discard sink;
-        engine::run(job, static_cast<Context&>(context), sink);
+        obey(engine::decode<engine::ToEngine>(sent.packet, sent.shared), context);
         ++ran;
       } catch (const Error&) {
         ++refused;

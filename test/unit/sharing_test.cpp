@@ -6,6 +6,7 @@
 
 #include "engine/daemon/budget.h"
 #include "engine/supervisor/gpu_faults.h"
+#include "runtime/buffer.h"
 #include "runtime/cores.h"
 #include "runtime/error.h"
 #include "runtime/pool.h"
@@ -74,6 +75,24 @@ TEST(Budget, ACallThatCanSplitLeavesRoomAndOneThatCannotFitFails) {
   EXPECT_EQ(budget.take({100, 9999}, [] {}).bytes(), 1400);
   EXPECT_THROW(budget.take({1601, 1601}, [] {}), Error);
   EXPECT_EQ(budget.take({1600, 1600}, [] {}).bytes(), 1600);
+}
+
+TEST(Memory, AJobGrowsIntoWhatIsFreeAndPastThatOnlyByNeed) {
+  Budget budget("the limit");
+  budget.set_limit(1600);
+  Budget::Lease lease = budget.take({100, 100}, [] {});
+  Memory memory;
+  memory.admit(lease.bytes(), [&](Need need) { return lease.resize(need); });
+  {
+    const Buffer<char> held(memory, 300);
+    EXPECT_EQ(memory.room(9999), 1100);
+    EXPECT_FALSE(budget.try_take({300, 300}));
+    const Buffer<char> needed(memory, 1500);
+    EXPECT_TRUE(budget.is_short());
+  }
+  EXPECT_EQ(memory.room(0), 0);
+  EXPECT_EQ(lease.bytes(), 100);
+  EXPECT_EQ(memory.peak(), 1800);
 }
 
 TEST(Pool, ReusesItsItemsAndTrimsTheIdleOnesToOne) {

@@ -20,36 +20,80 @@ ToBackend Client::receive(Descriptor* attachment) {
   if (const auto* failure = std::get_if<Failure>(&message)) {
     throw Error(failure->code, failure->message, failure->detail, failure->hint);
   }
+  if (std::holds_alternative<Evicted>(message)) throw SearchEvicted();
   return message;
 }
 
-Grant Client::reserve(Request request, const Job& job) {
-  job_ = encode(ToEngine(job));
-  request.input_bytes = job_.shared_bytes;
-  send(request);
+void Client::receive_grant() {
   Descriptor file;
   grant_ = expect<Grant>(receive(&file));
   if (file) buffer_ = std::make_unique<Mapping>(file);
-  require(
-      buffer_ && job_.shared_bytes + kBatchSlots * grant_.batch_bytes <= buffer_->bytes().size(),
-      "shared buffer too small");
+  require(buffer_ && grant_.input_bytes + kSlots * grant_.slot_bytes <= buffer_->bytes().size(),
+          "shared buffer too small");
+}
+
+void Client::hand_over(const Encoder& message, const Copy& copy) {
+  require(message.shared_bytes <= grant_.input_bytes, "input too large");
+  for (const Placement& placement : message.placements)
+    copy(placement.bytes, buffer_->bytes().data() + placement.offset);
+  socket_.send(message.packet);
+}
+
+std::span<std::byte> Client::slot(size_t number) const {
+  return buffer_->bytes().subspan(grant_.input_bytes + number % kSlots * grant_.slot_bytes,
+                                  grant_.slot_bytes);
+}
+
+Grant Client::reserve(Request request, const ToEngine& opening) {
+  opening_ = encode(opening);
+  request.input_bytes = std::max(request.input_bytes, opening_.shared_bytes);
+  send(request);
+  receive_grant();
   return grant_;
 }
 
-Done Client::run(const Copy& copy, const Take& take) {
-  const std::span<std::byte> shared = buffer_->bytes();
-  for (const Placement& placement : job_.placements)
-    copy(placement.bytes, shared.data() + placement.offset);
-  socket_.send(job_.packet);
-
-  for (size_t batch = 0;; ++batch) {
+Usage Client::run(const Copy& copy, const Take& take) {
+  hand_over(opening_, copy);
+  for (size_t number = 0;; ++number) {
     const ToBackend answer = receive();
     if (const auto* done = std::get_if<Done>(&answer)) return *done;
-    const size_t bytes = expect<Batch>(answer).bytes;
-    require(bytes <= grant_.batch_bytes, "batch too large");
-    take(shared.subspan(job_.shared_bytes + batch % kBatchSlots * grant_.batch_bytes, bytes));
+    const size_t bytes = expect<Output>(answer).bytes;
+    require(bytes <= grant_.slot_bytes, "output too large");
+    take(slot(number).first(bytes));
     send(Taken{});
   }
 }
+
+void Client::open_search(const Copy& copy) {
+  hand_over(opening_, copy);
+  expect<Opened>(receive());
+}
+
+void Client::ask(const search::Batch& batch, const Copy& copy) {
+  const Encoder message = encode(ToEngine(batch));
+  if (message.shared_bytes > grant_.input_bytes) {
+    send(Widen{message.shared_bytes});
+    receive_grant();
+  }
+  hand_over(message, copy);
+}
+
+Pairs Client::take_pairs(std::span<search::Pair> room) {
+  Pairs pairs = expect<Pairs>(receive());
+  require(pairs.count <= std::min(room.size(), grant_.slot_bytes / sizeof(search::Pair)),
+          "too many pairs");
+  std::ranges::copy(slot(0).first(pairs.count * sizeof(search::Pair)),
+                    std::as_writable_bytes(room).begin());
+  // A buffer is emptied only after its socket is closed. If that has happened, these may be zeros,
+  // and what is left to read says why.
+  if (socket_.is_hung_up()) {
+    receive();
+    throw Disconnected();
+  }
+  if (!pairs.last) send(MorePairs{});
+  return pairs;
+}
+
+void Client::close_search() const noexcept { socket_.post(encode(ToEngine(CloseSearch{})).packet); }
 
 }  // namespace pgk::engine

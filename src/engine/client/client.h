@@ -9,6 +9,9 @@
 
 namespace pgk::engine {
 
+// The engine has closed a session that was not being read, to give its memory to other calls.
+struct SearchEvicted {};
+
 class Client {
  public:
   // Returns once the descriptor is readable, or throws to give up.
@@ -21,13 +24,24 @@ class Client {
   Greeting greet();
   int engine_pid() const { return engine_pid_; }
 
-  // Waits for the job's share of memory. If this throws Disconnected, nothing has run.
-  Grant reserve(Request request, const Job& job);
+  // Waits for a call's share of memory. `opening` is its Job or OpenSearch, and must stay as it is
+  // until the next step. If this throws Disconnected, nothing has run.
+  Grant reserve(Request request, const ToEngine& opening);
 
-  // Runs the job that was reserved. copy(from, to) is memcpy, as fast as the caller can.
+  // copy(from, to) is memcpy, as fast as the caller can.
   using Copy = std::function<void(std::span<const std::byte>, std::byte*)>;
+
+  // Runs the job that was reserved.
   using Take = std::function<void(std::span<const std::byte>)>;
-  Done run(const Copy& copy, const Take& take);
+  Usage run(const Copy& copy, const Take& take);
+
+  // Opens the search that was reserved. After that, its steps may throw SearchEvicted.
+  void open_search(const Copy& copy);
+  void ask(const search::Batch& batch, const Copy& copy);
+  // Copies the next pairs to `room`, which holds a slot, and has the engine go on to those after.
+  Pairs take_pairs(std::span<search::Pair> room);
+  // Only after a batch's last pairs. Never waits or throws.
+  void close_search() const noexcept;
 
   template <class Row, class Question>
   std::vector<Row> list(Question question) {
@@ -43,12 +57,15 @@ class Client {
   // If the engine has gone, the next receive says so, after any Failure that it sent first.
   void send(const ToEngine& message) { socket_.send(encode(message).packet); }
   ToBackend receive(Descriptor* attachment = nullptr);
+  void receive_grant();
+  void hand_over(const Encoder& message, const Copy& copy);
+  std::span<std::byte> slot(size_t number) const;
 
   Socket socket_;
   Wait wait_;
   int engine_pid_ = 0;
   std::unique_ptr<Mapping> buffer_;
-  Encoder job_;
+  Encoder opening_;
   Grant grant_;
 };
 

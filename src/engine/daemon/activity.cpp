@@ -34,6 +34,13 @@ std::vector<CallRow> Activity::rows() const {
   return rows;
 }
 
+bool Activity::is_waiting(int pid) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(listings_, [&](const Listing* listing) {
+    return listing->fixed_.pid == pid && listing->state.load() == std::string_view(kWaiting);
+  });
+}
+
 size_t Activity::size() const {
   const std::lock_guard lock(mutex_);
   return listings_.size();

@@ -33,6 +33,7 @@ class Activity {
 
   std::vector<CallRow> rows() const;
   size_t size() const;
+  bool is_waiting(int pid) const;
 
  private:
   mutable std::mutex mutex_;

@@ -50,6 +50,16 @@ Budget::Lease Budget::take(Need need, const std::function<void()>& check) {
   }
 }
 
+size_t Budget::resize(size_t held, Need need) {
+  const std::lock_guard lock(mutex_);
+  const size_t others = used_ - held;
+  const size_t spare = limit_ - std::min<size_t>(limit_, others + 2 * (limit_ / kSmallPart));
+  const size_t bytes = std::max(need.least, line_.empty() ? std::min(need.most, spare) : 0);
+  watch_(used_ = others + bytes);
+  if (bytes < held) changed_.notify_all();
+  return bytes;
+}
+
 void Budget::give_back(size_t bytes) {
   const std::lock_guard lock(mutex_);
   watch_(used_ -= bytes);

@@ -31,6 +31,8 @@ class Budget {
     }
 
     size_t bytes() const { return bytes_; }
+    // Never waits. It takes `least` even past the limit, and more only if no call is waiting.
+    size_t resize(Need need) { return bytes_ = budget_->resize(bytes_, need); }
     Lease split_off(size_t bytes) {
       bytes_ -= bytes;
       return {budget_, bytes};
@@ -61,6 +63,7 @@ class Budget {
 
  private:
   std::optional<Lease> grant(Need need, bool first_in_line);
+  size_t resize(size_t held, Need need);
   void give_back(size_t bytes);
 
   const char* setting_;

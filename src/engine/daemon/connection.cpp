@@ -1,7 +1,7 @@
 #include "engine/daemon/connection.h"
 
-#include "engine/daemon/call.h"
-#include "engine/daemon/supervisor_link.h"
+#include "engine/daemon/job_call.h"
+#include "engine/daemon/search_call.h"
 #include "runtime/simd.h"
 
 namespace pgk::engine {
@@ -9,16 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Whether the backend is of this build.
-bool greet(Engine& engine, const Socket& socket) {
-  if (socket.receive() == build_id())
-    return socket.send(std::string(kWelcome) + std::to_string(getpid()));
-  std::error_code missing;
-  if (!std::filesystem::equivalent("/proc/self/exe", engine.program, missing))
-    engine.retiring = true;
-  socket.send(engine.retiring ? kRetiring : kStale);
-  return false;
-}
+// Preparing a session's targets again is costly, so a reader that is merely slow keeps its own.
+constexpr auto kReaderPatience = 1s;
 
 DeviceRow describe_cpu(const Engine& engine) {
   return {false, std::string("CPU, ") + simd::kLevelNames[simd::level] + " instructions",
@@ -27,35 +19,30 @@ DeviceRow describe_cpu(const Engine& engine) {
               std::to_string(engine.memory.limit() / kMiB) + " MB"};
 }
 
-void answer(Engine& engine, Connection& connection, const ToEngine& message) {
-  if (std::holds_alternative<ListDevices>(message)) {
-    connection.send(describe_cpu(engine));
-    connection.send(engine.gpu.describe([&] { connection.throw_if_hung_up(); }));
-    connection.send(Done{});
-  } else if (std::holds_alternative<ListCalls>(message)) {
-    for (const CallRow& row : engine.activity.rows()) connection.send(row);
-    connection.send(Done{});
-  } else {
-    serve_call(engine, connection, expect<Request>(message));
-  }
-}
-
 }  // namespace
+
+Connection::Connection(Engine& engine, Socket socket, int pid)
+    : socket(std::move(socket)), pid(pid), engine_(engine) {}
+
+// The backend must be able to tell that the connection has ended before its buffer is emptied.
+Connection::~Connection() {
+  if (search_ && !refused_) socket.post(encode(ToBackend(Evicted{})).packet);
+  shutdown(socket.number(), SHUT_RDWR);
+}
 
 void Connection::throw_if_hung_up() {
   const Clock::time_point now = Clock::now();
-  if (now >= next_poll.load()) {
-    next_poll = now + 2ms;
-    if (socket.is_hung_up()) hung_up = true;
+  if (now >= next_poll_.load()) {
+    next_poll_ = now + 2ms;
+    if (socket.is_hung_up()) hung_up_ = true;
   }
-  if (hung_up) throw Disconnected();
+  if (hung_up_) throw Disconnected();
 }
 
-bool Connection::answer_next(Engine& engine) {
+bool Connection::answer_next() {
   try {
-    if (answered++ == 0) return greet(engine, socket);
-    answer(engine, *this, receive());
-    return true;
+    if (answered_++ == 0) return greet();
+    return answer(receive(search_ ? search_->input() : std::span<const std::byte>()));
   } catch (const Disconnected&) {
     // The backend has ended, or has cancelled its call.
   } catch (const GpuFault& fault) {
@@ -70,13 +57,65 @@ bool Connection::answer_next(Engine& engine) {
   return false;
 }
 
-void Connection::refuse(const Error& error) const {
+// Whether the backend is of this build.
+bool Connection::greet() {
+  if (socket.receive() == build_id())
+    return socket.send(std::string(kWelcome) + std::to_string(getpid()));
+  std::error_code missing;
+  if (!std::filesystem::equivalent("/proc/self/exe", engine_.program, missing))
+    engine_.retiring = true;
+  socket.send(engine_.retiring ? kRetiring : kStale);
+  return false;
+}
+
+bool Connection::answer(const ToEngine& message) {
+  if (search_ && std::holds_alternative<CloseSearch>(message)) {
+    search_.reset();
+  } else if (search_) {
+    return search_->answer(message);
+  } else if (std::holds_alternative<ListDevices>(message)) {
+    send(describe_cpu(engine_));
+    send(engine_.gpu.describe([&] { throw_if_hung_up(); }));
+    send(Done{});
+  } else if (std::holds_alternative<ListCalls>(message)) {
+    for (const CallRow& row : engine_.activity.rows()) send(row);
+    send(Done{});
+  } else {
+    begin_call(expect<Request>(message));
+  }
+  return true;
+}
+
+void Connection::begin_call(const Request& request) {
+  auto call = std::make_unique<Call>(engine_, *this, request);
+  const ToEngine opening = call->receive();
+  if (const auto* open = std::get_if<OpenSearch>(&opening)) {
+    search_ = std::make_unique<SearchCall>(std::move(call), *open);
+  } else {
+    serve_job(std::move(call), expect<Job>(opening), *this);
+  }
+}
+
+void Connection::refuse(const Error& error) {
+  refused_ = true;
   socket.post(
       encode(ToBackend(Failure{error.code, error.what(), error.detail, error.hint})).packet);
 }
 
-void Connection::tidy(const Engine& engine) {
-  if (engine.memory.is_short() || Clock::now() - buffer_needed > kIdleTime) buffer.reset();
+void Connection::tidy() {
+  if (!search_ && (engine_.memory.is_short() || Clock::now() - buffer_needed > kIdleTime))
+    buffer.reset();
+}
+
+bool Connection::is_in_the_way() const {
+  const bool wanted = engine_.memory.is_short() || engine_.gpu.memory.is_short();
+  // A backend that waits for memory on another connection is surely not reading this one.
+  return search_ && (wanted || engine_.retiring) &&
+         (may_be_closed() || (wanted && engine_.activity.is_waiting(pid)));
+}
+
+bool Connection::may_be_closed() const {
+  return search_ ? search_->unread_for() > kReaderPatience : answered_ > 1;
 }
 
 }  // namespace pgk::engine

@@ -7,8 +7,14 @@
 
 namespace pgk::engine {
 
-struct Connection {
+class SearchCall;
+
+class Connection {
+ public:
   using Clock = std::chrono::steady_clock;
+
+  Connection(Engine& engine, Socket socket, int pid);
+  ~Connection();
 
   void send(const ToBackend& message, const Descriptor& attachment = {}) const {
     if (!socket.send(encode(message).packet, attachment)) throw Disconnected();
@@ -19,24 +25,37 @@ struct Connection {
   // Cheap enough for any thread to call at every check.
   void throw_if_hung_up();
 
-  // Waits for a message and does what it asks. False if the backend has left or its call has
-  // failed.
-  bool answer_next(Engine& engine);
+  // Waits for a message and does what it asks. False if the connection is to be closed.
+  bool answer_next();
   // Tells the backend why the connection is about to be closed.
-  void refuse(const Error& error) const;
-  // Between messages: gives back a buffer that is stale, or that other calls are waiting for.
-  void tidy(const Engine& engine);
-  // Between messages. A newcomer is served once first, or it might never be.
-  bool may_be_closed() const { return answered > 1; }
+  void refuse(const Error& error);
 
-  Socket socket;
-  int pid = 0;
-  size_t answered = 0;  // messages, of which the first is the greeting
+  // The rest are for use between messages.
+
+  // Gives back a buffer that is stale, or that other calls are waiting for.
+  void tidy();
+  // Whether it has a session that nobody reads, and that holds up other calls or the engine's end.
+  bool is_in_the_way() const;
+  // A newcomer is served once first, or it might never be.
+  bool may_be_closed() const;
+
+  const Socket socket;
+  const int pid;
   // Kept from call to call, until it has not been needed for kIdleTime or others want memory.
-  std::unique_ptr<SharedBuffer> buffer = {};
-  Clock::time_point buffer_needed = {};
-  std::atomic<Clock::time_point> next_poll = {};
-  std::atomic<bool> hung_up = false;
+  std::unique_ptr<SharedBuffer> buffer;
+  Clock::time_point buffer_needed;
+
+ private:
+  bool greet();
+  bool answer(const ToEngine& message);
+  void begin_call(const Request& request);
+
+  Engine& engine_;
+  size_t answered_ = 0;  // messages, of which the first is the greeting
+  bool refused_ = false;
+  std::atomic<Clock::time_point> next_poll_{};
+  std::atomic<bool> hung_up_ = false;
+  std::unique_ptr<SearchCall> search_;
 };
 
 }  // namespace pgk::engine

@@ -39,7 +39,7 @@ void Connections::accept(const Socket& listener) {
   Socket socket(checked(accept4(listener.number(), nullptr, nullptr, SOCK_CLOEXEC), "accept"));
   const ucred peer = socket.peer();
   if (peer.uid != geteuid()) return log("refused a connection from another user");
-  auto* const connection = new Connection{std::move(socket), peer.pid};
+  auto* const connection = new Connection(engine_, std::move(socket), peer.pid);
   ++open_;
   start_thread(Owned(connection, [this](const Connection* closed) {
     delete closed;
@@ -52,7 +52,7 @@ void Connections::resume() {
   epoll_event event{};
   if (epoll_wait(epoll_.number(), &event, 1, 0) != 1) return;
   const auto place = std::ranges::find(resting_, event.data.ptr, &Owned::get);
-  const Owned connection = *place;
+  const Owned connection = std::move(*place);
   resting_.erase(place);
   epoll_ctl(epoll_.number(), EPOLL_CTL_DEL, connection->socket.number(), nullptr);
   lock.unlock();
@@ -61,7 +61,8 @@ void Connections::resume() {
 
 void Connections::tidy() {
   const std::lock_guard lock(mutex_);
-  for (const Owned& connection : resting_) connection->tidy(engine_);
+  resting_.remove_if([](const Owned& connection) { return connection->is_in_the_way(); });
+  for (const Owned& connection : resting_) connection->tidy();
 }
 
 void Connections::start_thread(const Owned& connection) try {
@@ -72,9 +73,9 @@ void Connections::start_thread(const Owned& connection) try {
 }
 
 void Connections::serve(Owned connection) {
-  while (connection->answer_next(engine_)) {
+  while (connection->answer_next()) {
     if (crowded_ && connection->may_be_closed()) return;
-    connection->tidy(engine_);
+    connection->tidy();
     if (!connection->socket.wait_readable(kLinger)) return put_to_rest(std::move(connection));
   }
 }

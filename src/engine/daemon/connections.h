@@ -23,8 +23,7 @@ class Connections {
   const Descriptor& alarm() const { return epoll_; }
   void resume();
 
-  // Frees what resting connections keep for later: all of it if memory is short, else what is
-  // stale.
+  // Frees what resting connections keep, if it is stale or other calls need the memory.
   void tidy();
 
  private:

@@ -94,16 +94,18 @@ DeviceRow GpuService::describe(const std::function<void()>& check) {
           info.detail + (info.usable ? limit : "")};
 }
 
-std::chrono::duration<double> GpuService::run(const Job& job, Context& context,
-                                              const Budget::Lease& lease, Sink& sink) {
-  const GpuInUse in_use;
-  used_ = true;
-  std::chrono::duration<double> kernel_time{};
+std::shared_ptr<Gpu> GpuService::borrow(Context& context, Budget::Lease lease) {
   if constexpr (PGK_CUDA) {
-    kernel_time = with_gpu(context, lease.bytes(), [&](Gpu& gpu) { engine::run(job, gpu, sink); });
-    trim_gpu_memory(memory.limit());
+    const GpuInUse in_use;
+    used_ = true;
+    std::shared_ptr<Gpu> gpu = borrow_gpu(context, lease.bytes());
+    Gpu* const address = gpu.get();
+    return {address, [this, gpu = std::move(gpu), lease = std::move(lease)](Gpu*) mutable {
+              gpu.reset();
+              trim_gpu_memory(memory.limit());
+            }};
   }
-  return kernel_time;
+  return nullptr;
 }
 
 void GpuService::rest() {

@@ -25,9 +25,8 @@ class GpuService {
   Choice choose(const Request& request, size_t threads, const std::function<void()>& check);
   DeviceRow describe(const std::function<void()>& check);
 
-  // Returns the kernels' time.
-  std::chrono::duration<double> run(const Job& job, Context& context, const Budget::Lease& lease,
-                                    Sink& sink);
+  // The lease goes back with the Gpu.
+  std::shared_ptr<Gpu> borrow(Context& context, Budget::Lease lease);
   // Gives back what is kept for later calls.
   void rest();
 

@@ -5,13 +5,28 @@
 //                                     <-  kWelcome and its process id
 //   Request                           ->  waits for memory
 //                                     <-  Grant, with a new shared buffer if need be
+//
+// Then either a job:
+//
 //   fills the buffer; Job             ->
-//                                     <-  Batch, of which two may be out at once
+//                                     <-  Output, of which two may be out at once
 //   Taken                             ->
 //                                     <-  Done, once all are taken
 //
-// A Failure may take the place of any answer, and ends the connection. A backend cancels a call
-// by closing the connection.
+// or a search session, in which the engine speaks only when it is asked:
+//
+//   fills the buffer; OpenSearch      ->
+//                                     <-  Opened
+//   Widen, if the queries do not fit  ->
+//                                     <-  Grant
+//   fills the buffer; search::Batch   ->
+//                                     <-  Pairs
+//   MorePairs, unless those were last ->
+//                                     <-  Pairs
+//   another batch, or CloseSearch     ->
+//
+// A Failure may take the place of any answer, and ends the connection. So may Evicted in a session,
+// which the backend can open again. A backend cancels a call by closing the connection.
 #pragma once
 
 #include "engine/jobs.h"
@@ -26,8 +41,8 @@ constexpr std::string_view kWelcome = "welcome ";
 constexpr std::string_view kRetiring = "retiring";  // a newer engine is installed: try again
 constexpr std::string_view kStale = "stale";        // the library is not the installed one
 
-// The shared buffer holds the job's arrays, then this many batches.
-constexpr size_t kBatchSlots = 2;
+// The shared buffer holds a message's arrays, then this many slots for results.
+constexpr size_t kSlots = 2;
 
 struct Request {
   std::string function;
@@ -44,24 +59,52 @@ struct Request {
 };
 
 struct Grant {
-  size_t batch_bytes = 0;
+  size_t input_bytes = 0;
+  size_t slot_bytes = 0;
   size_t copy_threads = 1;  // the backend's share of the cores
 
-  void serialize(auto&& visit) { visit(batch_bytes, copy_threads); }
+  void serialize(auto&& visit) { visit(input_bytes, slot_bytes, copy_threads); }
 };
 
-struct Batch {
+struct Output {
   size_t bytes = 0;
 
   void serialize(auto&& visit) { visit(bytes); }
 };
 
-struct Done {
+// Where a call has run so far, and why there.
+struct Usage {
   bool on_gpu = false;
   std::string reason;
   double kernel_seconds = 0;
+  uint64_t pairs_scored = 0;
 
-  void serialize(auto&& visit) { visit(on_gpu, reason, kernel_seconds); }
+  void serialize(auto&& visit) { visit(on_gpu, reason, kernel_seconds, pairs_scored); }
+};
+
+struct Done : Usage {};
+
+struct OpenSearch {
+  measures::Comparison comparison;
+  Side targets;
+  size_t expected_queries = 0;
+
+  void serialize(auto&& visit) { visit(comparison, targets, expected_queries); }
+};
+
+struct Widen {
+  size_t input_bytes = 0;
+
+  void serialize(auto&& visit) { visit(input_bytes); }
+};
+
+// They are in the first slot.
+struct Pairs {
+  size_t count = 0;
+  bool last = false;
+  Usage usage;
+
+  void serialize(auto&& visit) { visit(count, last, usage); }
 };
 
 struct Failure {
@@ -99,12 +142,18 @@ struct Signal {
   void serialize(auto&& /*visit*/) {}
 };
 struct Taken : Signal {};
+struct Opened : Signal {};
+struct MorePairs : Signal {};
+struct CloseSearch : Signal {};
+struct Evicted : Signal {};
 // Each is answered with rows, then Done.
 struct ListDevices : Signal {};
 struct ListCalls : Signal {};
 
-using ToEngine = std::variant<Request, Job, Taken, ListDevices, ListCalls>;
-using ToBackend = std::variant<Grant, Batch, Done, Failure, DeviceRow, CallRow>;
+using ToEngine = std::variant<Request, Job, Taken, ListDevices, ListCalls, OpenSearch, Widen,
+                              search::Batch, MorePairs, CloseSearch>;
+using ToBackend =
+    std::variant<Grant, Output, Done, Failure, DeviceRow, CallRow, Opened, Pairs, Evicted>;
 
 // The message as a `Kind`, which is the only one that may come now.
 template <class Kind, class Message>

@@ -11,8 +11,8 @@
 #include <variant>
 #include <vector>
 
+#include "runtime/buffer.h"
 #include "runtime/error.h"
-#include "runtime/portable.h"
 
 namespace pgk::engine {
 
@@ -131,5 +131,24 @@ Message decode(std::string_view packet, std::span<const std::byte> shared = {}) 
   require(decoder.at_end(), "message too long");
   return message;
 }
+
+// A copy of a message that owns its arrays, and so outlasts the buffer that it came in.
+template <class Message>
+class Kept {
+ public:
+  Kept(Memory& memory, const Message& original) {
+    const Encoder encoder = encode(original);
+    arrays_ = {memory, encoder.shared_bytes};
+    for (const auto& [bytes, offset] : encoder.placements)
+      std::ranges::copy(bytes, arrays_.data() + offset);
+    message_ = decode<Message>(encoder.packet, arrays_);
+  }
+
+  const Message* operator->() const { return &message_; }
+
+ private:
+  Buffer<std::byte> arrays_;
+  Message message_;
+};
 
 }  // namespace pgk::engine

@@ -36,10 +36,10 @@ HWY_INLINE Kind make_length(int count, double reciprocal) {
 class PatchScorer : Patch {
  public:
   PatchScorer(Context& context, const Patch& patch)
-      : Patch(patch), context_(context), masks_(alphabet_size * kVectorBytes) {
+      : Patch(patch), context_(context), masks_(context.memory, alphabet_size * kVectorBytes) {
     size_t longest = 0;
     for (const uint32_t row : rows) longest = std::max(longest, row_texts[row].size());
-    free_ = Buffer<std::byte>(longest * kVectorBytes);
+    free_ = {context.memory, longest * kVectorBytes};
   }
 
   void run() {
@@ -166,7 +166,7 @@ class PatchScorer : Patch {
   }
 
   uint32_t score_alone(uint32_t column) {
-    if (!pattern_) pattern_ = std::make_unique<Pattern>(alphabet_size);
+    if (!pattern_) pattern_ = std::make_unique<Pattern>(context_.memory, alphabet_size);
     pattern_->assign(column_texts[column]);
     for (size_t row = 0; row < rows.size(); ++row) {
       const Symbols text = row_texts[rows[row]];

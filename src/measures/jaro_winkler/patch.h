@@ -1,6 +1,7 @@
 // Scores every pair of some rows and some columns, on one core.
 #pragma once
 
+#include "measures/jaro_winkler/score.h"
 #include "runtime/context.h"
 #include "runtime/range.h"
 #include "text/texts_view.h"

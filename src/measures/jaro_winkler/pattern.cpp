@@ -15,8 +15,8 @@ void Pattern::assign_long(Symbols symbols) {
 
   if (symbols.size() > kMaxBitParallel) {
     if (cursors_.empty()) {
-      firsts_ = Buffer<uint16_t>(alphabet_size_);
-      cursors_ = Buffer<uint16_t>(alphabet_size_);
+      firsts_ = {*memory_, alphabet_size_};
+      cursors_ = {*memory_, alphabet_size_};
     }
     next_.resize(symbols.size() + 1);
     matched_.resize(symbols.size() + 1);

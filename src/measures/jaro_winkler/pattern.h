@@ -10,8 +10,8 @@ namespace pgk::jaro_winkler {
 
 class Pattern {
  public:
-  explicit Pattern(size_t alphabet_size)
-      : alphabet_size_(alphabet_size), masks_(kWords * alphabet_size) {}
+  Pattern(Memory& memory, size_t alphabet_size)
+      : memory_(&memory), alphabet_size_(alphabet_size), masks_(memory, kWords * alphabet_size) {}
 
   size_t alphabet_size() const { return alphabet_size_; }
 
@@ -60,6 +60,7 @@ class Pattern {
   void assign_long(Symbols symbols);
   Matches match_by_lists(const Question& question);
 
+  Memory* memory_;
   size_t alphabet_size_;
   Symbols symbols_;
   Buffer<uint64_t> masks_;  // [word][symbol]

@@ -22,7 +22,8 @@ double ScalarScorer::score(Scoring scoring, Encoding encoding, Bytes a, Bytes b)
   if (shorter.size() > longer.size()) std::swap(shorter, longer);
 
   const size_t alphabet_size = kByteValues + wide_.size();
-  if (alphabet_size > pattern_.alphabet_size()) pattern_ = Pattern(std::bit_ceil(alphabet_size));
+  if (alphabet_size > pattern_.alphabet_size())
+    pattern_ = Pattern(memory_, std::bit_ceil(alphabet_size));
   pattern_.assign(shorter);
   return pattern_.score(scoring, longer, 0);
 }

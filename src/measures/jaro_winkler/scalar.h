@@ -22,7 +22,8 @@ class ScalarScorer {
   boost::unordered_flat_map<Character, Symbol> wide_;
   std::vector<Symbol> a_;
   std::vector<Symbol> b_;
-  Pattern pattern_{2 * kByteValues};
+  Memory memory_;
+  Pattern pattern_{memory_, 2 * kByteValues};
 };
 
 }  // namespace pgk::jaro_winkler

@@ -1,25 +1,25 @@
-// The definition of the score, and the bound on it that every filter rests on.
+// The definition of the score.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/error.h"
 #include "runtime/portable.h"
 
 namespace pgk::jaro_winkler {
 
 constexpr int kMaxPrefix = 4;
 constexpr double kMaxPrefixWeight = 0.25;
-constexpr uint32_t kMaxLength = 65535;
-
-// Below every score and every cutoff: the pair was given up.
-constexpr double kRejected = -1;
 
 struct Scoring {
   double prefix_weight = 0.1;
   bool textbook = false;
 
   void serialize(auto&& visit) { visit(prefix_weight, textbook); }
+  void validate() const {
+    require(prefix_weight >= 0 && prefix_weight <= kMaxPrefixWeight, "bad prefix weight");
+  }
 };
 
 struct Matches {
@@ -69,41 +69,5 @@ PGK_HOST_DEVICE double score(Scoring scoring, int length_a, int length_b, Matche
   return score_by(scoring, Divisor{length_a}, Divisor{length_b}, Divisor{matches.count},
                   matches.out_of_order, prefix);
 }
-
-// What it takes to score `cutoff` or more with a common prefix of at most `prefix`.
-//
-// With nothing out of order, 3 jaro = m/la + m/lb + 1, which gives a least m/la + m/lb. Each step
-// gives away far more than floats can lose in it, so the bound errs only towards keeping a pair.
-class Bound {
- public:
-  PGK_HOST_DEVICE Bound(Scoring scoring, double cutoff, int prefix) {
-    constexpr float kSlack = 2e-6F;
-    const float score_gap = static_cast<float>(1 - cutoff) + kSlack;
-    const float left_by_bonus =
-        1 - kSlack - static_cast<float>(prefix) * static_cast<float>(scoring.prefix_weight);
-    const float boosted_gap = score_gap / std::max(left_by_bonus, kSlack * kSlack);
-    const float widest_with_bonus = scoring.textbook ? 1 : 0.3F + kSlack;
-    const float jaro_gap = std::max(score_gap, std::min(boosted_gap, widest_with_bonus));
-    least_shares_ = 2 - 3 * jaro_gap - kSlack;
-  }
-
-  PGK_HOST_DEVICE bool allows(int length_a, int length_b, int matches) const {
-    const auto a = static_cast<float>(length_a);
-    const auto b = static_cast<float>(length_b);
-    return static_cast<float>(matches) * (a + b) >= least_shares_ * a * b;
-  }
-
-  // The fewest matches with any string of `shortest` characters or more.
-  PGK_HOST_DEVICE int fewest_matches(int length, int shortest) const {
-    const auto a = static_cast<float>(length);
-    const auto b = static_cast<float>(std::max(shortest, 1));
-    const float exact = std::max(least_shares_, 0.0F) * a * b / (a + b);
-    const int whole = static_cast<int>(exact);
-    return whole + (static_cast<float>(whole) < exact ? 1 : 0);
-  }
-
- private:
-  float least_shares_;
-};
 
 }  // namespace pgk::jaro_winkler

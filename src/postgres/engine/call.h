@@ -1,10 +1,10 @@
-// One call of an array function: runs its job here or in the engine, and times it.
+// One call of an array function: runs its job or its search, and times it.
 #pragma once
 
 #include <array>
 #include <chrono>
 
-#include "engine/jobs.h"
+#include "engine/protocol/protocol.h"
 #include "postgres/support/threads.h"
 
 namespace pgk::postgres {
@@ -35,6 +35,13 @@ class Call {
     });
   }
 
+  // Passes the pairs of one batch of queries to `take`, in the order that search/session.h gives.
+  void run_search(const measures::Comparison& comparison, const Side& targets,
+                  const search::Batch& batch, Callback<std::span<const search::Pair>> take);
+
+  // Keeps where and how fast it ran.
+  void record(const engine::Usage& usage);
+
   // Writes a result of known size.
   void run_into(const engine::Job& job, std::span<std::byte> result);
 
@@ -49,11 +56,6 @@ class Call {
   using Take = Callback<std::span<const std::byte>>;
 
   void run_bytes(const engine::Job& job, Take take);
-  // False if it is inside another call and no memory is free.
-  bool run_in_engine(const engine::Job& job, const Estimate& estimate, Take take);
-  void run_here(const engine::Job& job, const Estimate& estimate, Take take, const char* reason);
-  void record(bool on_gpu, const char* reason, double kernel_seconds);
-  bool needs_gpu() const;
 
   const char* function_;
   Clock::time_point start_ = Clock::now();

@@ -9,7 +9,7 @@ namespace {
 Datum score_pair(FunctionCallInfo fcinfo, jaro_winkler::Scoring scoring) {
   const Bytes a = read_text(fcinfo, 0, "a");
   const Bytes b = read_text(fcinfo, 1, "b");
-  const jaro_winkler::Encoding encoding = server_encoding();
+  const Encoding encoding = server_encoding();
   return Float8GetDatum(call_cpp([&] {
     static jaro_winkler::ScalarScorer scorer;
     return scorer.score(scoring, encoding, a, b);
@@ -54,9 +54,8 @@ PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_matrix) {
   }
 
   Call call("jaro_winkler_matrix");
-  const jaro_winkler::MatrixJob job{{{read_texts(a)}, {read_texts(b)}, server_encoding(), scoring}};
-  const size_t cells =
-      count_texts(job.comparison.left.texts) * count_texts(job.comparison.right.texts);
+  const matrix::Job job{read_texts(a), read_texts(b), server_encoding(), scoring};
+  const size_t cells = count_texts(job.rows) * count_texts(job.columns);
   const std::array<int, 2> dimensions{static_cast<int>(a.size), static_cast<int>(b.size)};
   const NewArray matrix(FLOAT4OID, dimensions, nullptr, cells * sizeof(float),
                         cells < a.size * b.size);

@@ -1,7 +1,7 @@
 // pg_kernels_devices, pg_kernels_last_call and pg_kernels_activity.
 #include "engine/limits.h"
 #include "postgres/engine/call.h"
-#include "postgres/engine/engine_link.h"
+#include "postgres/engine/link.h"
 #include "postgres/values/rows.h"
 
 namespace pgk::postgres {
@@ -15,9 +15,7 @@ NullableDatum device_name(bool gpu) { return text_or_null(gpu ? "gpu" : "cpu"); 
 template <class Row, class Question>
 std::vector<Row> ask_engine(IfAbsent if_absent) {
   std::vector<Row> rows;
-  with_engine(if_absent, [&](engine::Client& client, bool& /*committed*/) {
-    rows = client.list<Row>(Question{});
-  });
+  give_back(borrow_link(if_absent, [&](Link& link) { rows = link.list<Row>(Question{}); }));
   return rows;
 }
 

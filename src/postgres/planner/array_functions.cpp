@@ -1,5 +1,5 @@
 // What the planner is told about the functions that return rows: how many, and at what cost.
-#include "postgres/functions/comparison.h"
+#include "postgres/functions/sides.h"
 #include "postgres/planner/array_length.h"
 #include "postgres/planner/key_casts.h"
 #include "postgres/support/nodes.h"

@@ -1,6 +1,8 @@
 #include <optional>
 
 #include "postgres/planner/array_length.h"
+
+#include <utility>
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres {
@@ -59,7 +61,7 @@ Length analyzed_length(PlannerInfo* root, Node* array) {
 }
 
 Length column_length(PlannerInfo* root, Var& column) {
-  if (column.varlevelsup != 0 || static_cast<int>(column.varno) >= root->simple_rel_array_size)
+  if (column.varlevelsup != 0 || std::cmp_greater_equal(column.varno, root->simple_rel_array_size))
     return std::nullopt;
   const RelOptInfo* const relation = root->simple_rel_array[column.varno];
   if (relation == nullptr) return std::nullopt;

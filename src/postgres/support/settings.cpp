@@ -5,12 +5,6 @@
 #include "engine/limits.h"
 #include "postgres/support/border.h"
 
-#pragma GCC visibility push(default)
-extern "C" {
-PG_MODULE_MAGIC;
-}
-#pragma GCC visibility pop
-
 namespace pgk::postgres {
 namespace {
 
@@ -36,7 +30,7 @@ engine::Settings engine_settings() {
   return {static_cast<uint64_t>(max_threads), max_memory_kb * kKiB, max_gpu_memory_kb * kKiB};
 }
 
-PGK_EXPORT void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
+void define_settings() {
   DefineCustomEnumVariable("pg_kernels.device", "Where array functions run.",
                            "auto takes whichever is faster for the call. Results are the same.",
                            &device, kAuto, kDevices.data(), PGC_USERSET, 0, nullptr, nullptr,

@@ -7,6 +7,8 @@ namespace pgk::postgres {
 
 enum DeviceSetting { kAuto, kCpu, kGpu };
 
+void define_settings();
+
 DeviceSetting device_setting();
 engine::Settings engine_settings();
 

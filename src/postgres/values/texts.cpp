@@ -7,11 +7,9 @@
 namespace pgk::postgres {
 namespace {
 
-using jaro_winkler::kMaxLength;
-
 void require_short(Bytes text, const char* name, size_t position) {
   // More bytes than this cannot be few enough characters, so the rest need not be read.
-  constexpr size_t kEnough = (kMaxLength + 1) * sizeof(jaro_winkler::Character);
+  constexpr size_t kEnough = (kMaxLength + 1) * sizeof(Character);
   size_t length = 0;
   server_encoding().for_characters(text.first(std::min(text.size(), kEnough)),
                                    [&](auto /*character*/) { ++length; });
@@ -24,9 +22,9 @@ void require_short(Bytes text, const char* name, size_t position) {
 
 }  // namespace
 
-jaro_winkler::Encoding server_encoding() {
+Encoding server_encoding() {
   static const auto widths = [] {
-    std::array<uint8_t, jaro_winkler::kByteValues> by_first_byte{};
+    std::array<uint8_t, kByteValues> by_first_byte{};
     for (size_t byte = 0; byte < by_first_byte.size(); ++byte) {
       const std::array<char, 2> character{static_cast<char>(byte), '\0'};
       by_first_byte[byte] = pg_encoding_mblen(GetDatabaseEncoding(), character.data());

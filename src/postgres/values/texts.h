@@ -7,7 +7,7 @@
 
 namespace pgk::postgres {
 
-jaro_winkler::Encoding server_encoding();
+Encoding server_encoding();
 
 // prefix_weight and variant, which are a function's last two arguments.
 jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo);

@@ -1,52 +1,53 @@
-// The cores' filters: which of a tile's targets could reach a query's cutoff.
+// The CPU's filter by signatures: which of a tile's targets lack few enough of a query's features.
 #pragma once
 
-#include <array>
+#include <vector>
 
-#include "runtime/buffer.h"
-#include "search/tasks.h"
+#include "search/cpu/task.h"
 
-namespace pgk::jaro_winkler {
-
-// One bit for each target of a tile.
-struct alignas(64) TargetSet {
-  std::array<uint64_t, kTileTargets / 64> words;
-};
+namespace pgk::search {
 
 // For each bit of a signature, the targets that lack it. The last set is empty, for padding.
 using TileBitmaps = std::array<TargetSet, kSignatureBits + 1>;
 
+// One for each tile; none if the targets are not filtered.
 Buffer<TileBitmaps> make_bitmaps(Context& context, const PreparedTargets& prepared);
 
-// A task's queries, member by member for SIMD.
-struct FilterQueries {
-  // Features are counted four at a time.
+// For each of a task's queries, how many of its features a target may lack; negative if none can
+// do.
+using Spares = std::array<int, kCpuTaskQueries>;
+
+class SignatureFilter {
+ public:
+  // Features are counted four at a time, as byte offsets into TileBitmaps.
   using FeatureGroup = std::array<uint16_t, 4>;
 
-  FilterQueries(const PreparedTargets& prepared, const Scan& scan, const Task& task);
+  SignatureFilter(const CpuTask& task, std::span<const TileBitmaps> bitmaps);
 
-  size_t count;
-  const Sketch* sketches;
-  std::array<Range, kCpuTaskQueries> targets;  // empty for a query that takes no part
-  std::array<int, kCpuTaskQueries> lengths;
-  std::array<uint32_t, kCpuTaskQueries> heads;
-  std::array<double, kCpuTaskQueries> cutoffs;
-  std::array<uint32_t, kCpuTaskQueries + 1> group_starts;
-  std::vector<FeatureGroup> groups;  // byte offsets into TileBitmaps
+  // spare(length, head, cutoff) is the measure's bound for a query in this tile.
+  template <class Spare>
+  PGK_HOST_DEVICE void apply(uint32_t index, Range targets, const Spare& spare,
+                             Survivors& survivors) const {
+    const CpuTask& task = task_;
+    Spares spares;
+    for (size_t place = 0; place < task.count; ++place) {
+      const int found = spare(task.lengths[place], task.heads[place], task.cutoffs[place]);
+      spares[place] = (task.ranges[place] & targets).empty() ? -1 : found;
+    }
+    count_features(index, spares, survivors);
+  }
+
+  std::span<const FeatureGroup> features(size_t place) const {
+    return {groups_.data() + starts_[place], groups_.data() + starts_[place + 1]};
+  }
+
+ private:
+  void count_features(uint32_t index, const Spares& spares, Survivors& survivors) const;
+
+  const CpuTask& task_;
+  std::span<const TileBitmaps> bitmaps_;
+  std::array<uint32_t, kCpuTaskQueries + 1> starts_;
+  std::vector<FeatureGroup> groups_;
 };
 
-// The queries that have targets left in a tile. Sets may name targets outside a query's range.
-struct Survivors {
-  size_t count;
-  std::array<uint32_t, kCpuTaskQueries> queries;
-  std::array<TargetSet, kCpuTaskQueries> targets;
-};
-
-// Without bitmaps, only lengths and heads rule pairs out.
-void filter_texts(const FilterQueries& queries, Scoring scoring, const Tile& tile,
-                  const TileBitmaps* bitmaps, Survivors& survivors);
-
-void filter_records(const FilterQueries& queries, const PreparedTargets& prepared, const Tile& tile,
-                    Survivors& survivors);
-
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

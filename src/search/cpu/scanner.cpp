@@ -1,50 +1,55 @@
-// The search on the cores: each task filters a tile, then scores what is left, pair by pair.
-#include "search/cpu/filter.h"
+// The scan on the CPU: each task goes through its tiles, and the measure's matcher searches each.
 #include "search/cpu/task.h"
-#include "search/tasks.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
 class CpuScanner : public Scanner {
  public:
   CpuScanner(Context& context, const PreparedTargets& prepared)
-      : context_(context), prepared_(prepared), bitmaps_(make_bitmaps(context, prepared)) {}
+      : context_(context),
+        prepared_(prepared),
+        matcher_(prepared.measure().cpu_matcher(context, prepared)) {}
 
-  // Works in rounds: tasks pause once a batch of pairs is waiting, since only the job's own
-  // thread may wait for the reader.
+  // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   void scan(const Scan& scan) override {
     const Plan plan = make_plan(scan);
     std::vector<Cursor> open;
     open.reserve(plan.tasks.size());
-    for (const Task& task : plan.tasks) open.push_back({&task});
+    for (const Task& task : plan.tasks) open.push_back({&task, no_pairs()});
 
     while (!open.empty()) {
       std::atomic<size_t> waiting = 0;
       // From the last, whose queries are the longest, so that the last to finish are short.
       context_.for_each(open.size(), [&](size_t i) {
-        if (waiting < batch_pairs_) resume(scan, plan, open[open.size() - 1 - i], waiting);
+        if (waiting < scan.batch_pairs()) resume(scan, plan, open[open.size() - 1 - i], waiting);
       });
       for (Cursor& cursor : open) {
-        if (!cursor.found.empty()) scan.consume(std::exchange(cursor.found, {}));
+        if (!cursor.found.empty()) scan.consume(std::exchange(cursor.found, no_pairs()));
       }
       std::erase_if(open,
                     [](const Cursor& cursor) { return cursor.visit == cursor.task->visits(); });
     }
   }
 
+  uint64_t pairs_scored() const override { return pairs_scored_; }
+
  private:
   struct Cursor {
     const Task* task;
+    std::pmr::vector<Pair> found;
     uint32_t visit = 0;
-    std::vector<Pair> found = {};
   };
+
+  std::pmr::vector<Pair> no_pairs() const { return std::pmr::vector<Pair>(&context_.memory); }
 
   Plan make_plan(const Scan& scan) const {
     const size_t threads = context_.threads();
     // Without heaps, each thread may add a whole tile's pairs to a full batch.
+    const size_t tile_size = std::min<size_t>(kTileTargets, prepared_.texts().size() + 1);
+    const bool all_fit = scan.part.size() * prepared_.texts().size() <= scan.spare_pairs;
     const size_t queries =
-        scan.keep > 0 ? kCpuTaskQueries : spare_pairs(context_) / (threads * kTileTargets);
+        scan.keep > 0 || all_fit ? kCpuTaskQueries : scan.spare_pairs / (threads * tile_size);
     return plan_tasks(context_, prepared_, scan, std::clamp<size_t>(queries, 1, kCpuTaskQueries),
                       threads == 1 ? 1 : kCpuTasksPerThread * threads);
   }
@@ -53,57 +58,44 @@ class CpuScanner : public Scanner {
   void resume(const Scan& scan, const Plan& plan, Cursor& cursor, std::atomic<size_t>& waiting) {
     constexpr uint32_t kVisitsPerReport = 64;
     const Task& task = *cursor.task;
-    TaskState state{context_,
-                    prepared_,
-                    scan,
-                    task.queries,
-                    FilterQueries(prepared_, scan, task),
-                    Pattern(prepared_.alphabet_size),
-                    cursor.found};
-    std::fill_n(state.filter_queries.cutoffs.begin(), task.queries.size(), scan.cutoff);
-    cursor.found.assign(size_t{task.queries.size()} * scan.keep, kNoPair);
+    CpuTask state(context_, prepared_, scan, task.queries, cursor.found);
+    const std::unique_ptr<TaskMatcher> matcher = matcher_->begin(state);
+    cursor.found.assign(state.count * scan.keep, kNoPair);
 
-    Survivors survivors;
     uint32_t reported = cursor.visit;
     const auto report = [&] {
       scan.advance(plan.share_per_visit * (cursor.visit - reported));
       reported = cursor.visit;
     };
-    while (cursor.visit < task.visits() && waiting < batch_pairs_) {
+    while (cursor.visit < task.visits() && waiting < scan.batch_pairs()) {
       const uint32_t visit = cursor.visit++;
       if (cursor.visit - reported >= kVisitsPerReport) report();
-      const uint32_t index = task.tile_at(visit);
-      const Tile& tile = prepared_.tiles[index];
-      if (!task.is_due(visit, tile)) continue;
+      const uint32_t tile = task.tile_at(visit);
+      if (!task.is_due(visit, prepared_.tiles()[tile])) continue;
 
       context_.check();
-      if (prepared_.rules.weights.empty()) {
-        filter_texts(state.filter_queries, prepared_.rules.scoring, tile,
-                     bitmaps_.empty() ? nullptr : &bitmaps_[index], survivors);
-      } else {
-        filter_records(state.filter_queries, prepared_, tile, survivors);
-      }
-      if (survivors.count == 0) continue;
-      const size_t before = cursor.found.size();
-      score_survivors(state, tile, survivors);
-      report();
-      if (cursor.found.size() > before) waiting += cursor.found.size() - before;
+      const size_t found = cursor.found.size();
+      const uint64_t scored = state.pairs_scored;
+      matcher->match(tile);
+      if (state.pairs_scored > scored) report();
+      if (cursor.found.size() > found) waiting += cursor.found.size() - found;
     }
     report();
+    pairs_scored_ += state.pairs_scored;
     if (scan.keep > 0)
       std::erase_if(cursor.found, [](const Pair& pair) { return pair.query == kNone; });
   }
 
   Context& context_;
-  const PreparedTargets prepared_;
-  const Buffer<TileBitmaps> bitmaps_;
-  const size_t batch_pairs_ = std::min(kPairBatch, spare_pairs(context_));
+  const PreparedTargets& prepared_;
+  const std::unique_ptr<const CpuMatcher> matcher_;
+  std::atomic<uint64_t> pairs_scored_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& prepared) {
-  return std::make_unique<CpuScanner>(context, prepared);
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& targets) {
+  return std::make_unique<CpuScanner>(context, targets);
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

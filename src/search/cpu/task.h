@@ -1,26 +1,144 @@
-// Scores the pairs that a filter has left, on one core.
+// What a measure writes for the CPU, and the loops that it builds that from. They are always
+// inlined, so that they take on the instructions of the SIMD target that the measure compiles them
+// for.
 #pragma once
 
-#include "measures/jaro_winkler/pattern.h"
-#include "search/cpu/filter.h"
+#include <array>
 
-namespace pgk::jaro_winkler {
+#include "runtime/heap.h"
+#include "search/tasks.h"
 
-// What a task carries from tile to tile.
-struct TaskState {
-  Context& context;
-  const PreparedTargets& prepared;
-  const Scan& scan;
-  Range queries;
-  FilterQueries filter_queries;
-  Pattern pattern;
-  // All pairs found, or a heap of scan.keep for each query.
-  std::vector<Pair>& found;
-  Buffer<float> rough_scores = {};
+namespace pgk::search {
+
+// One bit for each target of a tile.
+struct alignas(64) TargetSet {
+  std::array<uint64_t, kTileTargets / 64> words;
 };
 
-// Adds the pairs that reach their queries' cutoffs to state.found, and raises the cutoffs of full
-// heaps.
-void score_survivors(TaskState& state, const Tile& tile, const Survivors& survivors);
+// The task's queries that a filter has left some of a tile's targets. Queries are named by their
+// place in the task. Sets may name targets outside a query's range.
+struct Survivors {
+  size_t count;
+  std::array<uint32_t, kCpuTaskQueries> places;
+  std::array<TargetSet, kCpuTaskQueries> targets;
+};
 
-}  // namespace pgk::jaro_winkler
+// A task in progress on one core. Its queries are laid out member by member, for SIMD.
+struct CpuTask {
+  // NOLINTNEXTLINE(*-member-init): only the first `count` of each array are used
+  CpuTask(Context& context, const PreparedTargets& prepared, const Scan& scan, Range part,
+          std::pmr::vector<Pair>& found)
+      : context(context),
+        queries(scan.queries.view()),
+        targets(prepared.texts().view()),
+        first(part.begin),
+        count(part.size()),
+        keep(scan.keep),
+        first_found(scan.first_found),
+        found(found) {
+    for (size_t place = 0; place < count; ++place) {
+      const size_t query = first + place;
+      ranges[place] =
+          scan.lengths.contains(queries.longest_field(query)) ? scan.ranges[query] : Range{};
+      lengths[place] = queries.texts[query].length;
+      heads[place] = queries.texts[query].head;
+      cutoffs[place] = scan.cutoff;
+    }
+  }
+
+  Context& context;
+  const TextsView queries;
+  const TextsView targets;
+  const uint32_t first;
+  const size_t count;
+  const size_t keep;
+  const bool first_found;
+  std::pmr::vector<Pair>& found;  // all pairs, or a heap of `keep` for each query
+  uint64_t pairs_scored = 0;
+
+  std::array<Range, kCpuTaskQueries> ranges;  // empty for a query that takes no part, or no more
+  std::array<int, kCpuTaskQueries> lengths;
+  std::array<uint32_t, kCpuTaskQueries> heads;
+  std::array<double, kCpuTaskQueries> cutoffs;
+};
+
+class TaskMatcher {
+ public:
+  virtual ~TaskMatcher() = default;
+  // Filters a tile, and hands what is left to score_survivors.
+  virtual void match(uint32_t tile) = 0;
+};
+
+// Holds what a measure derives from the targets for all tasks.
+class CpuMatcher {
+ public:
+  virtual ~CpuMatcher() = default;
+  virtual std::unique_ptr<TaskMatcher> begin(CpuTask& task) const = 0;
+};
+
+// Lists the targets of a set that are in `range`. The set's bit 0 is target `first`.
+PGK_HOST_DEVICE std::span<uint32_t> list_targets(const TargetSet& set, uint32_t first, Range range,
+                                                 std::array<uint32_t, kTileTargets>& list) {
+  unsigned occupied = 0;
+  for (size_t word = 0; word < set.words.size(); ++word)
+    occupied |= unsigned{set.words[word] != 0} << word;
+  size_t count = 0;
+  for (; occupied != 0; occupied &= occupied - 1) {
+    const int word = std::countr_zero(occupied);
+    const int base = static_cast<int>(first) + 64 * word;
+    using Bits = Positions<uint64_t, 1>;
+    const Bits in_range = Bits::below(static_cast<int>(range.end) - base) -
+                          Bits::below(static_cast<int>(range.begin) - base);
+    for (uint64_t bits = set.words[word] & in_range.words[0]; bits != 0; bits &= bits - 1) {
+      list[count++] = base + std::countr_zero(bits);
+    }
+  }
+  return {list.data(), count};
+}
+
+// Keeps the wanted ones, without a branch.
+template <class Wanted>
+PGK_HOST_DEVICE std::span<uint32_t> keep_if(std::span<uint32_t> targets, const Wanted& wanted) {
+  size_t kept = 0;
+  for (const uint32_t target : targets) {
+    targets[kept] = target;
+    kept += wanted(target) ? 1 : 0;
+  }
+  return targets.first(kept);
+}
+
+// Adds the pairs that reach their queries' cutoffs to task.found, and raises the cutoffs of full
+// heaps. For the ith survivor, narrow(i, targets) may drop some targets cheaply, and
+// score(i, target, cutoff) gives a pair's score, or kRejected if that is surely below the cutoff.
+template <class Narrow, class Score>
+PGK_HOST_DEVICE void score_survivors(CpuTask& task, const Tile& tile, const Survivors& survivors,
+                                     const Narrow& narrow, const Score& score) {
+  const size_t keep = task.keep;
+  for (size_t i = 0; i < survivors.count; ++i) {
+    const uint32_t place = survivors.places[i];
+    double& cutoff = task.cutoffs[place];
+    std::array<uint32_t, kTileTargets> list;
+    const std::span<uint32_t> candidates =
+        narrow(i, list_targets(survivors.targets[i], tile.targets.begin,
+                               task.ranges[place] & tile.targets, list));
+    task.pairs_scored += candidates.size();
+    for (const uint32_t target : candidates) {
+      const double value = score(i, target, cutoff);
+      if (value < cutoff) continue;
+      const Pair pair{task.queries.texts[task.first + place].entry,
+                      task.targets.texts[target].entry, value};
+      if (keep == 0) {
+        task.found.push_back(pair);
+      } else if (Pair* const heap = &task.found[place * keep]; Better()(pair, heap[0])) {
+        replace_worst(heap, keep, pair, Better());
+        cutoff = std::max(cutoff, heap[0].score);
+      }
+      if (task.first_found) {
+        task.ranges[place] = {};
+        break;
+      }
+    }
+  }
+}
+
+}  // namespace pgk::search

@@ -1,4 +1,4 @@
-// The GPU's filters. A warp holds a task's 64 queries and tests them against 8 targets a step, 16
+// Filters on the GPU. A warp holds a task's 64 queries and tests them against 8 targets a step, 16
 // pairs a lane.
 //
 // A filter has open(tile), false if no query can match in the tile; load(target) and test(step),
@@ -9,7 +9,7 @@
 #include "runtime/gpu.cuh"
 #include "search/tasks.h"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 
 constexpr int kStepTargets = 8;
 constexpr int kLanePairs = kGpuTaskQueries * kStepTargets / kWarp;
@@ -19,6 +19,10 @@ constexpr int kLaneQueries = kGpuTaskQueries / kWarp;
 struct LaneQueries {
   uint32_t query[kLaneQueries];  // the task's last, for those past its end
   Range targets[kLaneQueries];   // empty for a query that takes no part
+
+  __device__ bool looks_in(const Tile& tile, int i, double cutoff) const {
+    return !(targets[i] & tile.targets).empty() && cutoff != kSatisfied;
+  }
 };
 
 // A pair passes if its margin is not negative.
@@ -39,18 +43,20 @@ __device__ inline uint32_t not_negative(const Margins& margins) {
   return signs ^ ((1U << kLanePairs) - 1);
 }
 
-// Counts the features that plain texts share. That is a product of bit matrices, which tensor
-// cores do from Ampere on.
-class TextFilter {
+// Counts the features that texts share. That is a product of bit matrices, which tensor cores do
+// from Ampere on. matcher.spare(tile, length, head, cutoff) says how many a target may lack.
+template <class Matcher>
+class SignatureFilter {
  public:
-  __device__ TextFilter(const Rules& rules, const TextsView& queries, const TextsView& targets,
-                        [[maybe_unused]] Range task_queries, const LaneQueries& own)
-      : scoring_(rules.scoring), targets_(targets.signatures) {
+  __device__ SignatureFilter(const Matcher& matcher, const TextsView& queries,
+                             const TextsView& targets, [[maybe_unused]] Range task_queries,
+                             const LaneQueries& own)
+      : matcher_(matcher), targets_(targets.summaries<Signature>()) {
     for (int i = 0; i < kLaneQueries; ++i) {
-      const DistinctText record = queries.records[own.query[i]];
-      const Signature signature = queries.signatures[own.query[i]];
-      lengths_[i] = record.length;
-      heads_[i] = record.head;
+      const DistinctText text = queries.texts[own.query[i]];
+      const Signature signature = queries.summaries<Signature>()[own.query[i]];
+      lengths_[i] = text.length;
+      heads_[i] = text.head;
       features_[i] = 0;
       for (const uint32_t word : signature.words) features_[i] += __popc(word);
 #if __CUDA_ARCH__ < 800
@@ -60,7 +66,7 @@ class TextFilter {
 #if __CUDA_ARCH__ >= 800
     for (int i = 0; i < kHeldQueries; ++i) {
       const uint32_t query = std::min(task_queries.begin + query_of(2 * i), task_queries.end - 1);
-      queries_[i] = quarter(queries.signatures[query]);
+      queries_[i] = quarter(queries.summaries<Signature>()[query]);
     }
 #endif
   }
@@ -69,9 +75,9 @@ class TextFilter {
     int starts[kLaneQueries];
     bool any = false;
     for (int i = 0; i < kLaneQueries; ++i) {
-      const int spare = (own.targets[i] & tile.targets).empty()
-                            ? -1
-                            : tile.spare(scoring_, lengths_[i], heads_[i], cutoffs[own.query[i]]);
+      const double cutoff = cutoffs[own.query[i]];
+      const int spare =
+          own.looks_in(tile, i, cutoff) ? matcher_.spare(tile, lengths_[i], heads_[i], cutoff) : -1;
       // Counting shared features from here, a pair passes if it reaches 0.
       starts[i] = spare < 0 ? -kSignatureBits - 1 : spare - features_[i];
       any |= spare >= 0;
@@ -142,7 +148,7 @@ class TextFilter {
   Signature queries_[kHeldQueries];
 #endif
 
-  Scoring scoring_;
+  const Matcher& matcher_;
   const Signature* targets_;
   int lengths_[kLaneQueries];
   uint32_t heads_[kLaneQueries];
@@ -150,63 +156,4 @@ class TextFilter {
   int starts_[kHeldQueries];
 };
 
-// Takes each field's least loss from what a pair of records may lose.
-class RecordFilter {
- public:
-  __device__ RecordFilter(const Rules& rules, const TextsView& queries, const TextsView& targets,
-                          Range /*task_queries*/, const LaneQueries& own)
-      : rules_(rules), targets_(targets.sketches) {
-    for (int i = 0; i < kLaneQueries; ++i)
-      queries_[i] = queries.sketches + own.query[i] * queries.field_count;
-  }
-
-  __device__ bool open(const Tile& tile, const LaneQueries& own, const double* cutoffs) {
-    for (int i = 0; i < kLaneQueries; ++i) {
-      allowances_[i] = (own.targets[i] & tile.targets).empty()
-                           ? INT32_MIN / 2
-                           : rules_.coarse_allowance(cutoffs[own.query[i]]);
-    }
-    return true;
-  }
-
-  using Step = Range;
-  static constexpr int kStepsInFlight = 1;
-  __device__ static int query_of(int pair) { return pair % kLaneQueries * kWarp + lane_index(); }
-  __device__ static int target_of(int pair) { return pair / kLaneQueries; }
-
-  __device__ Step load(uint32_t target, uint32_t end) const { return {target, end}; }
-
-  __device__ bool test(Step step, Margins& margins) const {
-    const uint32_t field_count = rules_.weights.size();
-#pragma unroll
-    for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
-    for (uint32_t field = 0; field < field_count; ++field) {
-      const Weight weight = rules_.weights[field];
-      Sketch queries[kLaneQueries];
-      for (int i = 0; i < kLaneQueries; ++i) queries[i] = read(queries_[i] + field);
-#pragma unroll
-      for (int j = 0; j < kStepTargets; ++j) {
-        const Sketch target =
-            read(targets_ + std::min(step.begin + j, step.end - 1) * field_count + field);
-        for (int i = 0; i < kLaneQueries; ++i) {
-          margins[j * kLaneQueries + i] -= least_loss(queries[i], target, weight);
-        }
-      }
-      if (!any_passes(margins)) return false;
-    }
-    return true;
-  }
-
- private:
-  __device__ static Sketch read(const Sketch* sketch) {
-    const uint4 bits = __ldg(reinterpret_cast<const uint4*>(sketch));
-    return {bits.x, bits.y, int32_t(bits.z), uint16_t(bits.w), uint16_t(bits.w >> 16)};
-  }
-
-  const Rules& rules_;
-  const Sketch* targets_;
-  const Sketch* queries_[kLaneQueries];
-  int allowances_[kLaneQueries];
-};
-
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -3,48 +3,9 @@
 #pragma once
 
 #include "runtime/heap.h"
-#include "search/gpu/filter.cuh"
-#include "text/gpu_texts.cuh"
+#include "search/gpu/launch.cuh"
 
-namespace pgk::jaro_winkler {
-
-struct Cursor {
-  uint32_t visit;
-  uint32_t target;  // the next one in that visit's tile, or 0
-};
-
-// Zeroed before each launch.
-struct Turn {
-  unsigned long long start;
-  unsigned long long visits;
-  uint32_t pairs;
-  uint32_t paused;
-};
-
-// The most pairs that a warp adds after the buffer is full.
-constexpr size_t kWarpOvershoot = kGpuTaskQueries * kStepTargets + 3 * kWarp;
-
-struct ScanArguments {
-  Rules rules;
-  TextsView queries;
-  Planes planes;
-  TextsView targets;
-  const Tile* tiles;
-  const Range* ranges;
-  Range lengths;
-  double* cutoffs;  // for each query; they only rise, and any value that one had is a valid cutoff
-
-  std::span<const Task> tasks;
-  Cursor* cursors;
-  Turn* turn;
-
-  // With `keep`, a heap of that many for each of a task's `task_queries`. Without, a buffer that
-  // counts as full at `enough_pairs`.
-  Pair* pairs;
-  uint32_t keep;
-  uint32_t task_queries;
-  uint32_t enough_pairs;
-};
+namespace pgk::search {
 
 __device__ inline unsigned long long nanoseconds() {
   unsigned long long now;
@@ -52,20 +13,31 @@ __device__ inline unsigned long long nanoseconds() {
   return now;
 }
 
-template <int Words, class Filter>
+// A warp's shared memory.
+struct WarpQueue {
+  uint2 pairs[2 * kWarp];  // (query within the task, target)
+  unsigned long long scored;
+};
+
+template <int Words, class Matcher>
 class ScanWarp {
+  using Filter = typename Matcher::Filter;
+
  public:
-  __device__ ScanWarp(const ScanArguments& arguments, size_t index, uint2* queue)
-      : a_(arguments), index_(index), task_(a_.tasks[index]), queue_(queue) {}
+  __device__ ScanWarp(const ScanArguments& arguments, const Matcher& matcher, size_t index,
+                      WarpQueue& queue)
+      : a_(arguments), matcher_(matcher), index_(index), task_(a_.tasks[index]), queue_(queue) {}
 
   __device__ void run() {
     Cursor cursor = a_.cursors[index_];
     if (cursor.visit >= task_.visits()) return;
     const uint32_t first_visit = cursor.visit;
+    if (lane_index() == 0) queue_.scored = 0;
     if (begin_turn()) work(cursor);
     if (lane_index() != 0) return;
     a_.cursors[index_] = cursor;
     atomicAdd(&a_.turn->visits, cursor.visit - first_visit);
+    atomicAdd(&a_.turn->scored, queue_.scored);
     if (cursor.visit < task_.visits()) a_.turn->paused = 1;
   }
 
@@ -94,7 +66,7 @@ class ScanWarp {
           query < task_.queries.end && a_.lengths.contains(a_.queries.longest_field(query));
       own.targets[i] = takes_part ? a_.ranges[query] : Range{};
     }
-    Filter filter(a_.rules, a_.queries, a_.targets, task_.queries, own);
+    Filter filter(matcher_, a_.queries, a_.targets, task_.queries, own);
 
     // Scoring is inlined once, so the loop is laid out around it: filter until a warp's worth of
     // pairs is queued, or nothing is left to do.
@@ -178,7 +150,8 @@ class ScanWarp {
     const uint32_t target = step + Filter::target_of(pair);
     const bool real = passed != 0 && target < end;
     const unsigned lanes = __ballot_sync(kAllLanes, real);
-    if (real) queue_[queued_ + rank_among(lanes)] = {uint32_t(Filter::query_of(pair)), target};
+    if (real)
+      queue_.pairs[queued_ + rank_among(lanes)] = {uint32_t(Filter::query_of(pair)), target};
     queued_ += __popc(lanes);
     passed &= passed - 1;
   }
@@ -187,22 +160,19 @@ class ScanWarp {
     __syncwarp();
     const int count = std::min(queued_, int{kWarp});
     queued_ -= count;
+    if (lane_index() == 0) queue_.scored += count;
     Pair pair{0, 0, kRejected};
     uint32_t place = 0;
     if (lane_index() < count) {
-      const uint2 queued = queue_[queued_ + lane_index()];
+      const uint2 queued = queue_.pairs[queued_ + lane_index()];
       place = queued.x;
       const uint32_t query = task_.queries.begin + place;
-      if (a_.ranges[query].contains(queued.y)) {
-        const double cutoff = a_.cutoffs[query];
-        const double score = a_.rules.template score<std::is_same_v<Filter, RecordFilter>>(
-            a_.queries, query, a_.targets, queued.y, cutoff,
-            [&](size_t text, Symbols other, double cutoff) {
-              return score_by_planes<Words>(a_.rules.scoring, a_.queries, a_.planes, text, other,
-                                            cutoff);
-            });
+      const double cutoff = a_.cutoffs[query];
+      if (a_.ranges[query].contains(queued.y) && cutoff != kSatisfied) {
+        const double score = matcher_.template score<Words>(a_.queries, a_.planes, query,
+                                                            a_.targets, queued.y, cutoff);
         if (score >= cutoff)
-          pair = {a_.queries.records[query].entry, a_.targets.records[queued.y].entry, score};
+          pair = {a_.queries.texts[query].entry, a_.targets.texts[queued.y].entry, score};
       }
     }
     __syncwarp();
@@ -232,8 +202,8 @@ class ScanWarp {
     for (int turn = 0; __any_sync(kAllLanes, found && rivals_ahead >= turn); ++turn) {
       if (found && rivals_ahead == turn && Better()(pair, heap[0])) {
         replace_worst(heap, a_.keep, pair, Better());
-        if (heap[0].score > cutoff) {
-          cutoff = heap[0].score;
+        if (heap[0].score > cutoff || a_.first_found) {
+          cutoff = a_.first_found ? kSatisfied : heap[0].score;
           raised = true;
         }
       }
@@ -243,9 +213,10 @@ class ScanWarp {
   }
 
   const ScanArguments& a_;
+  const Matcher& matcher_;
   const size_t index_;
   const Task task_;
-  uint2* const queue_;  // (query within the task, target)
+  WarpQueue& queue_;
   int queued_ = 0;
   unsigned long long deadline_ = 0;
   bool full_ = false;
@@ -256,13 +227,13 @@ constexpr int kScanBlockThreads = 128;
 // The filter waits on memory, so for short queries more warps are worth some spilled registers.
 constexpr int kShortQueryBlocks = 8;
 
-template <int Words, class Filter>
+template <int Words, class Matcher>
 __global__ __launch_bounds__(kScanBlockThreads, Words == 1 ? kShortQueryBlocks : 1) void scan_tasks(
-    const __grid_constant__ ScanArguments arguments) {
-  __shared__ uint2 queues[kScanBlockThreads / kWarp][2 * kWarp];
+    const __grid_constant__ ScanArguments arguments, const __grid_constant__ Matcher matcher) {
+  __shared__ WarpQueue queues[kScanBlockThreads / kWarp];
   const size_t index = thread_index() / kWarp;
   if (index >= arguments.tasks.size()) return;
-  ScanWarp<Words, Filter>(arguments, index, queues[threadIdx.x / kWarp]).run();
+  ScanWarp<Words, Matcher>(arguments, matcher, index, queues[threadIdx.x / kWarp]).run();
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

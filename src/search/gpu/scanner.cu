@@ -1,11 +1,11 @@
-// The search on the GPU: fits queries, targets and pairs into the job's memory, and launches turns.
+// The scan on the GPU: fits queries, targets and pairs into the job's memory, and launches turns.
 #include <optional>
 #include <ranges>
 
 #include "runtime/parallel.h"
-#include "search/gpu/kernel.cuh"
+#include "search/gpu/launch.cuh"
 
-namespace pgk::jaro_winkler {
+namespace pgk::search {
 namespace {
 
 template <class T>
@@ -22,28 +22,27 @@ uint32_t longest_run(uint32_t begin, uint32_t end, const Fits& fits) {
 
 class GpuScanner : public Scanner {
  public:
-  GpuScanner(Gpu& gpu, const PreparedTargets& prepared)
+  GpuScanner(Gpu& gpu, const PreparedTargets& prepared, Launch launch)
       : gpu_(gpu),
         prepared_(prepared),
-        tiles_(gpu.upload(prepared.tiles)),
-        weights_(gpu.upload(prepared.rules.weights)),
+        tiles_(gpu.upload(prepared.tiles())),
+        launch_(std::move(launch)),
         turn_(gpu.allocate<Turn>(1)) {
     // Up to half for targets; of the rest, half for queries and half for pairs.
-    const size_t memory =
-        gpu.memory - std::min(gpu.memory, tiles_.size_bytes() + weights_.size_bytes() + kKiB);
+    const size_t memory = gpu.room() - std::min(gpu.room(), kKiB);
     const size_t target_bytes = std::min(
-        memory / 2, DeviceTexts::bytes(prepared.targets, Range::of(0, prepared.targets.size())));
+        memory / 2, DeviceTexts::bytes(prepared.texts(), Range::of(0, prepared.texts().size())));
     query_bytes_ = pair_bytes_ = (memory - target_bytes) / 2;
-    for (uint32_t begin = 0; begin < prepared.tiles.size(); begin = windows_.back().end) {
+    for (uint32_t begin = 0; begin < prepared.tiles().size(); begin = windows_.back().end) {
       windows_.push_back(
-          {begin, longest_run(begin, prepared.tiles.size(), [&](uint32_t end) {
-             return DeviceTexts::bytes(prepared.targets, targets_of({begin, end})) <= target_bytes;
+          {begin, longest_run(begin, prepared.tiles().size(), [&](uint32_t end) {
+             return DeviceTexts::bytes(prepared.texts(), targets_of({begin, end})) <= target_bytes;
            })});
     }
   }
 
   void scan(const Scan& scan) override {
-    const std::vector<uint32_t> longest = longest_fields(scan.queries);
+    const std::vector<uint32_t> longest = longest_fields(scan);
     const auto occur = [&](Range lengths) {
       return std::ranges::any_of(longest,
                                  [&](uint32_t length) { return lengths.contains(length); });
@@ -51,32 +50,32 @@ class GpuScanner : public Scanner {
     Scan part = scan;
     for_word_counts([&](auto words, Range lengths) {
       part.lengths = lengths;
-      if (!occur(lengths)) return;
-      scan_with(
-          weights_.empty() ? scan_tasks<words(), TextFilter> : scan_tasks<words(), RecordFilter>,
-          part);
+      if (occur(lengths)) scan_with(words(), part);
     });
     if (occur(kLongQueries)) {
-      if (!cores_) cores_ = cpu_scanner(gpu_.context, prepared_);
+      if (!cpu_) cpu_ = cpu_scanner(gpu_.context, prepared_);
       part.lengths = kLongQueries;
-      cores_->scan(part);
+      cpu_->scan(part);
     }
   }
 
- private:
-  using Kernel = void (*)(ScanArguments);
+  uint64_t pairs_scored() const override {
+    return pairs_scored_ + (cpu_ ? cpu_->pairs_scored() : 0);
+  }
 
+ private:
   Range targets_of(Range tiles) const {
-    return {prepared_.tiles[tiles.begin].targets.begin, prepared_.tiles[tiles.end - 1].targets.end};
+    return {prepared_.tiles()[tiles.begin].targets.begin,
+            prepared_.tiles()[tiles.end - 1].targets.end};
   }
 
   // The lengths that queries' longest fields have, those past kMaxBitParallel as one.
-  std::vector<uint32_t> longest_fields(const DistinctTexts& queries) const {
+  std::vector<uint32_t> longest_fields(const Scan& scan) const {
     std::array<std::atomic<bool>, kLongQueries.begin + 1> seen{};
-    gpu_.context.for_ranges(queries.size(), kGrain, [&](size_t begin, size_t end) {
-      for (size_t query = begin; query < end; ++query) {
+    gpu_.context.for_ranges(scan.part.size(), kGrain, [&](size_t begin, size_t end) {
+      for (size_t query = scan.part.begin + begin; query < scan.part.begin + end; ++query) {
         std::atomic<bool>& flag =
-            seen[std::min(queries.view().longest_field(query), +kLongQueries.begin)];
+            seen[std::min(scan.queries.view().longest_field(query), +kLongQueries.begin)];
         if (!flag) flag = true;
       }
     });
@@ -87,10 +86,11 @@ class GpuScanner : public Scanner {
     return lengths;
   }
 
-  void scan_with(Kernel kernel, const Scan& scan) {
+  void scan_with(int words, const Scan& scan) {
     const size_t pair_room = pair_bytes_ / sizeof(Pair);
-    const uint32_t task_queries = std::clamp<size_t>(
-        std::min(pair_room / std::max(scan.keep, 1U), scan.queries.size()), 1, kGpuTaskQueries);
+    const uint32_t task_queries =
+        std::clamp<size_t>(std::min<size_t>(pair_room / std::max(scan.keep, 1U), scan.part.size()),
+                           1, kGpuTaskQueries);
     const Plan plan = plan_tasks(gpu_.context, prepared_, scan, task_queries, kGpuTasks);
     // Without heaps, half of the buffer is for what running warps add after it is full.
     const size_t most_tasks = scan.keep > 0 ? pair_room / (size_t{task_queries} * scan.keep)
@@ -106,21 +106,21 @@ class GpuScanner : public Scanner {
         return last - begin <= most_tasks &&
                DeviceTexts::bytes(scan.queries, queries) + task_bytes <= query_bytes_;
       });
-      scan_band(kernel, scan, plan, tasks.subspan(begin, end - begin), task_queries);
+      scan_band(words, scan, plan, tasks.subspan(begin, end - begin), task_queries);
     }
   }
 
   static size_t resident_warps() { return Gpu::resident_threads() / kWarp; }
 
-  void scan_band(Kernel kernel, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
+  void scan_band(int words, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
                  uint32_t task_queries) {
     const Range band{tasks.front().queries.begin, tasks.back().queries.end};
     const DeviceTexts queries(gpu_, scan.queries, band);
-    const DevicePlanes planes(gpu_, scan.queries, queries, prepared_.alphabet_size);
+    const DevicePlanes planes(gpu_, scan.queries, queries, prepared_.alphabet_size());
     const auto ranges = gpu_.upload(scan.ranges.subspan(band.begin, band.size()));
     const auto cutoffs = gpu_.allocate<double>(band.size());
     const size_t enough_pairs = std::min(
-        {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * prepared_.targets.size()});
+        {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * prepared_.texts().size()});
     const auto pairs = gpu_.allocate<Pair>(
         scan.keep > 0 ? tasks.size() * task_queries * scan.keep
                       : enough_pairs + std::min(tasks.size(), resident_warps()) * kWarpOvershoot);
@@ -129,8 +129,7 @@ class GpuScanner : public Scanner {
       if (scan.keep > 0) gpu_.launch(fill_with<Pair>, pairs.size(), pairs.view(), kNoPair);
     });
 
-    ScanArguments arguments{.rules = prepared_.rules,
-                            .queries = queries.view,
+    ScanArguments arguments{.queries = queries.view,
                             .planes = planes.view,
                             .tiles = tiles_.data(),
                             .ranges = ranges.data() - band.begin,
@@ -139,21 +138,21 @@ class GpuScanner : public Scanner {
                             .turn = turn_.data(),
                             .pairs = pairs.data(),
                             .keep = scan.keep,
+                            .first_found = scan.first_found,
                             .task_queries = task_queries,
                             .enough_pairs = static_cast<uint32_t>(enough_pairs)};
-    arguments.rules.weights = weights_;
-    for (const Range window : windows_) scan_window(kernel, scan, plan, tasks, window, arguments);
+    for (const Range window : windows_) scan_window(words, scan, plan, tasks, window, arguments);
     if (scan.keep > 0) hand_on(scan, pairs);
   }
 
-  void scan_window(Kernel kernel, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
+  void scan_window(int words, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
                    Range window, ScanArguments arguments) {
     std::vector<Task> clipped(tasks.size());
     std::ranges::transform(tasks, clipped.begin(),
                            [&](const Task& task) { return task.within(window); });
     if (std::ranges::all_of(clipped, [](const Task& task) { return task.tiles.empty(); })) return;
     if (!targets_ || targets_->range.begin != targets_of(window).begin) {
-      targets_.emplace(gpu_, prepared_.targets, targets_of(window));
+      targets_.emplace(gpu_, prepared_.texts(), targets_of(window));
     }
     const auto device_tasks = gpu_.upload(std::span(clipped));
     const auto cursors = gpu_.allocate<Cursor>(tasks.size());
@@ -165,18 +164,20 @@ class GpuScanner : public Scanner {
     for (Turn turn{.paused = 1}; turn.paused != 0;) {
       gpu_.compute([&](cudaStream_t) {
         gpu_.fill(turn_.view(), 0);
-        gpu_.launch<kScanBlockThreads>(kernel, tasks.size() * kWarp, arguments);
+        launch_(words, arguments);
       });
       turn = gpu_.read(turn_.data());
-      hand_on(scan, {arguments.pairs, turn.pairs});
+      pairs_scored_ += turn.scored;
       scan.advance(plan.share_per_visit * static_cast<double>(turn.visits));
+      hand_on(scan, {arguments.pairs, turn.pairs});
     }
   }
 
   void hand_on(const Scan& scan, std::span<const Pair> pairs) {
-    if (batch_.size() < std::min(pairs.size(), kPairBatch))
-      batch_ = Buffer<Pair>(std::min(2 * pairs.size(), kPairBatch));
-    gpu_.context.for_ranges_in_order(pairs.size(), kPairBatch, [&](size_t begin, size_t end) {
+    const size_t most = std::max(scan.batch_pairs(), kGrain);
+    if (batch_.size() < std::min(pairs.size(), most))
+      batch_ = {gpu_.context.memory, std::min(2 * pairs.size(), most)};
+    gpu_.context.for_ranges_in_order(pairs.size(), most, [&](size_t begin, size_t end) {
       const std::span<Pair> batch = batch_.first(end - begin);
       gpu_.download(&pairs[begin], batch);
       if (scan.keep == 0) return scan.consume(batch);
@@ -187,22 +188,24 @@ class GpuScanner : public Scanner {
   }
 
   Gpu& gpu_;
-  const PreparedTargets prepared_;
+  const PreparedTargets& prepared_;
   const DeviceArray<Tile> tiles_;
-  const DeviceArray<Weight> weights_;
+  const Launch launch_;
   const DeviceArray<Turn> turn_;
   size_t query_bytes_;
   size_t pair_bytes_;
   std::vector<Range> windows_;  // of tiles
   std::optional<DeviceTexts> targets_;
+  uint64_t pairs_scored_ = 0;
   Buffer<Pair> batch_;
-  std::unique_ptr<Scanner> cores_;
+  std::unique_ptr<Scanner> cpu_;
 };
 
 }  // namespace
 
-std::unique_ptr<Scanner> gpu_scanner(Gpu& gpu, const PreparedTargets& prepared) {
-  return std::make_unique<GpuScanner>(gpu, prepared);
+std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const PreparedTargets& targets,
+                                           Launch launch) {
+  return std::make_unique<GpuScanner>(gpu, targets, std::move(launch));
 }
 
-}  // namespace pgk::jaro_winkler
+}  // namespace pgk::search

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "postgres/functions/comparison.h"
+#include "postgres/functions/sides.h"
 #include "postgres/values/equality.h"
 #include "postgres/values/options.h"
 #include "postgres/values/texts.h"
@@ -8,7 +8,7 @@
 namespace pgk::postgres {
 namespace {
 
-void require_consistent(const Side& side) {
+void require_consistent(const SideArguments& side) {
   side.texts.require_dimensions(2);
   side.blocks.require_dimensions(1);
   if (side.ids) {
@@ -53,7 +53,7 @@ Column with_nulls(const Column& keys, const Array& array) {
   return {keys.bytes, slices};
 }
 
-void require_alike(const Side& left, const Side& right) {
+void require_alike(const SideArguments& left, const SideArguments& right) {
   if (left.texts.size == 0 || right.texts.size == 0) return;
   const Array& a = left.texts;
   const Array& b = right.texts;
@@ -78,26 +78,30 @@ void require_alike(const Side& left, const Side& right) {
 
 }  // namespace
 
-jaro_winkler::Comparison read_comparison(FunctionCallInfo fcinfo, const Side* left,
-                                         const Side& right, const Array& weights) {
-  jaro_winkler::Comparison comparison{.encoding = server_encoding(),
-                                      .scoring = read_scoring(fcinfo)};
+Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
+                 const Array& weights) {
+  const jaro_winkler::Scoring scoring = read_scoring(fcinfo);
   if (left != nullptr) require_consistent(*left);
   require_consistent(right);
   if (left != nullptr) require_alike(*left, right);
-  comparison.weights =
+  const std::span<const double> field_weights =
       read_weights(weights, left != nullptr && left->texts.size > 0 ? left->texts : right.texts);
-  if (left != nullptr) comparison.left.texts = read_texts(left->texts);
-  comparison.right.texts = read_texts(right.texts);
 
-  comparison.blocked = right.has_blocks() && (left == nullptr || left->has_blocks());
-  if (comparison.blocked) {
+  Sides sides{{jaro_winkler::Measure(scoring), server_encoding()}};
+  if (!field_weights.empty()) {
+    sides.comparison.choice = record::Measure(scoring, field_weights);
+    sides.queries.field_count = sides.targets.field_count = field_weights.size();
+  }
+  if (left != nullptr) sides.queries.texts = read_texts(left->texts);
+  sides.targets.texts = read_texts(right.texts);
+
+  if (right.has_blocks() && (left == nullptr || left->has_blocks())) {
     const KeyColumns keys =
         equality_keys(right.blocks, left == nullptr ? nullptr : &left->blocks, NullKeys::kDistinct);
-    comparison.right.blocks = with_nulls(keys.first, right.blocks);
-    if (left != nullptr) comparison.left.blocks = with_nulls(keys.second, left->blocks);
+    sides.targets.blocks = with_nulls(keys.first, right.blocks);
+    if (left != nullptr) sides.queries.blocks = with_nulls(keys.second, left->blocks);
   }
-  return comparison;
+  return sides;
 }
 
 }  // namespace pgk::postgres

@@ -1,4 +1,4 @@
-#include "postgres/engine/engine_link.h"
+#include "postgres/engine/link.h"
 
 #include "engine/protocol/files.h"
 #include "postgres/engine/supervisor.h"
@@ -18,7 +18,7 @@ constexpr auto kRetryDelay = 1s;
 constexpr int kMostStarts = 2;
 constexpr int kMostLostEngines = 5;
 
-std::unique_ptr<Client> idle_connection;
+std::unique_ptr<Link> idle_link;
 
 void wait_readable(int descriptor) {
   call_postgres([&] {
@@ -75,11 +75,7 @@ class Starter {
   int starts_ = 0;
 };
 
-std::unique_ptr<Client> connect(IfAbsent if_absent) {
-  // The server counts its descriptors, and an idle connection keeps one.
-  static bool counted = false;
-  if (!std::exchange(counted, true)) call_postgres([] { ReserveExternalFD(); });
-
+std::unique_ptr<Link> connect(IfAbsent if_absent) {
   Starter starter;
   int lost = 0;
   for (const auto deadline = Clock::now() + kStartPatience; Clock::now() < deadline; nap()) {
@@ -92,9 +88,9 @@ std::unique_ptr<Client> connect(IfAbsent if_absent) {
       starter.step();
       continue;
     }
-    auto client = std::make_unique<Client>(std::move(socket), wait_readable);
-    const Client::Greeting greeting = client->greet();
-    if (greeting == Client::Greeting::kWelcomed) return client;
+    auto link = std::make_unique<Link>(std::move(socket));
+    const Client::Greeting greeting = link->greet();
+    if (greeting == Client::Greeting::kWelcomed) return link;
     if (greeting == Client::Greeting::kStaleLibrary) {
       throw EngineUnavailable(
           "this connection's library does not match the installed engine's version; reconnect");
@@ -105,7 +101,7 @@ std::unique_ptr<Client> connect(IfAbsent if_absent) {
 }
 
 // Spares the postmaster a doomed start for each call.
-std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
+std::unique_ptr<Link> connect_unless_failing(IfAbsent if_absent) {
   static Clock::time_point retry_at;
   static std::string failure;
   if (if_absent == IfAbsent::kStart && Clock::now() < retry_at) throw EngineUnavailable(failure);
@@ -120,10 +116,20 @@ std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
   }
 }
 
-[[noreturn]] void report_lost_engine(int pid) {
+}  // namespace
+
+// The server counts its descriptors.
+Link::Link(engine::Socket socket) : Client(std::move(socket), wait_readable) {
+  call_postgres([] { ReserveExternalFD(); });
+}
+
+Link::~Link() { ReleaseExternalFD(); }
+
+void Link::report_lost_engine() const {
   std::string cause = "it closed the connection";
   for (const auto deadline = Clock::now() + kObituaryPatience; Clock::now() < deadline; nap()) {
-    if (const auto obituary = engine::read_obituary(); obituary && obituary->engine_pid == pid) {
+    if (const auto obituary = engine::read_obituary();
+        obituary && obituary->engine_pid == engine_pid()) {
       cause = obituary->cause;
       break;
     }
@@ -134,22 +140,20 @@ std::unique_ptr<Client> connect_unless_failing(IfAbsent if_absent) {
       "Run the query again: the next call starts a new engine.");
 }
 
-}  // namespace
-
-void with_engine(IfAbsent if_absent, const std::function<void(Client&, bool&)>& use) {
+std::unique_ptr<Link> borrow_link(IfAbsent if_absent, const std::function<void(Link&)>& begin) {
   for (int lost = 1;; ++lost) {
-    // A call made from inside this one finds no idle connection, and opens its own.
-    std::unique_ptr<Client> client =
-        idle_connection ? std::move(idle_connection) : connect_unless_failing(if_absent);
-    bool committed = false;
+    // A call made while another is open finds no idle link, and opens its own.
+    std::unique_ptr<Link> link =
+        idle_link ? std::move(idle_link) : connect_unless_failing(if_absent);
     try {
-      use(*client, committed);
-      idle_connection = std::move(client);
-      return;
+      begin(*link);
+      return link;
     } catch (const engine::Disconnected&) {
-      if (committed || lost == kMostLostEngines) report_lost_engine(client->engine_pid());
+      if (lost == kMostLostEngines) link->report_lost_engine();
     }
   }
 }
+
+void give_back(std::unique_ptr<Link> link) { idle_link = std::move(link); }
 
 }  // namespace pgk::postgres

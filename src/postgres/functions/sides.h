@@ -1,10 +1,10 @@
-// The arguments that join, best and clusters share, checked and read as a Comparison.
+// The arguments that join, best and clusters share, checked and read for the search.
 #pragma once
 
 #include <optional>
 
+#include "measures/comparison.h"
 #include "postgres/values/arrays.h"
-#include "search/comparison.h"
 
 namespace pgk::postgres {
 
@@ -31,7 +31,7 @@ class SidesLayout {
 };
 
 // One side's arguments. Without ids, an entry's id is its position.
-struct Side {
+struct SideArguments {
   bool has_blocks() const { return blocks.raw != nullptr; }
 
   std::optional<Array> ids;
@@ -39,8 +39,14 @@ struct Side {
   Array blocks;
 };
 
+struct Sides {
+  measures::Comparison comparison;
+  Side queries;  // the left side
+  Side targets;
+};
+
 // With no left side, for the right side's comparison with itself.
-jaro_winkler::Comparison read_comparison(FunctionCallInfo fcinfo, const Side* left,
-                                         const Side& right, const Array& weights);
+Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
+                 const Array& weights);
 
 }  // namespace pgk::postgres

@@ -1,0 +1,44 @@
+// Every measure there is, and how a search is told which to use.
+#pragma once
+
+#include <variant>
+
+#include "measures/jaro_winkler/measure.h"
+#include "measures/record/measure.h"
+
+namespace pgk::measures {
+
+using AnyMeasure = std::variant<jaro_winkler::Measure, record::Measure>;
+
+// How texts are compared.
+struct Comparison {
+  AnyMeasure choice;
+  Encoding encoding;
+
+  void serialize(auto&& visit) { visit(choice, encoding); }
+
+  const search::Measure& measure() const {
+    return std::visit([](const auto& chosen) -> const search::Measure& { return chosen; }, choice);
+  }
+
+  void validate(const Side& side) const {
+    encoding.validate();
+    measure().validate();
+    side.validate();
+    require(side.field_count == measure().traits().field_count, "wrong number of fields");
+  }
+
+  // `device` is a Context or a Gpu.
+  template <class Device>
+  std::unique_ptr<search::Scanner> scanner(Device& device,
+                                           const search::PreparedTargets& targets) const {
+    if constexpr (std::is_same_v<Device, Gpu>) {
+      return std::visit([&](const auto& chosen) { return chosen.gpu_scanner(device, targets); },
+                        choice);
+    } else {
+      return search::cpu_scanner(device, targets);
+    }
+  }
+};
+
+}  // namespace pgk::measures

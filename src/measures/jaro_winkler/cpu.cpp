@@ -1,0 +1,169 @@
+// Searches a tile on one core: filters by signatures, then scores what is left.
+#include "measures/jaro_winkler/field_scorer.h"
+#include "measures/jaro_winkler/measure.h"
+#include "measures/jaro_winkler/patch.h"
+#include "runtime/simd.h"
+#include "search/cpu/filter.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "measures/jaro_winkler/cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// There are no explicit vectors here. It is compiled for each target for the compiler's own, and
+// for the bit instructions that come with them.
+HWY_BEFORE_NAMESPACE();
+namespace pgk::jaro_winkler::HWY_NAMESPACE {
+
+using search::CpuTask;
+using search::Signature;
+using search::Tile;
+
+// Short texts scored by SIMD in the time that checking and scoring one alone takes.
+constexpr size_t kSimdSpeedup = 5;
+
+class TaskMatcher : public search::TaskMatcher {
+ public:
+  TaskMatcher(CpuTask& task, Scoring scoring, const search::PreparedTargets& prepared,
+              std::span<const search::TileBitmaps> bitmaps)
+      : task_(task),
+        scoring_(scoring),
+        prepared_(prepared),
+        filter_(task, bitmaps),
+        scorer_(task.context, scoring, prepared.alphabet_size()) {}
+
+  void match(uint32_t index) override {
+    const Tile tile = prepared_.tiles()[index];
+    const Scoring scoring = scoring_;
+    filter_.apply(
+        index, tile.targets,
+        [&](int length, uint32_t head, double cutoff) {
+          return spare(scoring, tile, length, head, cutoff);
+        },
+        survivors_);
+    if (survivors_.count > 0) score(tile);
+  }
+
+ private:
+  HWY_FLATTEN void score(const Tile& tile) {
+    const Scoring scoring = scoring_;
+    const TextsView queries = task_.queries;
+    const TextsView targets = task_.targets;
+    const float* const rough = score_roughly(tile);
+    // Rounding keeps order, so a float below the cutoff's is a score below the cutoff.
+    const auto roughly_reaches = [&](size_t i, uint32_t target, double cutoff) {
+      return rough[i * tile.targets.size() + target - tile.targets.begin] >=
+             static_cast<float>(cutoff);
+    };
+    const auto narrow = [&](size_t i, std::span<uint32_t> candidates) {
+      const double cutoff = task_.cutoffs[survivors_.places[i]];
+      const uint32_t query = query_of(i);
+      if (rough != nullptr) {
+        return search::keep_if(candidates,
+                               [&](uint32_t target) { return roughly_reaches(i, target, cutoff); });
+      }
+      if (!prepared_.is_filtered()) return candidates;
+      return search::keep_if(candidates, [&](uint32_t target) {
+        return could_reach(scoring, cutoff, queries, query, targets, target);
+      });
+    };
+    search::score_survivors(task_, tile, survivors_, narrow,
+                            [&](size_t i, uint32_t target, double cutoff) {
+                              // The cutoff may have risen since the candidates were narrowed.
+                              if (rough != nullptr && !roughly_reaches(i, target, cutoff))
+                                return kRejected;
+                              return scorer_(queries[query_of(i)], targets[target], cutoff);
+                            });
+  }
+
+  uint32_t query_of(size_t survivor) const { return task_.first + survivors_.places[survivor]; }
+
+  // Where many pairs survive, SIMD scores all of the tile in less time than it takes to score those
+  // one by one. Returns floats for each survivor, or null.
+  const float* score_roughly(const Tile& tile) {
+    if (tile.longest > 32) return nullptr;
+    const size_t width = tile.targets.size();
+    const size_t count = survivors_.count;
+    size_t pairs = 0;
+    std::array<uint32_t, search::kCpuTaskQueries> queries;
+    for (size_t i = 0; i < count; ++i) {
+      size_t passed = 0;
+      for (const uint64_t word : survivors_.targets[i].words) passed += count_ones(word);
+      pairs += std::min<size_t>(passed, (task_.ranges[survivors_.places[i]] & tile.targets).size());
+      queries[i] = query_of(i);
+    }
+    // Setting up a query or a target costs as much as one pair alone.
+    if (pairs < count * width / kSimdSpeedup + count + width) return nullptr;
+
+    if (rough_.size() < count * width) rough_ = {task_.context.memory, task_.count * width};
+    jaro_winkler::score_patch(
+        task_.context, {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets,
+                        std::span(queries.data(), count), tile.targets, rough_.data(), width});
+    return rough_.data();
+  }
+
+  // The filter's bound again, with this pair's own lengths and heads instead of its tile's, and
+  // from both sides: each text's matches are at most its length less the bits that the other lacks.
+  static bool could_reach(Scoring scoring, double cutoff, const TextsView& queries, size_t query,
+                          const TextsView& targets, size_t target) {
+    using Words = std::array<uint64_t, search::kSignatureBits / 64>;
+    const auto a = std::bit_cast<Words>(queries.summaries<Signature>()[query]);
+    const auto b = std::bit_cast<Words>(targets.summaries<Signature>()[target]);
+    const DistinctText& one = queries.texts[query];
+    const DistinctText& other = targets.texts[target];
+    int query_matches = one.length;
+    int target_matches = other.length;
+    for (size_t i = 0; i < a.size(); ++i) {
+      query_matches -= count_ones(a[i] & ~b[i]);
+      target_matches -= count_ones(b[i] & ~a[i]);
+    }
+    return Bound(scoring, cutoff, common_head(one.head, other.head))
+        .allows(one.length, other.length, std::min(query_matches, target_matches));
+  }
+
+  CpuTask& task_;
+  const Scoring scoring_;
+  const search::PreparedTargets& prepared_;
+  const search::SignatureFilter filter_;
+  FieldScorer scorer_;
+  search::Survivors survivors_;
+  Buffer<float> rough_;
+};
+
+std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Scoring scoring,
+                                                const search::PreparedTargets& prepared,
+                                                std::span<const search::TileBitmaps> bitmaps) {
+  return std::make_unique<TaskMatcher>(task, scoring, prepared, bitmaps);
+}
+
+}  // namespace pgk::jaro_winkler::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pgk::jaro_winkler {
+namespace {
+
+class CpuMatcher : public search::CpuMatcher {
+ public:
+  CpuMatcher(Context& context, Scoring scoring, const search::PreparedTargets& prepared)
+      : scoring_(scoring), prepared_(prepared), bitmaps_(search::make_bitmaps(context, prepared)) {}
+
+  std::unique_ptr<search::TaskMatcher> begin(search::CpuTask& task) const override {
+    return PGK_FOR_THIS_PROCESSOR(begin_task)(task, scoring_, prepared_, bitmaps_);
+  }
+
+ private:
+  const Scoring scoring_;
+  const search::PreparedTargets& prepared_;
+  const Buffer<search::TileBitmaps> bitmaps_;
+};
+
+}  // namespace
+
+std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
+    Context& context, const search::PreparedTargets& targets) const {
+  return std::make_unique<CpuMatcher>(context, scoring, targets);
+}
+
+}  // namespace pgk::jaro_winkler
+#endif

@@ -1,0 +1,163 @@
+#include "postgres/engine/search_session.h"
+
+#include "postgres/engine/placement.h"
+#include "runtime/stopwatch.h"
+#include "search/session.h"
+
+namespace pgk::postgres {
+
+using search::Pair;
+
+class SearchSession::Place {
+ public:
+  virtual ~Place() = default;
+  virtual void ask(const search::Batch& batch) = 0;
+  virtual std::span<Pair> take() = 0;
+
+  engine::Usage usage;
+  bool is_done = true;
+};
+
+class SearchSession::InBackend : public Place {
+ public:
+  InBackend(const engine::OpenSearch& open, const Estimate& estimate, std::string reason)
+      : context_(estimate),
+        targets_(timed([&] {
+          return search::PreparedTargets(context_, open.comparison.measure(),
+                                         open.comparison.encoding, open.targets,
+                                         open.expected_queries);
+        })),
+        scanner_(search::cpu_scanner(context_, targets_)),
+        session_(context_, targets_, open.expected_queries),
+        pairs_(context_.memory, slot_bytes(estimate, kBackendSlotBytes) / sizeof(Pair)) {
+    usage.reason = std::move(reason);
+  }
+
+  void ask(const search::Batch& batch) override {
+    session_.ask(batch);
+    is_done = false;
+  }
+
+  std::span<Pair> take() override {
+    const size_t count = timed([&] { return session_.take(*scanner_, pairs_); });
+    is_done = session_.is_done();
+    usage.pairs_scored = scanner_->pairs_scored();
+    return pairs_.first(count);
+  }
+
+ private:
+  template <class Work>
+  std::invoke_result_t<Work> timed(const Work& work) {
+    const Stopwatch stopwatch(usage.kernel_seconds);
+    return work();
+  }
+
+  BackendContext context_;
+  const search::PreparedTargets targets_;
+  const std::unique_ptr<search::Scanner> scanner_;
+  search::Session session_;
+  const Buffer<Pair> pairs_;
+};
+
+class SearchSession::InEngine : public Place {
+ public:
+  explicit InEngine(Placement placement)
+      : placement_(std::move(placement)), pairs_(placement_.grant.slot_bytes / sizeof(Pair)) {
+    talk([&](Link& link) { link.open_search(placement_.copier()); });
+  }
+
+  // A link in the middle of a batch is dropped, which cancels that.
+  ~InEngine() override {
+    if (!is_done) return;
+    placement_.link->close_search();
+    give_back(std::move(placement_.link));
+  }
+
+  void ask(const search::Batch& batch) override {
+    is_done = false;
+    talk([&](Link& link) { link.ask(batch, placement_.copier()); });
+  }
+
+  std::span<Pair> take() override {
+    engine::Pairs taken;
+    talk([&](Link& link) { taken = link.take_pairs(pairs_); });
+    is_done = taken.last;
+    usage = std::move(taken.usage);
+    return {pairs_.data(), taken.count};
+  }
+
+ private:
+  template <class Step>
+  void talk(const Step& step) try {
+    step(*placement_.link);
+  } catch (const engine::Disconnected&) {
+    placement_.link->report_lost_engine();
+  }
+
+  Placement placement_;
+  std::vector<Pair> pairs_;
+};
+
+SearchSession::SearchSession(const char* function, const measures::Comparison& comparison,
+                             const Side& targets)
+    : function_(function), open_{comparison, targets} {}
+
+SearchSession::~SearchSession() = default;
+
+void SearchSession::open(const search::Batch& batch) {
+  earlier_ = usage();
+  place_.reset();
+  const Estimate estimate = search::estimate_session(open_.comparison.measure(), open_.targets,
+                                                     batch, open_.expected_queries);
+  Placement placement = place_call({.function = function_, .estimate = estimate}, open_, &batch);
+  if (placement.link) {
+    place_ = std::make_unique<InEngine>(std::move(placement));
+  } else {
+    place_ = std::make_unique<InBackend>(open_, estimate, std::move(placement.reason));
+  }
+}
+
+void SearchSession::ask(const search::Batch& batch, size_t queries_to_come) {
+  // A guess that was so far off has probably chosen the wrong place, or no filter.
+  constexpr size_t kFarOff = 4;
+  bookmark_.begin(batch);
+  queries_asked_ += batch.queries.size();
+  if (!place_ || queries_asked_ > kFarOff * open_.expected_queries) {
+    open_.expected_queries = queries_asked_ + queries_to_come;
+    open(batch);
+  }
+  ask_anywhere(batch);
+}
+
+void SearchSession::ask_anywhere(const search::Batch& batch) {
+  for (;; open(batch)) {
+    try {
+      return place_->ask(batch);
+    } catch (const engine::SearchEvicted&) {
+    }
+  }
+}
+
+std::span<const Pair> SearchSession::take() {
+  while (!place_->is_done) {
+    try {
+      const std::span<const Pair> pairs = bookmark_.pass(place_->take());
+      if (!pairs.empty()) return pairs;
+    } catch (const engine::SearchEvicted&) {
+      const search::Batch rest = bookmark_.rest();
+      open(rest);
+      ask_anywhere(rest);
+    }
+  }
+  return {};
+}
+
+engine::Usage SearchSession::usage() const {
+  if (!place_) return earlier_;
+  engine::Usage usage = place_->usage;
+  usage.kernel_seconds += earlier_.kernel_seconds;
+  usage.pairs_scored += earlier_.pairs_scored;
+  return usage;
+}
+
+}  // namespace pgk::postgres

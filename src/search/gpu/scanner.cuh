@@ -1,0 +1,28 @@
+// What a measure writes for the GPU: a matcher, which is copied to the kernel, with
+//
+//   using Filter = ...     SignatureFilter<Matcher>, or another as search/gpu/filter.cuh describes
+//   template <int Words> __device__ double score(queries, planes, query, targets, target, cutoff)
+//
+// The score is that of one pair whose query has fields of at most 32 * Words symbols, or kRejected
+// if it is surely below the cutoff.
+#pragma once
+
+#include "search/gpu/kernel.cuh"
+
+namespace pgk::search {
+
+// `arrays` keeps alive whatever the matcher points to in the GPU's memory.
+template <class Matcher, class... Arrays>
+std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const PreparedTargets& targets,
+                                          const Matcher& matcher, const Arrays&... arrays) {
+  return launching_scanner(
+      gpu, targets, [&gpu, matcher, arrays...](int words, const ScanArguments& arguments) {
+        for_word_counts([&](auto count, Range /*lengths*/) {
+          if (count() != words) return;
+          gpu.launch<kScanBlockThreads>(scan_tasks<count(), Matcher>,
+                                        arguments.tasks.size() * kWarp, arguments, matcher);
+        });
+      });
+}
+
+}  // namespace pgk::search

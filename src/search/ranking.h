@@ -1,0 +1,78 @@
+// Puts a scan's pairs in order, and turns pairs of distinct texts back into pairs of entries.
+#pragma once
+
+#include <vector>
+
+#include "runtime/range.h"
+#include "search/batch.h"
+#include "text/distinct_texts.h"
+
+namespace pgk::search {
+
+// A pair that is kept is in a heap, a batch, and both halves of a sort, two or three at once.
+constexpr size_t kBytesPerKeptPair = 3 * sizeof(Pair);
+
+// Each query's pairs, the best first.
+class Ranking {
+ public:
+  Ranking(Context& context, const DistinctTexts& queries, std::vector<Buffer<Pair>> batches);
+
+  std::span<const Pair> of(uint32_t entry) const {
+    const Range range = ranges_[queries_.first_equal(entry)];
+    return pairs_.subspan(range.begin, range.size());
+  }
+
+ private:
+  const DistinctTexts& queries_;
+  Buffer<Pair> pairs_;
+  Buffer<Range> ranges_;
+};
+
+// Writes one query's matches, and can stop after any. Each distinct target stands for a chain of
+// entries, and the chains of equal scores merge by position.
+class MatchWriter {
+ public:
+  explicit MatchWriter(const DistinctTexts& targets) : targets_(targets) {}
+
+  void start(uint32_t query_position, std::span<const Pair> ranked, uint32_t k) {
+    query_ = query_position;
+    ranked_ = ranked;
+    wanted_ = k;
+    tied_.clear();
+  }
+
+  bool is_done() const { return wanted_ == 0 || (tied_.empty() && ranked_.empty()); }
+
+  // Only while it is not done.
+  Pair next() {
+    if (tied_.empty()) {
+      score_ = ranked_.front().score;
+      // They ascend, which makes a heap.
+      for (; !ranked_.empty() && ranked_.front().score == score_ && tied_.size() < wanted_;
+           ranked_ = ranked_.subspan(1)) {
+        tied_.push_back(ranked_.front().target);
+      }
+    }
+    const uint32_t entry = tied_.front();
+    if (--wanted_ > 0) {
+      std::ranges::pop_heap(tied_, std::greater());
+      tied_.back() = targets_.next_equal(entry);
+      if (tied_.back() == kNone) {
+        tied_.pop_back();
+      } else {
+        std::ranges::push_heap(tied_, std::greater());
+      }
+    }
+    return {query_, targets_.position(entry), score_};
+  }
+
+ private:
+  const DistinctTexts& targets_;
+  uint32_t query_ = 0;
+  uint32_t wanted_ = 0;
+  double score_ = 0;
+  std::span<const Pair> ranked_;
+  std::vector<uint32_t> tied_;
+};
+
+}  // namespace pgk::search
