@@ -7,7 +7,7 @@ import pytest
 from test.examples import ROOT
 
 SOURCE = ROOT / "src"
-LAYERS = sorted(folder.name for folder in SOURCE.iterdir())
+LAYERS = sorted({file.relative_to(SOURCE).parts[0] for file in SOURCE.rglob("*.h")})
 KERNELS = set(LAYERS) - {"postgres", "engine", "runtime"}
 BELOW = {
     "postgres": {"engine", *KERNELS},

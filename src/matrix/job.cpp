@@ -62,7 +62,7 @@ Estimate Job::estimate() const {
           .gpu_seconds = 2 * kGpuCallSeconds + scoring_seconds / 200 + moved / kBusBytesPerSecond,
           .gpu_host_seconds = preparing + moved / kCopyBytesPerSecond,
           .memory = {memory, memory},
-          .gpu_memory = {resident + 2 * columns.size() * sizeof(float),
+          .gpu_memory = {resident + 2 * sizeof(float) * std::min(cells, columns.size()),
                          resident + 2 * sizeof(float) *
                                         std::min(cells, std::max(kGpuBandCells, columns.size()))},
           .result_bytes = cells * sizeof(float)};

@@ -89,11 +89,17 @@ std::span<Byte> piece_of(std::span<Byte> bytes, size_t piece) {
 std::string start_driver() {
   void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
   if (driver == nullptr) return "no NVIDIA driver is installed";
-  const auto start = reinterpret_cast<cudaError_t (*)(unsigned)>(dlsym(driver, "cuInit"));
-  const cudaError_t status = start(0);  // the driver and the runtime number their errors alike
-  if (status == cudaSuccess) return {};
+  const auto start = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  const auto describe =
+      reinterpret_cast<int (*)(int, const char**)>(dlsym(driver, "cuGetErrorString"));
+  const int status = start(0);
+  if (status == 0) return {};
+  const char* cause = nullptr;
+  describe(status, &cause);
+  std::string failure =
+      "the driver did not start: " + (cause != nullptr ? cause : "error " + std::to_string(status));
   dlclose(driver);
-  return std::string("the driver did not start: ") + cudaGetErrorString(status);
+  return failure;
 }
 
 }  // namespace

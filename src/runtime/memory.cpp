@@ -5,6 +5,7 @@ namespace pgk {
 void Memory::admit(size_t share, Resize resize) {
   share_ = admitted_ = share;
   resize_ = std::move(resize);
+  is_counted_ = true;
 }
 
 size_t Memory::room(size_t wanted) {
@@ -16,7 +17,7 @@ size_t Memory::room(size_t wanted) {
   return std::min(wanted, share_ - std::min<size_t>(share_, used));
 }
 
-void Memory::take(size_t bytes) {
+void Memory::count(size_t bytes) {
   const size_t used = used_ += bytes;
   for (size_t peak = peak_; peak < used && !peak_.compare_exchange_weak(peak, used);) {
   }

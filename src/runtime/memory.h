@@ -16,7 +16,8 @@ class Memory : public std::pmr::memory_resource {
   // Changes the job's share to at least `least`, and towards `most` if that is free. Returns it.
   using Resize = std::function<size_t(Need)>;
 
-  // Until this is called there is no limit. Without `resize`, the share stays as it is.
+  // Comes before any memory is taken. A job that is not admitted has no limit, and is spared the
+  // counting. Without `resize`, the share stays as it is.
   void admit(size_t share, Resize resize = {});
 
   size_t share() const { return share_; }
@@ -28,10 +29,15 @@ class Memory : public std::pmr::memory_resource {
   size_t room(size_t wanted);
 
   // Never fails: what a job cannot do without, other jobs must wait for.
-  void take(size_t bytes);
-  void give_back(size_t bytes) { used_ -= bytes; }
+  void take(size_t bytes) {
+    if (is_counted_) count(bytes);
+  }
+  void give_back(size_t bytes) {
+    if (is_counted_) used_ -= bytes;
+  }
 
  private:
+  void count(size_t bytes);
   void* do_allocate(size_t bytes, size_t alignment) override;
   void do_deallocate(void* block, size_t bytes, size_t alignment) override;
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
@@ -40,6 +46,7 @@ class Memory : public std::pmr::memory_resource {
   std::atomic<size_t> peak_ = 0;
   std::atomic<size_t> share_ = SIZE_MAX;
   size_t admitted_ = SIZE_MAX;
+  bool is_counted_ = false;
   std::mutex resizing_;
   Resize resize_;
 };

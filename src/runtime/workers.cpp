@@ -31,32 +31,45 @@ Workers::~Workers() {
 }
 
 void Workers::enqueue(std::function<void()> task) {
-  std::unique_lock lock(mutex_);
-  tasks_.push_back(std::move(task));
-  const bool needs_sleeper = ++queued_ > spinning_;
-  lock.unlock();
-  if (needs_sleeper) wake_.notify_one();
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+    ++unclaimed_;
+  }
+  wake_if_needed();
+}
+
+void Workers::wake_if_needed() {
+  if (unclaimed_ > spinning_) wake_.notify_one();
+}
+
+bool Workers::claim() {
+  size_t unclaimed = unclaimed_;
+  while (unclaimed > 0 && !unclaimed_.compare_exchange_weak(unclaimed, unclaimed - 1)) {
+  }
+  return unclaimed > 0;
+}
+
+// Only the thread that claims a task takes the lock; all of them at once would fall asleep on it.
+bool Workers::spin_to_claim() {
+  ++spinning_;
+  bool claimed = claim();
+  for (const auto end = Clock::now() + kSpin; !claimed && Clock::now() < end; claimed = claim())
+    std::this_thread::yield();
+  --spinning_;
+  if (claimed) wake_if_needed();
+  return claimed;
 }
 
 void Workers::work() {
-  for (std::unique_lock lock(mutex_);;) {
-    wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
-    if (tasks_.empty()) return;
-    std::function<void()> task = std::move(tasks_.front());
+  for (bool claimed = false;; claimed = spin_to_claim()) {
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [&] { return (claimed = claimed || claim()) || stopping_; });
+    if (!claimed) return;
+    const std::function<void()> task = std::move(tasks_.front());
     tasks_.pop_front();
-    --queued_;
     lock.unlock();
     task();
-    task = nullptr;
-
-    lock.lock();
-    for (const auto end = Clock::now() + kSpin; tasks_.empty() && Clock::now() < end;) {
-      ++spinning_;
-      lock.unlock();
-      while (queued_ == 0 && Clock::now() < end) std::this_thread::yield();
-      lock.lock();
-      --spinning_;
-    }
   }
 }
 

@@ -22,13 +22,16 @@ class Workers {
   void enqueue(std::function<void()> task);
 
  private:
+  void wake_if_needed();
+  bool claim();
+  bool spin_to_claim();
   void work();
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;
-  std::atomic<size_t> queued_ = 0;
-  size_t spinning_ = 0;
+  std::atomic<size_t> unclaimed_ = 0;
+  std::atomic<size_t> spinning_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -107,7 +107,11 @@ def test_gpu_that_did_not_open_is_tried_again(has_gpu):
     with Cluster() as server:
         server.stop()
         driver = server.root / "libcuda.so.1"
-        compile_library("int cuInit(unsigned flags) { return 46; }", driver)
+        compile_library(
+            """int cuInit(unsigned flags) { return 46; }
+               int cuGetErrorString(int status, const char** text) { *text = "busy"; return 0; }""",
+            driver,
+        )
         server.env["LD_LIBRARY_PATH"] = f"{server.root}:{os.environ.get('LD_LIBRARY_PATH', '')}"
         server.start()
         with server.connect() as db:
@@ -120,5 +124,6 @@ def test_gpu_that_did_not_open_is_tried_again(has_gpu):
             running = engines(server)
             driver.unlink()
             wait_until(lambda: "busy" not in db.execute(gpu).fetchone()[1], "it has tried again")
-            assert db.execute(gpu).fetchone()[0] == has_gpu
+            usable, detail = db.execute(gpu).fetchone()
+            assert usable == has_gpu, detail
             assert engines(server) == running

@@ -89,6 +89,15 @@ TEST_P(JaroWinkler, MatrixHasEveryScore) {
   }
 }
 
+TEST(Matrix, WithAnEmptySideNeedsNoMoreThanItWants) {
+  for (const auto side : {&matrix::Job::rows, &matrix::Job::columns}) {
+    matrix::Job job = samples().front().matrix();
+    job.*side = {};
+    const Need need = job.estimate().gpu_memory;
+    EXPECT_LE(need.least, need.most);
+  }
+}
+
 TEST_P(JaroWinkler, JoinLosesNoPair) {
   for (Sample& sample : samples()) {
     std::vector<double> cutoffs = cutoffs_for(sample);

@@ -32,12 +32,12 @@ class TaskMatcher : public search::TaskMatcher {
         filter_(task, bitmaps),
         scorer_(task.context, scoring, prepared.alphabet_size()) {}
 
-  void match(uint32_t index) override {
+  HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
     const Scoring scoring = scoring_;
     filter_.apply(
         index, tile.targets,
-        [&](int length, uint32_t head, double cutoff) {
+        [scoring, tile](int length, uint32_t head, double cutoff) {
           return spare(scoring, tile, length, head, cutoff);
         },
         survivors_);
@@ -45,7 +45,7 @@ class TaskMatcher : public search::TaskMatcher {
   }
 
  private:
-  HWY_FLATTEN void score(const Tile& tile) {
+  HWY_NOINLINE HWY_FLATTEN void score(const Tile& tile) {
     const Scoring scoring = scoring_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
