@@ -72,7 +72,47 @@ def top_k(
     return Case(name, title, data, queries.top_k(k, wanted), FIRST_GROUPS, peers, **more)
 
 
+def planned(name: str, title: str, data: Dataset, sql: str, *peers: Peer, **more: Any) -> Case:
+    """Plain SQL, under PostgreSQL's default settings."""
+    more.setdefault("sample", FIRST_SCORES)
+    return Case(name, title, data, sql, peers=peers, settings=("work_mem=4MB", "jit=on"), **more)
+
+
+def within(times: float, other: str) -> tuple[Faster, ...]:
+    return tuple(Faster("wall_ms", 1 / times, other, device) for device in ("gpu", "cpu"))
+
+
+BEST = queries.planned_best(0.9)
+IN_BLOCKS = queries.planned_join(0.9, "l.block = r.block")
+TINY_BLOCKS = Dataset(datasets.blocked(1.5), 3 * M // 2)
+TEN_MILLION_NAMES = Dataset(names, 10 * M)
+
 # fmt: off
+IN_PLAIN_SQL = [
+    planned("sql/best", "Best match at 0.9 in plain SQL, 1M x 1M names", NAMES, BEST,
+            rapidfuzz_pairs(0.9, 1), duckdb_pairs(0.9, 1),
+            sql_peers.without_the_node("nested loop", BEST, FIRST_SCORES, sliced=True),
+            core_seconds=30, targets=(*within(1, "best/0.9"), AtMost("peak_mb", 2000))),
+    planned("sql/best-by-id", "The same, with ties broken by id", NAMES,
+            queries.planned_best(0.9, then=", r.id"), core_seconds=30),
+    planned("sql/join", "Join at 0.95 in plain SQL, 1M x 1M names", NAMES,
+            queries.planned_join(0.95), core_seconds=50, targets=within(1, "join/0.95")),
+    planned("sql/limit", "The first ten rows of that join", NAMES,
+            f"SELECT count(*) FROM ({queries.planned_join(0.95)} LIMIT 10) AS rows", sample="NULL"),
+    planned("sql/not-exists", "NOT EXISTS at 0.8, 1M x 1M names", NAMES, queries.unmatched(0.8),
+            sample="NULL", core_seconds=30, targets=within(1.5, "sql/best")),
+    planned("sql/self", "Self-join at 0.95, 1M names", NAMES,
+            queries.planned_join(0.95, right="l"), core_seconds=50),
+    planned("sql/self-ordered", "The same, with l.id < r.id", NAMES,
+            queries.planned_join(0.95, "l.id < r.id", "l"), core_seconds=50,
+            targets=within(1.5, "sql/self")),
+    planned("sql/nearest", "Each row's nearest row at 0.9, which is itself, 1M names", NAMES,
+            queries.planned_best(0.9, right="l"), core_seconds=30),
+    planned("sql/nearest-other", "Each row's nearest other row at 0.9, 1M names", NAMES,
+            queries.planned_best(0.9, "l.id <> r.id", "l"), core_seconds=30,
+            targets=(*within(1.5, "sql/nearest"), *within(1.5, "sql/best"))),
+]
+
 ON_A_MILLION_NAMES = [
     match("best/0.9", "Best match at 0.9, 1M x 1M names", NAMES, 0.9, core_seconds=30,
           also=(FAST_ER, sql_peers.PG_SIMILARITY, sql_peers.READING_TABLES),
@@ -149,6 +189,9 @@ LINKAGE = [
     blocked("link/blocks", "Best match at 0.9, 1M x 1M names in 30,000 blocks", M, 30 * K,
             targets=(Faster("wall_ms", 1, "best/0.9"), Faster("wall_ms", 1, "best/0.9", "cpu"))),
     blocked("link/tiny-blocks", "Best match at 0.9, 1M blocks of three names", 3 * M // 2, M),
+    planned("sql/tiny-blocks", "Join at 0.9 in plain SQL, 1M blocks of three names", TINY_BLOCKS,
+            IN_BLOCKS, sql_peers.without_the_node("hash join", IN_BLOCKS, FIRST_SCORES),
+            targets=within(2, "hash join")),
     Case("link/weighted", "Best match at 0.9, 1M x 1M, three weighted fields",
          Dataset(datasets.linked(given=texts.given_names, surname=texts.surnames,
                                  street=texts.streets), M),
@@ -187,7 +230,9 @@ WITHOUT_A_GPU = [
     matrix("cpu/matrix", "Matrix of 5,000 x 5,000 names", 5 * K,
            devices=("cpu",), targets=(Faster("wall_ms", 4, "RapidFuzz", "cpu"),)),
     Case("cpu/scalar", "The scalar in a join, 1,000 x 1,000 names", Dataset(names, K),
-         queries.SCALAR_JOIN, FIRST_SCORES, (sql_peers.PG_SIMILARITY, rapidfuzz_pairs(0.9, None)),
+         queries.planned_join(0.9), FIRST_SCORES,
+         (sql_peers.PG_SIMILARITY, rapidfuzz_pairs(0.9, None)),
+         settings=("pg_kernels.enable_join=off",),
          devices=("cpu",), targets=(Faster("wall_ms", 3.5, "pg_similarity", "cpu"),)),
 ]
 
@@ -205,6 +250,10 @@ SMALL_CALLS = [
           ("group_top_k(ids, n, ids, 1)", True),
           ("binom_array(n, 3)", False),
       ]),
+    planned("sql/tiny", "10,000 joins of 10 x 10 names in PL/pgSQL",
+            Dataset(datasets.tiny_joins, 10 * K), "SELECT tiny_joins() AS total",
+            sql_peers.without_the_node("nested loop", "SELECT tiny_joins() AS total", "min(total)"),
+            sample="min(total)", devices=("auto",)),
     Case("small/first-call", "A new connection's first GPU call, on a running engine", TENS,
          "SELECT dedup(ARRAY[1, 6, 2, 2, 1])", devices=("gpu",), new_connections=True,
          targets=(AtMost("wall_ms", 10),)),
@@ -228,16 +277,18 @@ SWEEP = [
 ]
 
 TEN_MILLION = [
-    match("best/10M", "Best match at 0.9, 10M x 10M names", Dataset(names, 10 * M), 0.9,
+    match("best/10M", "Best match at 0.9, 10M x 10M names", TEN_MILLION_NAMES, 0.9,
           core_seconds=5000, duckdb=False,
           targets=(AtMost("wall_ms", 18 * K), AtMost("peak_mb", 12 * K))),
+    planned("sql/10M", "Best match at 0.9 in plain SQL, 10M x 10M names", TEN_MILLION_NAMES, BEST,
+            core_seconds=5000, targets=(*within(1, "best/10M"), AtMost("peak_mb", 12 * K))),
 ]
 
 CASES = {
     case.name: case
-    for case in [*ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES, *TOP_K, *BINOMIALS, *LINKAGE,
-                 *OTHER_TEXTS, *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
+    for case in [*IN_PLAIN_SQL, *ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES, *TOP_K, *BINOMIALS,
+                 *LINKAGE, *OTHER_TEXTS, *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
 }
 # fmt: on
 
-HEADLINES = ("best/0.9", "matrix/10k", "dedup/frame", "top_k/shuffled")
+HEADLINES = ("sql/best", "matrix/10k", "dedup/frame", "top_k/shuffled")

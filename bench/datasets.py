@@ -106,3 +106,19 @@ def tens(size: int, random: Random) -> Data:
                SELECT array_agg(id) AS ids, array_agg(text) AS texts, array_agg(n) AS n
                FROM elements GROUP BY (id - 1) / 10""",
     )
+
+
+def tiny_joins(size: int, random: Random) -> Data:
+    """Ten names a side, and a function that joins them `size` times."""
+    return Data(
+        linked(text=texts.names)(10, random).tables,
+        sql=f"""CREATE FUNCTION tiny_joins() RETURNS bigint LANGUAGE plpgsql AS $$
+                DECLARE total bigint := 0; found bigint;
+                BEGIN
+                    FOR i IN 1..{size} LOOP
+                        SELECT count(*) INTO found FROM l, r WHERE jaro_winkler(l.text, r.text) >= 0.9;
+                        total := total + found;
+                    END LOOP;
+                    RETURN total;
+                END $$""",
+    )

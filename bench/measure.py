@@ -45,6 +45,7 @@ def time_product(
     """
     result = Result(case.name, device)
     options = f"-c pg_kernels.device={device} -c statement_timeout={timeout}s"
+    options += "".join(f" -c {setting}" for setting in case.settings)
     if not case.parallel:
         options += " -c max_parallel_workers_per_gather=0"
     check = f"""SELECT count(*), sum(hash_record_extended(answer, 0))::text, {case.sample}

@@ -92,6 +92,7 @@ class Case:
     core_seconds: float = 0  # A guess at the CPU's work, to skip what would take too long.
     per_call: bool = False  # `sql` makes one call a row of its data; report the time of one.
     parallel: bool = False  # Elsewhere a parallel array_agg would reorder the input, and so ties.
+    settings: tuple[str, ...] = ()  # Each as name=value.
     new_connections: bool = False  # Each timed run is the first statement of a connection.
 
 

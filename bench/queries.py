@@ -40,9 +40,6 @@ def top_k(k: int, last_group: int | None) -> str:
 
 MATRIX = f"SELECT jaro_winkler_matrix((SELECT {TEXT} FROM l), (SELECT {TEXT} FROM r)) AS result"
 
-SCALAR_JOIN = """SELECT l.id AS left_id, jaro_winkler(l.text, r.text) AS score
-                 FROM l, r WHERE jaro_winkler(l.text, r.text) >= 0.9"""
-
 WEIGHTED_BEST = pairs(
     "jaro_winkler_best",
     "min_score => 0.9, weights => ARRAY[1, 2, 1]",
@@ -53,3 +50,21 @@ TOP_K_AGGREGATE = """
     SELECT group_id, object_id, rank
     FROM (SELECT group_id, top_k(id, score, 10) AS ids FROM entries GROUP BY group_id) AS groups,
          unnest(ids) WITH ORDINALITY AS best (object_id, rank)"""
+
+
+SCORE = "jaro_winkler(l.text, r.text)"
+
+
+def planned_join(cutoff: float, also: str = "true", right: str = "r") -> str:
+    return f"""SELECT l.id AS left_id, r.id AS right_id, {SCORE} AS score
+               FROM l JOIN {right} AS r ON {SCORE} >= {cutoff} AND {also}"""
+
+
+def planned_best(cutoff: float, also: str = "true", right: str = "r", then: str = "") -> str:
+    return f"""SELECT l.id AS left_id, m.* FROM l CROSS JOIN LATERAL (
+                   SELECT r.id AS right_id, {SCORE} AS score FROM {right} AS r
+                   WHERE {SCORE} >= {cutoff} AND {also} ORDER BY score DESC {then} LIMIT 1) AS m"""
+
+
+def unmatched(cutoff: float) -> str:
+    return f"SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE {SCORE} >= {cutoff})"

@@ -67,12 +67,25 @@ def btree_top_k(k: int, last_group: int) -> Peer:
     return Peer("ready B-tree", query(sql, FIRST_GROUPS, setup=index), "index built beforehand")
 
 
+def without_the_node(name: str, sql: str, sample: str, *, sliced: bool = False) -> Peer:
+    """PostgreSQL's own plan for the same query, on one core. A slice is the first rows of `l`."""
+    setup = "SET pg_kernels.enable_join = off; SET max_parallel_workers_per_gather = 0"
+    if not sliced:
+        return Peer(name, query(sql, sample, setup=setup))
+    first_rows = f"WITH l AS (SELECT * FROM l LIMIT {{n}}) {sql}"
+    return Peer(name, query(first_rows, setup=setup, units=left_rows))
+
+
+def left_rows(data: Data) -> int:
+    return len(data.tables["l"]["id"])
+
+
 PG_SIMILARITY = Peer(
     "pg_similarity",
     query(
         "SELECT l.id, r.id FROM l, r WHERE l.id <= {n} AND jarowinkler(l.text, r.text) >= 0.9",
         setup="CREATE EXTENSION pg_similarity",
-        units=lambda data: len(data.tables["l"]["id"]),
+        units=left_rows,
     ),
     "its own variant of the score",
 )

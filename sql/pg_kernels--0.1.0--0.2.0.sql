@@ -81,3 +81,16 @@ ALTER FUNCTION dedup_compact(anyarray) COST 100;
 ALTER FUNCTION dedup_bytes(bytea, int, boolean) COST 100;
 ALTER FUNCTION binom_array(bigint[], bigint) COST 100;
 ALTER FUNCTION binom_array(bigint[], bigint[]) COST 100;
+
+-- Joins in plain SQL
+
+CREATE FUNCTION pg_kernels_score_support(internal)
+RETURNS internal
+AS 'MODULE_PATHNAME', 'pg_kernels_score_support'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_score_support(internal)
+IS 'loads the library in time to plan a connection''s first statement as a Fuzzy Join';
+
+ALTER FUNCTION jaro_winkler(text, text, float8, text) SUPPORT pg_kernels_score_support;
+ALTER FUNCTION jaro_winkler_similarity(text, text) SUPPORT pg_kernels_score_support;
+ALTER FUNCTION jaro_similarity(text, text) SUPPORT pg_kernels_score_support;

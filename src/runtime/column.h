@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "runtime/error.h"
@@ -54,6 +55,11 @@ struct Presence {
   void serialize(auto&& visit) { visit(bits); }
   PGK_HOST_DEVICE bool has(size_t i) const {
     return bits.empty() || (bits[i / 8] >> (i % 8) & 1) != 0;
+  }
+  size_t count(size_t entries) const {
+    size_t present = bits.empty() ? entries : 0;
+    for (const uint8_t byte : bits) present += std::popcount(byte);
+    return present;
   }
   void validate(size_t entries) const {
     require(bits.empty() || bits.size() == ceil_div(entries, 8), "wrong number of NULL flags");

@@ -66,6 +66,8 @@ class Measure {
   virtual void validate() const = 0;
   virtual Traits traits() const = 0;
   virtual Costs costs(const Workload& workload) const = 0;
+  // For the planner: of the pairs of unrelated texts.
+  virtual double share_reaching(double cutoff) const = 0;
   virtual std::unique_ptr<CpuMatcher> cpu_matcher(Context& context,
                                                   const PreparedTargets& targets) const = 0;
 

@@ -60,6 +60,9 @@ def endless_scoring(table: str) -> dict[str, str]:
         "jaro_winkler_clusters": f"""
             SELECT count(*) FROM {table}, jaro_winkler_clusters(a || b, a || b, 0.85)""",
         "jaro_winkler_matrix": "SELECT cardinality(jaro_winkler_matrix(a || b, b || a)) FROM books",
+        "Fuzzy Join": f"""
+            SELECT count(*) FROM (SELECT unnest(a) AS x FROM {table}) AS a
+            JOIN (SELECT unnest(b) AS x FROM {table}) AS b ON jaro_winkler(a.x, b.x) >= 0.85""",
     }
 
 
@@ -68,7 +71,8 @@ ENDLESS = ENDLESS_SCORING["jaro_winkler_best"]
 
 # A hundred million rows or more, from little work.
 ENDLESS_ROWS = {
-    "jaro_winkler_join": "SELECT count(*) FROM words, jaro_winkler_join(a, b, 0)",
+    "jaro_winkler_join": """
+        SELECT count(*) FROM words, jaro_winkler_join(array_fill(a[1], ARRAY[100000]), b, 0)""",
     "jaro_winkler_best": """
         SELECT count(*)
         FROM words, jaro_winkler_best(array_fill(a[1], ARRAY[1000000]), b[:100], 100)""",
@@ -89,9 +93,10 @@ class Checked(NamedTuple):
         assert db.execute(self.query).fetchall() == expected
 
 
+# A condition on `score + 0` leaves the pairs to a nested loop.
 PAIRS = """(SELECT i, j, jaro_winkler(l, r) AS score
-            FROM essays, unnest(a[:40]) WITH ORDINALITY AS x (l, i),
-                         unnest(b[:50]) WITH ORDINALITY AS y (r, j)) AS pairs"""
+            FROM unnest((SELECT a[:40] FROM essays)) WITH ORDINALITY AS x (l, i),
+                 unnest((SELECT b[:50] FROM essays)) WITH ORDINALITY AS y (r, j)) AS pairs"""
 
 CHECKED = {
     "jaro_winkler_matrix": Checked(
@@ -100,11 +105,15 @@ CHECKED = {
     ),
     "jaro_winkler_join": Checked(
         "SELECT m.* FROM essays, jaro_winkler_join(a[:40], b[:50], 0.75) AS m ORDER BY 1, 2",
-        f"SELECT * FROM {PAIRS} WHERE score >= 0.75 ORDER BY i, j",
+        f"SELECT * FROM {PAIRS} WHERE score + 0 >= 0.75 ORDER BY i, j",
     ),
     "jaro_winkler_best": Checked(
         "SELECT left_id, right_id, score FROM essays, jaro_winkler_best(a[:40], b[:50]) ORDER BY 1",
         f"SELECT DISTINCT ON (i) * FROM {PAIRS} ORDER BY i, score DESC, j",
+    ),
+    "Fuzzy Join": Checked(
+        f"SELECT * FROM {PAIRS} WHERE score >= 0.75 ORDER BY i, j",
+        f"SELECT * FROM {PAIRS} WHERE score + 0 >= 0.75 ORDER BY i, j",
     ),
     "jaro_winkler_clusters": Checked(
         """SELECT c.* FROM essays, entries,

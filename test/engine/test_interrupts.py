@@ -89,6 +89,9 @@ FINITE = {
     "join": "count(*) FROM entries, jaro_winkler_join(labels, '{label 1}'::text[], 0.99)",
     "best": "count(*) FROM entries, jaro_winkler_best('{label 1}'::text[], labels)",
     "clusters": "count(*) FROM words, jaro_winkler_clusters(a[:30000], a[:30000], 0.99)",
+    "planned join": """count(*) FROM unnest((SELECT a[:9000] FROM words)) AS a, LATERAL (
+                           SELECT FROM unnest((SELECT b[:9000] FROM words)) AS b
+                           ORDER BY jaro_winkler(a, b) DESC, a < b LIMIT 2) AS m""",
     "dedup of integers": "cardinality(dedup(ids)) FROM entries",
     "dedup of text": "cardinality(dedup(labels)) FROM entries",
     "dedup of numeric": "cardinality(dedup_compact(decimals)) FROM entries",

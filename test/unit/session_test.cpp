@@ -30,6 +30,7 @@ class Unshared final : public search::Measure {
   void validate() const override {}
   search::Traits traits() const override { return {.lowest_score = -1000, .highest_score = 0}; }
   search::Costs costs(const search::Workload& /*workload*/) const override { return {}; }
+  double share_reaching(double /*cutoff*/) const override { return 1; }
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::PreparedTargets& targets) const override {
     return std::make_unique<Matcher>(context, targets);

@@ -29,6 +29,7 @@ bool SearchCall::answer(const ToEngine& message) {
     expect<MorePairs>(message);
   }
   rest(next_pairs());
+  call_->set_state(Activity::kReturning);
   return true;
 }
 
@@ -55,7 +56,6 @@ void SearchCall::rest(const ToBackend& answer) {
   call_->send(answer);
   call_->context.memory.room(0);
   call_->context.pause();
-  call_->set_state(Activity::kReturning);
   answered_ = Call::Clock::now();
 }
 

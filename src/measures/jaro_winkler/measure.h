@@ -24,6 +24,12 @@ struct Measure final : search::Measure {
     return {0.03e-9, 30e-9 * size, std::pow(10, (0.75 - cutoff) * 20) * size * size};
   }
 
+  // Two names mostly score about 0.45. Higher scores get rarer ever faster: one pair in ten reaches
+  // 0.6, and one in ten thousand 0.9.
+  double share_reaching(double cutoff) const override {
+    return std::pow(10, -20 * std::pow(std::max(cutoff - 0.42, 0.0), 2));
+  }
+
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::PreparedTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,

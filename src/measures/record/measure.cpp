@@ -50,6 +50,10 @@ search::Costs Measure::costs(const search::Workload& workload) const {
   return costs;
 }
 
+double Measure::share_reaching(double cutoff) const {
+  return std::pow(jaro_winkler::Measure(scoring).share_reaching(cutoff), std::sqrt(weights.size()));
+}
+
 Rules Measure::rules(std::vector<Weight>& storage) const {
   const double total = sum_of(weights);
   const double left_by_bonus = 1 - jaro_winkler::kMaxPrefix * scoring.prefix_weight;

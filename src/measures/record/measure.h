@@ -16,6 +16,7 @@ struct Measure final : search::Measure {
   void validate() const override;
   search::Traits traits() const override;
   search::Costs costs(const search::Workload& workload) const override;
+  double share_reaching(double cutoff) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::PreparedTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,

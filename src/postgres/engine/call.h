@@ -1,4 +1,4 @@
-// One call of an array function: runs its job or its search, and times it.
+// One call of an array function, or one run of a join: runs its job or its search, and times it.
 #pragma once
 
 #include <array>

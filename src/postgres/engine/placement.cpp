@@ -48,8 +48,7 @@ engine::Client::Copy Placement::copier() const {
 Placement place_call(engine::Request request, const engine::ToEngine& opening,
                      const search::Batch* first_batch) {
   const bool needs_gpu = request.may_use_gpu && device_setting() == kGpu;
-  if (is_small(request.estimate) && !needs_gpu)
-    return {.reason = "small enough to run in the backend"};
+  if (is_small(request.estimate) && !needs_gpu) return {.reason = kSmallCall};
 
   if (first_batch != nullptr) request.input_bytes = engine::encode(*first_batch).shared_bytes;
   request.role = GetUserId();

@@ -16,6 +16,7 @@ class BackendContext : public Context {
   void for_each(size_t count, const std::function<void(size_t)>& task) override;
 };
 
+constexpr const char* kSmallCall = "small enough to run in the backend";
 constexpr size_t kBackendSlotBytes = 256 * kKiB;
 
 // While one exists, this backend has a job in the engine. Another call can begin while that takes

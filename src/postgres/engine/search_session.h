@@ -18,6 +18,8 @@ class SearchSession {
   void ask(const search::Batch& batch, size_t queries_to_come = 0);
   // The next pairs, in the order that search/session.h gives; none after the last.
   std::span<const search::Pair> take();
+  // Whether the last batch needs no more work.
+  bool is_done() const;
 
   engine::Usage usage() const;
 

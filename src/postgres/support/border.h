@@ -4,8 +4,10 @@
 // holds nothing that has a destructor, and allocates with palloc.
 #pragma once
 
+#include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include "postgres/support/server.h"
 #include "runtime/buffer.h"
@@ -59,6 +61,13 @@ std::span<T> allocate(size_t count) {
   void* const start = palloc_extended(count * sizeof(T), MCXT_ALLOC_HUGE);
   prefer_huge_pages(start, count * sizeof(T));
   return {static_cast<T*>(start), count};
+}
+
+// In the current memory context.
+template <class T, class... Arguments>
+T* create(Arguments&&... arguments) {
+  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= MAXIMUM_ALIGNOF);
+  return new (palloc(sizeof(T))) T{std::forward<Arguments>(arguments)...};
 }
 
 template <class T>

@@ -16,6 +16,26 @@ T* node_as(const void* node, NodeTag tag) {
 
 #define PGK_AS(type, node) node_as<type>(node, T_##type)
 
+inline Node* as_node(const void* node) { return static_cast<Node*>(const_cast<void*>(node)); }
+
+template <class T>
+T* copy_of(const T* node) {
+  return static_cast<T*>(copyObjectImpl(node));
+}
+
+template <class... Nodes>
+List* list_of(Nodes*... nodes) {
+  List* list = NIL;
+  ((list = lappend(list, nodes)), ...);
+  return list;
+}
+
+// Without a cast that changes no bytes, as from varchar to text.
+inline Expr* without_relabel(Expr* expression) {
+  while (const auto* const cast = PGK_AS(RelabelType, expression)) expression = cast->arg;
+  return expression;
+}
+
 // The pointers in a list, for as long as it is not changed.
 template <class T>
 class Items : public std::span<T* const> {
@@ -43,6 +63,33 @@ inline bool walk_expression(Node* node, Walker walker, void* context) {
 // The walker is also called on each subquery, which it may pass over.
 inline bool walk_query(Query* query, Walker walker, void* context) {
   return query_tree_walker(query, PGK_CALLBACK(bool, walker), context, 0);
+}
+
+// Whether test(node) holds anywhere in an expression or a query, or in their subqueries.
+template <class Test>
+bool contains(void* tree, const Test& test) {
+  if (tree == nullptr) return false;
+  if (test(as_node(tree))) return true;
+  const Walker walker = [](Node* child, void* same) {
+    return contains(child, **static_cast<const Test**>(same));
+  };
+  const Test* context = &test;
+  Query* const query = PGK_AS(Query, tree);
+  return query != nullptr ? walk_query(query, walker, &context)
+                          : walk_expression(as_node(tree), walker, &context);
+}
+
+// A copy of an expression or a query, with map(child) in place of each child.
+template <class Map>
+Node* map_children(Node* node, const Map& map) {
+  Node* (*const mutator)(Node*, void*) = [](Node* child, void* same) {
+    return (**static_cast<const Map**>(same))(child);
+  };
+  const Map* context = &map;
+  Query* const query = PGK_AS(Query, node);
+  return query != nullptr
+             ? as_node(query_tree_mutator(query, PGK_CALLBACK(Node*, mutator), &context, 0))
+             : expression_tree_mutator(node, PGK_CALLBACK(Node*, mutator), &context);
 }
 
 }  // namespace pgk::postgres

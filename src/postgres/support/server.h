@@ -1,4 +1,4 @@
-// PostgreSQL's headers, and all that differs between its versions 14 to 18.
+// PostgreSQL's headers, for its versions 14 to 18. versions.h has the functions that differ.
 #pragma once
 
 // What PostgreSQL looks up in the library must be visible, and before 16 it does not say so.
@@ -9,22 +9,39 @@ extern "C" {
 // clang-format on
 
 #include <access/htup_details.h>
+#include <access/transam.h>
 #include <catalog/pg_aggregate.h>
 #include <catalog/pg_authid.h>
 #include <catalog/pg_collation.h>
+#include <catalog/pg_operator.h>
+#include <catalog/pg_proc.h>
 #include <catalog/pg_statistic.h>
 #include <catalog/pg_type.h>
+#include <commands/explain.h>
+#include <executor/executor.h>
 #include <fmgr.h>
 #include <funcapi.h>
 
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
+#include <nodes/extensible.h>
+#include <nodes/makefuncs.h>
 #include <nodes/nodeFuncs.h>
 #include <nodes/supportnodes.h>
+#include <optimizer/clauses.h>
+#include <optimizer/cost.h>
+#include <optimizer/geqo.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
+#include <optimizer/planner.h>
+#include <optimizer/restrictinfo.h>
+#include <optimizer/subselect.h>
+#include <optimizer/tlist.h>
+#include <parser/parsetree.h>
 #include <postmaster/bgworker.h>
 #include <postmaster/interrupt.h>
+#include <rewrite/rewriteManip.h>
 #include <storage/fd.h>
 #include <storage/ipc.h>
 #include <storage/latch.h>
@@ -33,19 +50,26 @@ extern "C" {
 #include <utils/builtins.h>
 #include <utils/datum.h>
 #include <utils/float.h>
+#include <utils/fmgroids.h>
 #include <utils/guc.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>
+#include <utils/ruleutils.h>
 #include <utils/selfuncs.h>
 #include <utils/sortsupport.h>
 #include <utils/syscache.h>
 #include <utils/timestamp.h>
+#include <utils/tuplesort.h>
 #include <utils/tuplestore.h>
 #include <utils/typcache.h>
 #include <utils/wait_event.h>
 #if PG_VERSION_NUM >= 160000
 #include <varatt.h>
+#endif
+#if PG_VERSION_NUM >= 180000
+#include <commands/explain_format.h>
+#include <commands/explain_state.h>
 #endif
 }
 #pragma GCC visibility pop

@@ -15,6 +15,8 @@ int device = kAuto;
 int max_threads = 0;
 int max_memory_kb = 0;
 int max_gpu_memory_kb = 0;
+bool enable_join = true;
+int join_mem_kb = kMiB;
 
 void define_limit(const char* name, const char* meaning, const char* if_zero, int* value,
                   int flags) {
@@ -30,8 +32,12 @@ engine::Settings engine_settings() {
   return {static_cast<uint64_t>(max_threads), max_memory_kb * kKiB, max_gpu_memory_kb * kKiB};
 }
 
+bool is_join_enabled() { return enable_join; }
+
+size_t join_memory() { return join_mem_kb * kKiB; }
+
 void define_settings() {
-  DefineCustomEnumVariable("pg_kernels.device", "Where array functions run.",
+  DefineCustomEnumVariable("pg_kernels.device", "Where array functions and joins run.",
                            "auto takes whichever is faster for the call. Results are the same.",
                            &device, kAuto, kDevices.data(), PGC_USERSET, 0, nullptr, nullptr,
                            nullptr);
@@ -41,6 +47,13 @@ void define_settings() {
                "0 means a quarter of the host's memory.", &max_memory_kb, GUC_UNIT_KB);
   define_limit(engine::kMaxGpuMemory, "GPU memory for all connections together.",
                "0 means half of the card's memory.", &max_gpu_memory_kb, GUC_UNIT_KB);
+  DefineCustomBoolVariable("pg_kernels.enable_join", "Lets the planner use Fuzzy Joins.", nullptr,
+                           &enable_join, enable_join, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr,
+                           nullptr);
+  DefineCustomIntVariable("pg_kernels.join_mem", "What one Fuzzy Join holds in its backend.",
+                          "Past this it spills to temporary files and takes more passes.",
+                          &join_mem_kb, join_mem_kb, 64, MAX_KILOBYTES, PGC_USERSET,
+                          GUC_UNIT_KB | GUC_EXPLAIN, nullptr, nullptr, nullptr);
   MarkGUCPrefixReserved("pg_kernels");
 }
 

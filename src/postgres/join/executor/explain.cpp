@@ -1,0 +1,108 @@
+#include "postgres/join/executor/explain.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+const char* name_of(JoinType type) {
+  switch (type) {
+    case JOIN_LEFT:
+      return "Left";
+    case JOIN_RIGHT:
+      return "Right";
+    case JOIN_SEMI:
+      return "Semi";
+    case JOIN_ANTI:
+      return "Anti";
+    default:
+      return "Inner";
+  }
+}
+
+class Explainer {
+ public:
+  Explainer(PlanState* node, List* ancestors, ExplainState* output)
+      : context_(set_deparse_context_plan(output->deparse_cxt, node->plan, ancestors)),
+        output_(output) {}
+
+  char* text_of(void* expression) const {
+    return deparse_expression(as_node(expression), context_, true, false);
+  }
+
+  void show(const char* label, void* expression) const {
+    if (expression != nullptr) ExplainPropertyText(label, text_of(expression), output_);
+  }
+
+  void show_conditions(const char* label, List* conditions) const {
+    if (conditions != NIL) show(label, make_ands_explicit(conditions));
+  }
+
+  void show_plan(const JoinPlan& plan, const CustomScan& scan) const {
+    ExplainPropertyText("Join Type", name_of(plan.type), output_);
+    const int score = list_length(scan.custom_scan_tlist) - list_length(plan.outputs) - 1;
+    show("Measure", Items<TargetEntry>(scan.custom_scan_tlist)[score]->expr);
+    show_cutoffs(plan.cutoffs);
+    show_blocks(plan);
+    show_conditions("One-Time Filter", plan.gate);
+    show_conditions("Outer Filter", plan.sides[kOuter].filter);
+    show_conditions("Inner Filter", plan.sides[kInner].filter);
+    if (plan.has_rejections)
+      show_conditions("Pair Filter", list_concat_copy(plan.pair_filter, plan.score_filter));
+    if (!plan.is_ranked()) return;
+    ExplainPropertyText(
+        "Best", psprintf(plan.with_ties ? "%s, with ties" : "%s", count_of(plan.limit)), output_);
+    if (plan.offset != nullptr) ExplainPropertyText("Offset", count_of(plan.offset), output_);
+    show("Tie Breakers", list_copy_tail(plan.sort_keys, 1));
+    show_conditions("Join Filter", plan.output_filter);
+  }
+
+ private:
+  const char* count_of(Node* count) const {
+    const auto* const constant = PGK_AS(Const, count);
+    if (constant == nullptr) return text_of(count);
+    return constant->constisnull ? "all"
+                                 : psprintf(INT64_FORMAT, DatumGetInt64(constant->constvalue));
+  }
+
+  void show_cutoffs(List* cutoffs) const {
+    List* texts = NIL;
+    for (const OpExpr* const cutoff : Items<OpExpr>(cutoffs)) {
+      const Items<Node> operands(cutoff->args);
+      const auto operand = [&](int i) {
+        return PGK_AS(Var, operands[i]) != nullptr ? "score" : text_of(operands[i]);
+      };
+      texts =
+          lappend(texts, psprintf("%s %s %s", operand(0), get_opname(cutoff->opno), operand(1)));
+    }
+    if (texts != NIL) ExplainPropertyList("Cutoff", texts, output_);
+  }
+
+  void show_blocks(const JoinPlan& plan) const {
+    List* texts = NIL;
+    for (int i = 0; i < list_length(plan.key_collations); ++i) {
+      texts = lappend(texts, psprintf("%s = %s", text_of(list_nth(plan.sides[kOuter].keys, i)),
+                                      text_of(list_nth(plan.sides[kInner].keys, i))));
+    }
+    if (texts != NIL) ExplainPropertyList("Blocks", texts, output_);
+  }
+
+  List* context_;
+  ExplainState* output_;
+};
+
+}  // namespace
+
+void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainState* output) {
+  Explainer(node, ancestors, output)
+      .show_plan(join.plan(), *reinterpret_cast<CustomScan*>(node->plan));
+  if (!output->analyze) return;
+  const SearchTotals& totals = join.totals();
+  ExplainPropertyText("Device", totals.on_gpu ? "gpu" : "cpu", output);
+  ExplainPropertyUInteger("Pairs Scored", nullptr, totals.pairs_scored, output);
+  if (output->timing)
+    ExplainPropertyFloat("Kernel Time", "ms", 1000 * totals.kernel_seconds, 3, output);
+  ExplainPropertyInteger("Passes", nullptr, join.passes(), output);
+  ExplainPropertyInteger("Searches", nullptr, totals.batches, output);
+  ExplainPropertyUInteger("Memory Usage", "kB", ceil_div(join.peak_bytes(), kKiB), output);
+}
+
+}  // namespace pgk::postgres::join

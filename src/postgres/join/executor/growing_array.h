@@ -1,0 +1,60 @@
+// An array that grows at its end, in the memory context in which it was made.
+#pragma once
+
+#include "postgres/support/border.h"
+
+namespace pgk::postgres::join {
+
+template <class T>
+class GrowingArray {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  size_t size() const { return size_; }
+  size_t bytes() const { return size_ * sizeof(T); }
+  T& operator[](size_t i) const { return data_[i]; }
+  std::span<T> items() const { return {data_, size_}; }
+
+  // The new items are not initialised. Earlier ones may move.
+  T* extend(size_t count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    return data_ + std::exchange(size_, size_ + count);
+  }
+  void push_back(T item) { *extend(1) = item; }
+  void clear() { size_ = 0; }
+  void assign(size_t count, T item) {
+    clear();
+    std::fill_n(extend(count), count, item);
+  }
+
+ private:
+  pg_noinline void grow(size_t least) {
+    capacity_ = std::max({least, 2 * capacity_, size_t{32}});
+    const size_t bytes = capacity_ * sizeof(T);
+    data_ = static_cast<T*>(data_ == nullptr ? MemoryContextAllocHuge(context_, bytes)
+                                             : repalloc_huge(data_, bytes));
+    prefer_huge_pages(data_, bytes);
+  }
+
+  MemoryContext context_ = CurrentMemoryContext;
+  T* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+// A set of row numbers, in the layout of a Presence.
+class RowSet {
+ public:
+  void reset(size_t rows) { bits_.assign(ceil_div(rows, 8), 0); }
+  void widen(size_t rows) {
+    while (8 * bits_.size() < rows) bits_.push_back(0);
+  }
+  void add(size_t row) { bits_[row / 8] |= 1U << row % 8; }
+  bool has(size_t row) const { return (bits_[row / 8] >> row % 8 & 1) != 0; }
+  std::span<const uint8_t> bits() const { return bits_.items(); }
+
+ private:
+  GrowingArray<uint8_t> bits_;
+};
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,102 @@
+#include "postgres/join/executor/held_rows.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// Returns the offset of so many new bytes.
+size_t make_room(GrowingArray<uint8_t>& bytes, size_t size, size_t alignment) {
+  const size_t start = round_up(bytes.size(), alignment);
+  const size_t padding = start - bytes.size();
+  std::fill_n(bytes.extend(padding + size), padding, 0);
+  return start;
+}
+
+}  // namespace
+
+void HeldRows::clear() {
+  values_.clear();
+  forms_.clear();
+  data_.clear();
+  texts_.clear();
+  slices_.clear();
+  blocks_.clear();
+  kinds_.clear();
+  all_kinds_ = 0;
+}
+
+// As a value of type text, so that it can stand for its column.
+size_t HeldRows::add_text(Bytes text) {
+  const bool is_short = VARHDRSZ_SHORT + text.size() <= VARATT_SHORT_MAX;
+  const size_t header = is_short ? VARHDRSZ_SHORT : VARHDRSZ;
+  const size_t start = make_room(texts_, header + text.size(), header);
+  uint8_t* const value = &texts_[start];
+  if (is_short) {
+    SET_VARSIZE_SHORT(value, header + text.size());
+  } else {
+    SET_VARSIZE(value, header + text.size());
+  }
+  std::ranges::copy(text, value + header);
+  slices_.push_back(Slice(start + header, text.size()));
+  return start;
+}
+
+size_t HeldRows::add_data(Datum value, int length) {
+  const char* const source = DatumGetPointer(value);
+  if (length == -1 && VARATT_IS_EXTERNAL_EXPANDED(source)) {
+    const size_t size = EOH_get_flat_size(DatumGetEOHP(value));
+    const size_t start = make_room(data_, size, MAXIMUM_ALIGNOF);
+    EOH_flatten_into(DatumGetEOHP(value), &data_[start], size);
+    return start;
+  }
+  const size_t size = datumGetSize(value, false, length);
+  const size_t start =
+      make_room(data_, size, length == -1 && VARATT_IS_SHORT(source) ? 1 : MAXIMUM_ALIGNOF);
+  memcpy(&data_[start], source, size);
+  return start;
+}
+
+void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key) {
+  const bool is_searchable = key.kind == RowKind::kSearchable;
+  size_t text_start = 0;
+  if (is_searchable) {
+    text_start = add_text(key.text);
+  } else {
+    slices_.push_back({0, kNone});
+  }
+  if (has_blocks_) blocks_.push_back(key.block);
+  kinds_.push_back(key.kind);
+  all_kinds_ |= bit(key.kind);
+
+  Datum* const held = values_.extend(width_);
+  Form* const forms = forms_.extend(width_);
+  for (int i = 0; i < width_; ++i) {
+    const Form_pg_attribute column = TupleDescAttr(columns_, i);
+    if (nulls[i] || column->attbyval) {
+      forms[i] = nulls[i] ? Form::kNull : Form::kValue;
+      held[i] = values[i];
+    } else if (i == text_column_ && is_searchable) {
+      forms[i] = Form::kInTexts;
+      held[i] = text_start;
+    } else {
+      forms[i] = Form::kInData;
+      held[i] = add_data(values[i], column->attlen);
+    }
+  }
+}
+
+void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
+  const std::array<Datum, 4> bases{0, 0, PointerGetDatum(data_.items().data()),
+                                   PointerGetDatum(texts_.items().data())};
+  for (int i = 0; i < width_; ++i) {
+    const Form form = forms_[row * width_ + i];
+    values[i] = bases[static_cast<size_t>(form)] + values_[row * width_ + i];
+    nulls[i] = form == Form::kNull;
+  }
+}
+
+Side HeldRows::side() const {
+  const Bytes blocks(reinterpret_cast<const uint8_t*>(blocks_.items().data()), blocks_.bytes());
+  return {{texts_.items(), slices_.items()}, {.bytes = blocks, .width = sizeof(uint64_t)}};
+}
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,84 @@
+// Rows of one side in memory, with their texts laid out for a search.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "postgres/join/executor/growing_array.h"
+#include "text/side.h"
+
+namespace pgk::postgres::join {
+
+enum class RowKind : uint8_t {
+  kSearchable,
+  kLong,      // perhaps past the search's limit, so the SQL function must score it, or refuse to
+  kNull,      // its text is NULL
+  kExcluded,  // in no pair: a key is NULL, or a condition on its side fails
+};
+
+// A set of kinds, one bit each.
+using RowKinds = unsigned;
+constexpr RowKinds bit(RowKind kind) { return 1U << static_cast<unsigned>(kind); }
+
+// What the search needs to know of a row.
+struct SearchKey {
+  RowKind kind;
+  Bytes text = {};  // if it is searchable
+  uint64_t block = 0;
+};
+
+class HeldRows {
+ public:
+  // `text_column` is the column that is the text, which is then kept only once; or -1.
+  HeldRows(TupleDesc columns, int text_column, bool has_blocks)
+      : columns_(columns),
+        width_(columns->natts),
+        text_column_(text_column),
+        has_blocks_(has_blocks) {}
+
+  void clear();
+  void add(const Datum* values, const bool* nulls, const SearchKey& key);
+
+  // The values point into this until it is changed.
+  void show(size_t row, Datum* values, bool* nulls) const;
+  void prefetch(size_t row) const {
+    __builtin_prefetch(&values_[row * width_]);
+    __builtin_prefetch(&forms_[row * width_]);
+  }
+
+  uint32_t size() const { return kinds_.size(); }
+  RowKind kind(size_t row) const { return kinds_[row]; }
+  RowKinds kinds() const { return all_kinds_; }
+  bool has_blocks() const { return has_blocks_; }
+  uint64_t block(size_t row) const { return has_blocks_ ? blocks_[row] : 0; }
+  // Rows that are not searchable are NULL in it.
+  Side side() const;
+
+  size_t bytes() const {
+    return search_bytes() + values_.bytes() + forms_.bytes() + data_.bytes() + kinds_.bytes();
+  }
+  size_t search_bytes() const { return texts_.bytes() + slices_.bytes() + blocks_.bytes(); }
+  size_t text_bytes() const { return texts_.bytes(); }
+
+ private:
+  // A value that is passed by reference is held as an offset, since the arrays move as they grow.
+  enum class Form : uint8_t { kNull, kValue, kInData, kInTexts };
+
+  size_t add_text(Bytes text);
+  size_t add_data(Datum value, int length);
+
+  TupleDesc columns_;
+  int width_;
+  int text_column_;
+  bool has_blocks_;
+  GrowingArray<Datum> values_;
+  GrowingArray<Form> forms_;
+  GrowingArray<uint8_t> data_;
+  GrowingArray<uint8_t> texts_;
+  GrowingArray<Slice> slices_;
+  GrowingArray<uint64_t> blocks_;
+  GrowingArray<RowKind> kinds_;
+  RowKinds all_kinds_ = 0;
+};
+
+}  // namespace pgk::postgres::join

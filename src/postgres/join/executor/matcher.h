@@ -1,0 +1,69 @@
+// One pass: the pairs of the held outer rows and the held inner rows that meet the conditions.
+#pragma once
+
+#include "postgres/join/executor/input.h"
+#include "postgres/join/executor/pair_loop.h"
+#include "postgres/join/executor/quotas.h"
+#include "postgres/join/executor/scoring.h"
+#include "postgres/join/executor/searcher.h"
+
+namespace pgk::postgres::join {
+
+struct Match {
+  uint32_t outer;
+  uint32_t inner;
+  uint32_t rank;  // among the outer row's in this pass, from 1; only under a quota
+};
+
+class Matcher {
+ public:
+  Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
+          const Scoring& scoring, Searcher& searcher);
+
+  // Before the held inner rows or the options change.
+  void forget_inner_rows();
+  // Whether a pass would give each outer row's pairs in the order of their scores, and then of the
+  // inner rows. If not, it may also give more than the quota.
+  bool keeps_order() const;
+
+  // `settled`, if given, are outer rows that need no more pairs.
+  void begin(Quota quota, const RowSet* settled, size_t queries_to_come);
+  // Puts the next pair and its score into the scan tuple.
+  std::optional<Match> next();
+
+ private:
+  // In the order in which they run.
+  enum class Source { kNullsFirst, kLoop, kSearch, kNullsLast, kNone };
+
+  bool begin_next_loop();
+  std::optional<search::Pair> next_from_loop();
+  std::optional<search::Pair> next_from_search();
+  void begin_search();
+  bool begin_round();
+  size_t choose_rows();
+  std::optional<Match> try_pair(const search::Pair& pair);
+
+  const JoinPlan& plan_;
+  const ScanTuple& tuple_;
+  const Input& outer_;
+  const Input& inner_;
+  const Scoring& scoring_;
+  Searcher& searcher_;
+  ExprState* const pair_filter_;
+  ExprState* const score_filter_;
+
+  Quotas quotas_;
+  PairLoop loop_;
+  Source source_ = Source::kNone;
+  size_t next_rule_ = 0;
+  bool is_tiny_ = false;
+  std::optional<measures::Comparison> comparison_;
+
+  search::Batch batch_;
+  size_t queries_to_come_ = 0;
+  uint32_t tried_ = 0;  // of each row's pairs, in the earlier rounds
+  RowSet wanted_;
+  std::span<const search::Pair> pairs_;
+};
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,52 @@
+// The node's search session, which ends with the query even if that fails, and what it has used.
+#pragma once
+
+#include "postgres/engine/call.h"
+#include "postgres/join/join_plan.h"
+
+namespace pgk::postgres {
+class SearchSession;
+}
+
+namespace pgk::postgres::join {
+
+struct SearchTotals {
+  int64 batches = 0;
+  uint64 pairs_scored = 0;
+  double kernel_seconds = 0;
+  bool on_gpu = false;
+};
+
+class Searcher {
+ public:
+  Searcher();
+  Searcher(const Searcher&) = delete;
+
+  bool is_open() const { return session_ != nullptr; }
+  // The targets must stay as they are until close().
+  void open(const measures::Comparison& comparison, const Side& targets);
+  void ask(const search::Batch& batch, size_t queries_to_come);
+  std::span<const search::Pair> take();
+  // Gives up the batch that is being taken, and with it the session.
+  void interrupt();
+  void close();
+
+  // These two make one call of a run, for pg_kernels_last_call.
+  void begin_call();
+  void finish_call();
+
+  const SearchTotals& totals() const { return totals_; }
+  void count_scored_pair() { ++totals_.pairs_scored; }
+
+ private:
+  void tally();
+
+  MemoryContextCallback cleanup_;
+  SearchSession* session_ = nullptr;
+  SearchTotals totals_;
+  SearchTotals of_session_;  // the part of the totals that the open session has given
+  std::optional<Call> call_;
+  double seconds_before_call_ = 0;
+};
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,73 @@
+// What the planner tells the executor about a Fuzzy Join. README.md, beside this, has the method.
+#pragma once
+
+#include <array>
+
+#include "postgres/support/server.h"
+
+namespace pgk::postgres::join {
+
+constexpr const char* kNodeName = "Fuzzy Join";
+
+// The outer side gives the queries, and the inner side the targets.
+enum SideIndex { kOuter, kInner };
+
+struct SidePlan {
+  List* filter;          // conditions on this side alone; a row that fails them is in no pair
+  List* keys;            // its side of each equality
+  List* hash_functions;  // one for each key
+};
+
+// Expressions read the scan tuple: the outer columns, the inner columns, the score, and then the
+// outputs. Conditions stand in the order in which they apply.
+struct JoinPlan {
+  JoinType type;
+  List* gate;  // conditions on no row; if they fail, the result is empty
+  std::array<SidePlan, 2> sides;
+  List* key_collations;
+
+  int function;  // see score_function()
+  List* function_oid;
+  List* arguments;
+  int outer_argument;  // 0 or 1
+
+  List* pair_filter;     // conditions on a pair that do not need its score, the equalities too
+  List* cutoffs;         // conditions that hold for all scores from some score up
+  List* score_filter;    // other conditions that need the score
+  bool has_rejections;   // whether the filters may reject more than a collision of hashes
+  bool has_null_scores;  // whether a pair whose score is NULL takes part
+
+  // The rest of a LATERAL subquery. The first sort key is the score.
+  List* sort_keys;
+  List* sort_clauses;
+  bool is_presorted;  // the inner rows come in the order of the further keys
+  Node* limit;
+  Node* offset;
+  bool with_ties;
+  List* outputs;        // the subquery's columns that are used
+  List* output_filter;  // conditions on the rows within the limit
+
+  bool may_stop_early;  // a LIMIT or a cursor is likely to want only the first rows
+  bool is_repeatable;   // the same parameters give the same rows
+
+  bool is_ranked() const { return sort_keys != NIL; }
+  bool keeps_unmatched(SideIndex side) const {
+    return side == kOuter ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT;
+  }
+  // Whether one match decides an outer row.
+  bool tests_existence() const { return type == JOIN_SEMI || type == JOIN_ANTI; }
+  Expr* text(SideIndex side) const {
+    return static_cast<Expr*>(
+        list_nth(arguments, side == kOuter ? outer_argument : 1 - outer_argument));
+  }
+
+  // A plan must be made of nodes, so that PostgreSQL can copy it and resolve its columns.
+  void store(CustomScan& scan);
+  static JoinPlan load(const CustomScan& scan);
+
+ private:
+  void each_expression(auto&& visit);
+  void each_setting(auto&& visit);
+};
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,204 @@
+#include "postgres/join/planner/costs.h"
+
+#include <cmath>
+
+#include "postgres/join/planner/path.h"
+#include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
+#include "search/estimate.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// What cpu_operator_cost stands for, going by the scalar's time and its COST.
+constexpr double kOperatorSeconds = 20e-9;
+// The planner cannot see the engine's threads or its GPU. This much is taken for granted, which
+// also keeps a search that JIT cannot speed up from setting it off.
+constexpr double kEngineSpeedup = 32;
+
+// For parameters in a generic plan.
+constexpr double kUsualCutoff = 0.9;
+constexpr double kUsualLimit = 10;
+constexpr int kUsualTextBytes = 20;
+
+// An estimate of fewer rows than this is often far too low.
+constexpr double kDoubtfulRows = 1000;
+// With more pairs in the blocks than this for each row, a search beats scoring each of them.
+constexpr double kFewPairsPerRow = 4;
+
+double value_of(PlannerInfo* root, Node* expression, double usual) {
+  const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
+  if (constant == nullptr || constant->constisnull) return usual;
+  switch (constant->consttype) {
+    case FLOAT8OID:
+      return DatumGetFloat8(constant->constvalue);
+    case FLOAT4OID:
+      return DatumGetFloat4(constant->constvalue);
+    case INT8OID:
+      return static_cast<double>(DatumGetInt64(constant->constvalue));
+    default:
+      return usual;
+  }
+}
+
+measures::Comparison default_comparison(const ScoreCall& score) {
+  return {score_function(score.function).measure(nullptr)};
+}
+
+double least_score(PlannerInfo* root, const Cutoff& cutoff) {
+  const search::Traits traits = default_comparison(cutoff.score).measure().traits();
+  const double bound = value_of(root, cutoff.bound(), kUsualCutoff);
+  return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
+}
+
+double rows_read_by(PlannerInfo* root, Node* expression) {
+  double rows = 1;
+  const Bitmapset* const relations = pull_varnos(root, expression);
+  for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
+    // An outer join has a number too, but no relation.
+    if (const RelOptInfo* const relation = root->simple_rel_array[number])
+      rows = std::max(rows, relation->rows);
+  }
+  return rows;
+}
+
+const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* condition) {
+  for (const SpecialJoinInfo* const join : Items<SpecialJoinInfo>(root->join_info_list)) {
+    if ((join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI) &&
+        bms_overlap(condition->clause_relids, join->syn_lefthand) &&
+        bms_overlap(condition->clause_relids, join->syn_righthand)) {
+      return join;
+    }
+  }
+  return nullptr;
+}
+
+search::Shape shape_of(PlannerInfo* root, Expr* text, double rows) {
+  int bytes = kUsualTextBytes;
+  if (const auto* const column = PGK_AS(Var, without_relabel(text))) {
+    const RelOptInfo* const relation = find_base_rel(root, static_cast<int>(column->varno));
+    bytes = std::max(relation->attr_widths[column->varattno - relation->min_attr], 1);
+  }
+  const double entries = std::min<double>(rows, kMaxEntries);
+  return {static_cast<size_t>(entries), static_cast<size_t>(entries * bytes)};
+}
+
+Cost cost_each(PlannerInfo* root, void* expression) {
+  QualCost cost;
+  cost_qual_eval_node(&cost, as_node(expression), root);
+  return cost.per_tuple;
+}
+
+Cost reading_cost(PlannerInfo* root, const JoinPlan& plan, SideIndex side) {
+  const SidePlan& own = plan.sides[side];
+  // An inner row is also held, and fetched again from wherever it lies.
+  return (side == kInner ? 2 : 1) * cpu_tuple_cost + list_length(own.keys) * cpu_operator_cost +
+         cost_each(root, list_of(plan.text(side), own.keys, own.filter));
+}
+
+double selectivity_in_join(PlannerInfo* root, List* conditions, Relids outer, Relids inner) {
+  auto* const join = makeNode(SpecialJoinInfo);
+  join->jointype = JOIN_INNER;
+  join->min_lefthand = join->syn_lefthand = outer;
+  join->min_righthand = join->syn_righthand = inner;
+  return clauselist_selectivity(root, conditions, 0, JOIN_INNER, join);
+}
+
+}  // namespace
+
+double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
+  const double by_chance =
+      default_comparison(cutoff.score).measure().share_reaching(least_score(root, cutoff));
+  // Tables are matched because they have things in common, as if each row had one counterpart.
+  return std::min(by_chance + 1 / rows_read_by(root, as_node(cutoff.score.arguments)), 1.0);
+}
+
+void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation) {
+  for (RestrictInfo* const condition : Items<RestrictInfo>(relation->joininfo)) {
+    if (condition->norm_selec >= 0) continue;
+    const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
+    if (!cutoff) continue;
+    condition->norm_selec = selectivity_of(root, *cutoff);
+    // For EXISTS it is the share of rows with a match. Half is least wrong for NOT EXISTS too.
+    condition->outer_selec =
+        existence_test_of(root, condition) != nullptr ? 0.5 : condition->norm_selec;
+  }
+}
+
+double block_selectivity(PlannerInfo* root, const Candidate& candidate, const RelOptInfo* outer) {
+  return selectivity_in_join(root, candidate.equalities, outer->relids, candidate.inner->relids);
+}
+
+void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, CustomPath& path) {
+  const JoinPlan& plan = candidate.plan;
+  const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
+  const Path& inner = *Items<Path>(path.custom_paths)[kInner];
+  const measures::Comparison comparison = default_comparison(candidate.score);
+
+  double cutoff = comparison.measure().traits().lowest_score;
+  double reaching = 1;
+  for (Node* const clause : Items<Node>(plan.cutoffs)) {
+    const std::optional<Cutoff> each = as_cutoff(clause);
+    if (!each) continue;
+    cutoff = std::max(cutoff, least_score(root, *each));
+    reaching = std::min(reaching, selectivity_of(root, *each));
+  }
+  double depth = std::max(inner.rows * in_block * reaching, 1.0);
+  uint32_t k = search::kEvery;
+  if (plan.is_ranked() || plan.tests_existence()) {
+    List* const rejecting = list_difference_ptr(plan.pair_filter, candidate.equalities);
+    const double passing =
+        selectivity_in_join(root, rejecting, outer.parent->relids, inner.parent->relids);
+    const double wanted = plan.is_ranked() ? value_of(root, plan.limit, kUsualLimit) : 1;
+    depth = std::clamp(wanted / std::max(passing, 1e-10), 1.0, depth);
+    k = static_cast<uint32_t>(std::min<double>(depth, kMaxEntries));
+  }
+
+  const search::Shape queries = shape_of(root, plan.text(kOuter), outer.rows);
+  const search::Shape targets = shape_of(root, plan.text(kInner), inner.rows);
+  const double seconds =
+      search::seconds_to_prepare(queries, targets) +
+      search::seconds_to_scan(comparison.measure(), queries, targets, in_block, cutoff, k);
+  const double pairs = outer.rows * std::min(depth, inner.rows * in_block * reaching);
+
+  Path& join = path.path;
+  join.startup_cost = inner.total_cost + inner.rows * reading_cost(root, plan, kInner) +
+                      outer.startup_cost + join.pathtarget->cost.startup;
+  join.total_cost = join.startup_cost + outer.total_cost - outer.startup_cost +
+                    outer.rows * reading_cost(root, plan, kOuter) +
+                    seconds / kEngineSpeedup / kOperatorSeconds * cpu_operator_cost +
+                    pairs * (cpu_tuple_cost + cost_each(root, plan.pair_filter)) +
+                    join.rows * join.pathtarget->cost.per_tuple;
+  inherit_disabled_nodes(join, outer);
+  inherit_disabled_nodes(join, inner);
+}
+
+void remove_rivals(RelOptInfo* join, const Candidate& candidate, double in_block,
+                   const RelOptInfo* outer, const RelOptInfo* inner) {
+  const double outer_rows = std::max(outer->rows, kDoubtfulRows);
+  const double inner_rows = std::max(candidate.inner->rows, kDoubtfulRows);
+  const bool blocks_are_large =
+      outer_rows * inner_rows * in_block > kFewPairsPerRow * (outer_rows + inner_rows);
+
+  const auto is_rival = [&](const Path* path) {
+    const JoinPath* const rival = as_join_path(path);
+    if (rival == nullptr || path->param_info != nullptr) return false;
+    const RelOptInfo* const first = rival->outerjoinpath->parent;
+    const Path* const second = rival->innerjoinpath;
+    if (first != outer && first != inner) return false;
+    if (path->type != T_NestPath) return blocks_are_large;
+    // An index may fetch only a few rows for each outer row; then the costs decide.
+    return second->param_info == nullptr ||
+           (candidate.plan.is_ranked() &&
+            second->total_cost >= candidate.inner->rows * cpu_tuple_cost);
+  };
+  for (List** const paths : {&join->pathlist, &join->partial_pathlist}) {
+    List* kept = NIL;
+    for (Path* const path : Items<Path>(*paths)) {
+      if (!is_rival(path)) kept = lappend(kept, path);
+    }
+    *paths = kept;
+  }
+}
+
+}  // namespace pgk::postgres::join

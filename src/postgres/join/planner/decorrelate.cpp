@@ -1,0 +1,144 @@
+#include "postgres/join/planner/decorrelate.h"
+
+#include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// Whether a query only filters and projects the rows of its FROM.
+bool is_plain(const Query* query) {
+  return has_plain_rows(query) && query->cteList == NIL && query->sortClause == NIL &&
+         query->limitCount == nullptr && query->limitOffset == nullptr;
+}
+
+// A Var takes the name of its column, so that EXPLAIN is readable.
+char* name_of(const Query* query, Node* expression) {
+  const auto* const column = PGK_AS(Var, expression);
+  if (column == nullptr || column->varlevelsup > 0) return pstrdup("?column?");
+  return get_rte_attribute_name(Items<RangeTblEntry>(query->rtable)[column->varno - 1],
+                                column->varattno);
+}
+
+}  // namespace
+
+bool has_plain_rows(const Query* query) {
+  return !query->hasAggs && !query->hasWindowFuncs && !query->hasTargetSRFs &&
+         query->groupClause == NIL && query->groupingSets == NIL && query->havingQual == nullptr &&
+         query->distinctClause == NIL && query->setOperations == nullptr && query->rowMarks == NIL;
+}
+
+Query* merge_subqueries(Query* query) {
+  if (list_length(query->rtable) != 1 || query->cteList != NIL) return query;
+  RangeTblEntry* const entry = Items<RangeTblEntry>(query->rtable)[0];
+  if (entry->rtekind != RTE_SUBQUERY || !is_plain(entry->subquery) ||
+      !contain_vars_of_level(as_node(entry->subquery), 2)) {
+    return query;
+  }
+  Query* const merged = copy_of(entry->subquery);
+  IncrementVarSublevelsUp(as_node(merged), -1, 1);
+  merged->hasSubLinks |= query->hasSubLinks;
+  merged->jointree->quals =
+      make_and_qual(merged->jointree->quals, inline_columns(query->jointree->quals, entry, merged));
+  merged->targetList =
+      reinterpret_cast<List*>(inline_columns(as_node(query->targetList), entry, merged));
+  merged->sortClause = query->sortClause;
+  merged->limitCount = query->limitCount;
+  merged->limitOffset = query->limitOffset;
+  merged->limitOption = query->limitOption;
+  return merge_subqueries(merged);
+}
+
+Decorrelation::Decorrelation(PlannerInfo* root, Query* subquery)
+    : root_(root), number_(list_length(root->parse->rtable) + 1) {
+  Query from = *subquery;
+  from.jointree = makeFromExpr(subquery->jointree->fromlist, nullptr);
+  from.targetList = from.sortClause = NIL;
+  from.limitCount = from.limitOffset = nullptr;
+  from.limitOption = LIMIT_OPTION_COUNT;
+  query_ = copy_of(&from);
+}
+
+TargetEntry* Decorrelation::column_for(Node* expression) {
+  auto* const wanted = reinterpret_cast<Expr*>(expression);
+  if (TargetEntry* const found = tlist_member(wanted, query_->targetList)) return found;
+  TargetEntry* const column =
+      makeTargetEntry(copy_of(wanted), static_cast<AttrNumber>(list_length(query_->targetList) + 1),
+                      name_of(query_, expression), false);
+  query_->targetList = lappend(query_->targetList, column);
+  return column;
+}
+
+// Turns the subquery's own Vars into references to the new relation, one level up.
+Node* Decorrelation::refer_to_columns(Node* node, Index depth) {
+  if (Var* const var = PGK_AS(Var, node); var != nullptr && var->varlevelsup == depth) {
+    Var own = *var;
+    own.varlevelsup = 0;
+    Var* const reference = makeVarFromTargetEntry(number_, column_for(as_node(&own)));
+    reference->varlevelsup = depth + 1;
+    return as_node(reference);
+  }
+  const Index below = PGK_AS(Query, node) != nullptr ? depth + 1 : depth;
+  return map_children(node, [&](Node* child) { return refer_to_columns(child, below); });
+}
+
+Node* Decorrelation::lift(Node* expression) {
+  Node* const lifted = refer_to_columns(copy_of(expression), 0);
+  IncrementVarSublevelsUp(lifted, -1, 1);
+  return eval_const_expressions(root_, lifted);
+}
+
+List* Decorrelation::split_conditions(Node* conditions) {
+  if (is_andclause(conditions)) {
+    List* lifted = NIL;
+    for (Node* const part : Items<Node>(PGK_AS(BoolExpr, conditions)->args))
+      lifted = list_concat(lifted, split_conditions(part));
+    return lifted;
+  }
+  if (contain_vars_of_level(conditions, 1))
+    return make_ands_implicit(reinterpret_cast<Expr*>(lift(conditions)));
+  query_->jointree->quals = make_and_qual(query_->jointree->quals, copy_of(conditions));
+  return NIL;
+}
+
+void Decorrelation::order_by(const SortGroupClause* clause, Node* key) {
+  TargetEntry* const column = column_for(key);
+  SortGroupClause* const copy = copy_of(clause);
+  copy->tleSortGroupRef = column->ressortgroupref = column->resno;
+  query_->sortClause = lappend(query_->sortClause, copy);
+}
+
+Node* Decorrelation::finish(Node* lifted) {
+  Node* const planned = SS_process_sublinks(root_, lifted, false);
+  return root_->query_level > 1 ? SS_replace_correlation_vars(root_, planned) : planned;
+}
+
+bool Decorrelation::reads_outer_row() const { return contain_vars_of_level(as_node(query_), 1); }
+
+RelOptInfo* Decorrelation::add_relation() {
+  const Items<TargetEntry> columns(query_->targetList);
+  auto* const entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_SUBQUERY;
+  entry->subquery = query_;
+  entry->eref = makeAlias("targets", NIL);
+  for (const TargetEntry* const column : columns)
+    entry->eref->colnames = lappend(entry->eref->colnames, makeString(column->resname));
+  root_->parse->rtable = lappend(root_->parse->rtable, entry);
+  expand_planner_arrays(root_, 1);
+  root_->simple_rte_array[number_] = entry;
+
+  RelOptInfo* const relation = build_simple_rel(root_, number_, nullptr);
+  relation->reloptkind = RELOPT_OTHER_MEMBER_REL;  // which the loops over base relations skip
+  for (TargetEntry* const column : columns) {
+    relation->reltarget->exprs =
+        lappend(relation->reltarget->exprs, makeVarFromTargetEntry(number_, column));
+  }
+  relation->subroot = plan_subquery(root_, copy_of(query_));
+  set_subquery_size_estimates(root_, relation);
+  relation->cheapest_total_path = subquery_path(
+      root_, relation,
+      fetch_upper_rel(relation->subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path);
+  return relation;
+}
+
+}  // namespace pgk::postgres::join

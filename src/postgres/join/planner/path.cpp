@@ -1,0 +1,135 @@
+#include "postgres/join/planner/path.h"
+
+#include "postgres/join/executor/node.h"
+#include "postgres/support/border.h"
+#include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+struct FuzzyJoinPath {
+  CustomPath custom;
+  Candidate candidate;
+  List* target;  // the join's own columns, before any projection is moved into the path
+};
+
+// The first of `known` that is the same column or placeholder.
+Node* find_spelling(Node* node, List* known) {
+  const auto* const column = PGK_AS(Var, node);
+  const auto* const placeholder = PGK_AS(PlaceHolderVar, node);
+  if (column == nullptr && placeholder == nullptr) return nullptr;
+  for (Node* const other : Items<Node>(known)) {
+    if (const auto* const same = PGK_AS(Var, other); same != nullptr && column != nullptr) {
+      if (same->varno == column->varno && same->varattno == column->varattno) return other;
+    } else if (const auto* const held = PGK_AS(PlaceHolderVar, other)) {
+      if (placeholder != nullptr && held->phid == placeholder->phid) return other;
+    }
+  }
+  return nullptr;
+}
+
+// From version 16 on, a column is marked differently below and above an outer join, yet the scan
+// tuple has one place for it. So it is spelt everywhere as it is above.
+class Spelling {
+ public:
+  Spelling(List* target, List* columns) : known_(list_copy(target)) {
+    // A placeholder that this join computes brings its own columns, so the list grows.
+    for (int i = 0; i < list_length(known_); ++i) {
+      const auto* const placeholder = PGK_AS(PlaceHolderVar, list_nth(known_, i));
+      if (placeholder == nullptr || find_spelling(as_node(placeholder), columns) != nullptr)
+        continue;
+      known_ = list_concat(known_,
+                           pull_var_clause(as_node(placeholder->phexpr), PVC_INCLUDE_PLACEHOLDERS));
+    }
+    known_ = list_concat(known_, columns);
+  }
+
+  List* apply(List* expressions) const {
+    return reinterpret_cast<List*>(respell(as_node(expressions)));
+  }
+
+ private:
+  Node* respell(Node* node) const {
+    if (Node* const spelling = find_spelling(node, known_)) return copy_of(spelling);
+    return map_children(node, [&](Node* child) { return respell(child); });
+  }
+
+  List* known_;
+};
+
+// As PostgreSQL orders its own, since a cheap condition may guard a later one against an error.
+void sort_by_cost(PlannerInfo* root, List* conditions) {
+  const auto cost_of = [&](int i) {
+    QualCost cost;
+    cost_qual_eval_node(&cost, as_node(list_nth(conditions, i)), root);
+    return cost.per_tuple;
+  };
+  for (int next = 1; next < list_length(conditions); ++next) {
+    for (int i = next; i > 0 && cost_of(i) < cost_of(i - 1); --i)
+      std::swap(conditions->elements[i], conditions->elements[i - 1]);
+  }
+}
+
+bool may_stop_early(const PlannerInfo* root) {
+  for (; root != nullptr; root = root->parent_root) {
+    const Query* const query = root->parse;
+    if (query->sortClause != NIL || query->groupClause != NIL || query->hasAggs) return false;
+    if (query->limitCount != nullptr || root->tuple_fraction > 0) return true;
+  }
+  return false;
+}
+
+Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, List* target_list,
+                List* /*conditions*/, List* children) {
+  const auto& path = *reinterpret_cast<FuzzyJoinPath*>(custom);
+  const Candidate& candidate = path.candidate;
+  JoinPlan plan = candidate.plan;
+  for (List* const conditions :
+       {plan.gate, plan.sides[kOuter].filter, plan.sides[kInner].filter, plan.pair_filter,
+        plan.score_filter, plan.output_filter, candidate.row_filter}) {
+    sort_by_cost(root, conditions);
+  }
+  plan.may_stop_early = may_stop_early(root);
+  plan.is_repeatable = !contain_volatile_functions(as_node(root->parse));
+
+  List* columns = NIL;
+  for (const Plan* const child : Items<Plan>(children))
+    columns = list_concat(columns, get_tlist_exprs(child->targetlist, true));
+  columns = list_concat(lappend(columns, candidate.score.expression), candidate.output_columns);
+  const Spelling spelling(path.target, columns);
+
+  auto* const scan = makeNode(CustomScan);
+  AttrNumber number = 0;
+  for (Expr* const column : Items<Expr>(spelling.apply(columns))) {
+    scan->custom_scan_tlist =
+        lappend(scan->custom_scan_tlist, makeTargetEntry(column, ++number, nullptr, false));
+  }
+  plan.store(*scan);
+  scan->custom_exprs = spelling.apply(scan->custom_exprs);
+  scan->scan.plan.qual = spelling.apply(candidate.row_filter);
+  scan->scan.plan.targetlist = target_list;
+  scan->custom_plans = children;
+  scan->flags = custom->flags;
+  scan->methods = &kScanMethods;
+  return &scan->scan.plan;
+}
+
+constexpr CustomPathMethods kPathMethods{.CustomName = kNodeName, .PlanCustomPath = make_plan};
+
+}  // namespace
+
+// It is not parallel safe: each worker would prepare the targets again, for the same engine.
+CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate) {
+  const CustomPath custom{.path = {.type = T_CustomPath,
+                                   .pathtype = T_CustomScan,
+                                   .parent = join,
+                                   .pathtarget = join->reltarget,
+                                   .rows = join->rows},
+                          .flags = kCustomPathProjects,
+                          .custom_paths = list_of(outer, candidate.inner->cheapest_total_path),
+                          .methods = &kPathMethods};
+  return &create<FuzzyJoinPath>(custom, candidate, list_copy(join->reltarget->exprs))->custom;
+}
+
+}  // namespace pgk::postgres::join

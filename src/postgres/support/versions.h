@@ -1,0 +1,66 @@
+// The planner's functions that differ between PostgreSQL's versions.
+#pragma once
+
+#include <optional>
+
+#include "postgres/support/server.h"
+
+namespace pgk::postgres {
+
+// Whether the planner skips its join hook at a join that has a condition on no row.
+constexpr bool kGateSkipsJoinHook = PG_VERSION_NUM < 170000;
+
+#if PG_VERSION_NUM >= 150000
+constexpr uint32 kCustomPathProjects = CUSTOMPATH_SUPPORT_PROJECTION;
+#else
+constexpr uint32 kCustomPathProjects = 0;  // all of them do
+#endif
+
+// For a semi or anti join whose sides are swapped: its type the usual way round.
+inline std::optional<JoinType> unswapped([[maybe_unused]] JoinType type) {
+#if PG_VERSION_NUM >= 160000
+  if (type == JOIN_RIGHT_ANTI) return JOIN_ANTI;
+#endif
+#if PG_VERSION_NUM >= 180000
+  if (type == JOIN_RIGHT_SEMI) return JOIN_SEMI;
+#endif
+  return std::nullopt;
+}
+
+inline void inherit_disabled_nodes([[maybe_unused]] Path& path,
+                                   [[maybe_unused]] const Path& child) {
+#if PG_VERSION_NUM >= 180000
+  path.disabled_nodes += child.disabled_nodes;
+#endif
+}
+
+// For all of its rows.
+inline PlannerInfo* plan_subquery(PlannerInfo* parent, Query* query) {
+#if PG_VERSION_NUM >= 170000
+  return subquery_planner(parent->glob, query, parent, false, 0, nullptr);
+#else
+  return subquery_planner(parent->glob, query, parent, false, 0);
+#endif
+}
+
+// Of all its columns, in no order that the outer query knows.
+inline Path* subquery_path(PlannerInfo* root, RelOptInfo* relation, Path* planned) {
+#if PG_VERSION_NUM >= 160000
+  return &create_subqueryscan_path(root, relation, planned, true, NIL, nullptr)->path;
+#else
+  return &create_subqueryscan_path(root, relation, planned, NIL, nullptr)->path;
+#endif
+}
+
+// Replaces the columns of a query's only table, `entry`, by the outputs of `source`.
+inline Node* inline_columns(Node* expression, RangeTblEntry* entry, Query* source) {
+#if PG_VERSION_NUM >= 180000
+  return ReplaceVarsFromTargetList(expression, 1, 0, entry, source->targetList, 0,
+                                   REPLACEVARS_REPORT_ERROR, 0, &source->hasSubLinks);
+#else
+  return ReplaceVarsFromTargetList(expression, 1, 0, entry, source->targetList,
+                                   REPLACEVARS_REPORT_ERROR, 0, &source->hasSubLinks);
+#endif
+}
+
+}  // namespace pgk::postgres

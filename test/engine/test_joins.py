@@ -1,0 +1,104 @@
+"""A join that is half read holds up nobody, and joins keep within the engine's memory."""
+
+import psycopg
+import pytest
+
+from test.engine.calls import ENDLESS
+from test.engine.observe import (
+    MEGABYTE,
+    activity,
+    busy_threads,
+    engine,
+    memory_growth,
+    memory_needed,
+    reload,
+    scalar,
+    settled_engine,
+    wait_until,
+)
+from test.join.compare import fuzzy_joins, rows_of
+
+SIDES = """CREATE TEMP TABLE a AS
+           SELECT s.* FROM words, unnest(a[:{}]) WITH ORDINALITY AS s (x, id);
+           CREATE TEMP TABLE b AS
+           SELECT s.* FROM words, unnest(b[:{}]) WITH ORDINALITY AS s (x, id);
+           ANALYZE a, b"""
+PAIRS = "SELECT a.id, b.id FROM a JOIN b ON jaro_winkler(a.x, b.x) >= 0.75"
+NESTED_LOOP = PAIRS.replace(">=", "+ 0 >=")
+
+
+def limit_memory(server, db, limit):
+    reload(server, {"pg_kernels.max_memory": f"{limit}B"})
+    in_force = "SELECT detail FROM pg_kernels_devices() WHERE device = 'cpu'"
+    wait_until(
+        lambda: f" {limit // MEGABYTE} MB" in scalar(db, in_force), "the engine has the limit"
+    )
+
+
+def test_idle_cursor_gives_way_and_then_goes_on(server, connect, start, each_device):
+    db, observer = connect(each_device), connect()
+    db.execute(SIDES.format(2000, 1500))
+    limit_memory(server, observer, MEGABYTE)
+    limit_memory(server, observer, memory_needed(observer, ENDLESS, "max_memory") + 2 * MEGABYTE)
+    with db.transaction():
+        db.execute(f"DECLARE pairs CURSOR FOR {PAIRS}")
+        rows = db.execute("FETCH 10 pairs").fetchall()
+        assert activity(observer)[db.info.backend_pid].function == "Fuzzy Join"
+        wait_until(lambda: busy_threads(settled_engine(server)) == 0, "the engine rests")
+        other, _ = start(ENDLESS)
+        assert db.info.backend_pid not in activity(observer)
+        other.cancel()
+        rows += db.execute("FETCH ALL pairs").fetchall()
+    assert sorted(rows) == sorted(db.execute(NESTED_LOOP))
+
+
+@pytest.mark.parametrize(
+    "end", ["CLOSE pairs", "COMMIT", "ROLLBACK", "ROLLBACK TO before", "SELECT 1 / 0"]
+)
+def test_session_ends_with_its_cursor(db, connect, end):
+    db.execute(SIDES.format(2000, 1500))
+    db.execute(f"BEGIN; SAVEPOINT before; DECLARE pairs CURSOR FOR {PAIRS}; FETCH 10 pairs")
+    observer = connect()
+    assert activity(observer)
+    try:
+        db.execute(end)
+    except psycopg.errors.DivisionByZero:
+        db.execute("ROLLBACK")
+    wait_until(lambda: not activity(observer), "the engine has dropped the search")
+
+
+def test_engine_killed_between_two_fetches(server, db):
+    db.execute(SIDES.format(2000, 1500))
+    with pytest.raises(psycopg.errors.SystemError, match="signal 9"), db.transaction():
+        db.execute(f"DECLARE pairs CURSOR FOR {PAIRS}; FETCH 10 pairs")
+        engine(server).kill()
+        db.execute("FETCH ALL pairs")
+    assert rows_of(db, PAIRS) == rows_of(db, NESTED_LOOP)
+
+
+def test_two_joins_of_one_plan_with_memory_for_one(server, db):
+    db.execute(SIDES.format(1500, 1500))
+    query = """SELECT a.id, b.id, c.id FROM a JOIN b ON jaro_winkler(a.x, b.x) >= 0.85
+               JOIN a AS c ON jaro_winkler(b.x, c.x) >= 0.85 LIMIT 10000000"""
+    assert len(fuzzy_joins(db, query)) == 2
+    some = query.replace(">=", "+ 0 >=").replace("LIMIT 10000000", "AND b.id < 40")
+    expected = sorted(db.execute(some))
+    assert expected
+    limit_memory(server, db, 40 * MEGABYTE)
+    assert sorted(row for row in db.execute(query) if row[1] < 40) == expected
+
+
+def test_targets_larger_than_max_memory_go_in_parts(server, db, threads):
+    budget = 56 * MEGABYTE
+    db.execute(SIDES.format(200, 100_000))
+    query = """SELECT sum(hashint8(a.id * m.id)) FROM a, LATERAL (
+                   SELECT id FROM b ORDER BY jaro_winkler(a.x, b.x) DESC, id LIMIT 3) AS m"""
+    by_arrays = """SELECT sum(hashint8(left_id::bigint * right_id))
+                   FROM words, jaro_winkler_best(a[:200], b, 3)"""
+    limit_memory(server, db, budget)
+    running = settled_engine(server)
+    call = threads.submit(scalar, db, query)
+    assert memory_growth(running, call) <= budget
+    assert fuzzy_joins(db, query, "ANALYZE")[0]["Passes"] > 1
+    limit_memory(server, db, 1000 * MEGABYTE)
+    assert call.result() == scalar(db, by_arrays)
