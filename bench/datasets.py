@@ -116,7 +116,8 @@ def tiny_joins(size: int, random: Random) -> Data:
                 DECLARE total bigint := 0; found bigint;
                 BEGIN
                     FOR i IN 1..{size} LOOP
-                        SELECT count(*) INTO found FROM l, r WHERE jaro_winkler(l.text, r.text) >= 0.9;
+                        SELECT count(*) INTO found
+                        FROM l, r WHERE jaro_winkler(l.text, r.text) >= 0.9;
                         total := total + found;
                     END LOOP;
                     RETURN total;
