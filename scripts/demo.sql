@@ -22,6 +22,7 @@ FROM generate_series(1, 100000) AS id;
 CREATE TABLE billing AS
 SELECT id + 500000 AS id, overlay(name PLACING 'x' FROM 2 + floor(random() * 9)::int) AS name
 FROM crm ORDER BY random();
+ANALYZE crm, billing;
 
 CREATE TABLE frames (pixels int[]);
 ALTER TABLE frames ALTER pixels SET STORAGE EXTERNAL;
@@ -41,20 +42,17 @@ SELECT device, name, pg_size_pretty(memory_bytes) AS memory, usable, detail
 FROM pg_kernels_devices();
 
 \echo '== 1. Jaro-Winkler: the best match of each of 100,000 names among 100,000 others'
+\set match 'SELECT c.id, c.name AS crm, m.* FROM crm AS c CROSS JOIN LATERAL (\n    SELECT b.name AS billing, jaro_winkler(c.name, b.name) AS score FROM billing AS b\n    WHERE jaro_winkler(c.name, b.name) >= 0.9 ORDER BY score DESC LIMIT 1) AS m'
 \timing on
 \set ECHO queries
 CREATE TABLE matches AS
-SELECT m.*
-FROM (SELECT array_agg(id) AS ids, array_agg(name) AS names FROM crm)     AS l,
-     (SELECT array_agg(id) AS ids, array_agg(name) AS names FROM billing) AS r,
-     jaro_winkler_best(l.ids, l.names, r.ids, r.names, k => 1, min_score => 0.9) AS m;
+:match;
 \set ECHO none
 \timing off
-SELECT crm.name AS crm, billing.name AS billing, score,
-       (SELECT count(*) FROM matches) AS matches_in_all
-FROM matches JOIN crm ON crm.id = left_id JOIN billing ON billing.id = right_id
-WHERE left_id <= 3 ORDER BY left_id;
+SELECT crm, billing, score, (SELECT count(*) FROM matches) AS matches_in_all
+FROM matches WHERE id <= 3 ORDER BY id;
 :last_call
+EXPLAIN (COSTS OFF) :match;
 
 \echo '== 2. Duplicates: the distinct colours of a 3840 x 2160 frame'
 \timing on

@@ -66,6 +66,22 @@ def test_candidates_are_the_best_by_rapidfuzz(followed):
         assert found[crm_id] == (right[row.argmax()][0], pytest.approx(row.max(), abs=1e-15))
 
 
+def test_closest_names_are_those_of_rapidfuzz(followed):
+    [example] = [e for e in read_examples(guide.PAGE, "sql") if e.heading == "Match on one field"]
+    side = "SELECT id, name FROM names WHERE source = %s AND name IS NOT NULL ORDER BY id"
+    with followed.connect(DATABASE) as db:
+        (left_ids, left), (right_ids, right) = (
+            zip(*db.execute(side, [source]), strict=True) for source in ("crm", "billing")
+        )
+    scores = cdist(left, right, scorer=JaroWinkler.normalized_similarity, dtype=np.float64)
+    rightly = [
+        same_person(crm_id, right_ids[row.argmax()])
+        for crm_id, row in zip(left_ids, scores, strict=True)
+        if row.max() >= 0.9
+    ]
+    assert example.output.split()[-3:] == [str(len(rightly)), "|", str(sum(rightly))]
+
+
 def test_clean_can_be_indexed_and_stored(followed):
     with followed.connect(DATABASE) as db, db.transaction(force_rollback=True):
         db.execute("CREATE INDEX ON crm (clean(surname))")
