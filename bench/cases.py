@@ -9,7 +9,14 @@ from bench import array_peers, datasets, queries, sql_peers, texts
 from bench.array_peers import first_elements, first_groups, numpy_and_cupy
 from bench.model import DEVICES, AtMost, Case, Dataset, Faster, Peer
 from bench.sql_peers import FIRST_CELLS, FIRST_ELEMENTS, FIRST_GROUPS, FIRST_SCORES
-from bench.text_peers import FAST_ER, RAPIDFUZZ_MATRIX, duckdb_pairs, rapidfuzz_pairs
+from bench.text_peers import (
+    FAST_ER,
+    RAPIDFUZZ_MATRIX,
+    duckdb_pairs,
+    rapidfuzz_nearest_by_edits,
+    rapidfuzz_pairs,
+    sparse_product,
+)
 
 K, M = 1_000, 1_000_000
 FRAME = 3840 * 2160
@@ -86,6 +93,17 @@ BEST = queries.planned_best(0.9)
 IN_BLOCKS = queries.planned_join(0.9, "l.block = r.block")
 TINY_BLOCKS = Dataset(datasets.blocked(1.5), 3 * M // 2)
 TEN_MILLION_NAMES = Dataset(names, 10 * M)
+WITHIN_TWO_EDITS = queries.nearest(queries.EDITS, "<= 2", "ASC")
+BY_TRIGRAMS = queries.nearest(queries.TRIGRAMS, ">= 0.5")
+GIN = sql_peers.trigram_index(
+    "gin",
+    queries.nearest("similarity(l.text, r.text)").replace("true", "l.text % r.text"),
+    "SET pg_trgm.similarity_threshold = 0.5",
+)
+SOME_NAMES = Dataset(names, 200 * K)
+PEOPLE = Dataset(
+    datasets.linked(given=texts.given_names, surname=texts.surnames, street=texts.streets), M
+)
 
 # fmt: off
 IN_PLAIN_SQL = [
@@ -111,6 +129,19 @@ IN_PLAIN_SQL = [
     planned("sql/nearest-other", "Each row's nearest other row at 0.9, 1M names", NAMES,
             queries.planned_best(0.9, "l.id <> r.id", "l"), core_seconds=30,
             targets=(*within(1.5, "sql/nearest"), *within(1.5, "sql/best"))),
+]
+
+BY_OTHER_MEASURES = [
+    planned("edit/2", "Best match within two edits, 1M x 1M names", NAMES, WITHIN_TWO_EDITS,
+            rapidfuzz_nearest_by_edits(2), core_seconds=20, targets=(AtMost("wall_ms", K),)),
+    planned("edit/nearest", "Nearest by edits with no cutoff, 1M x 1M names", NAMES,
+            queries.nearest(queries.EDITS, order="ASC"), rapidfuzz_nearest_by_edits(None),
+            core_seconds=100, targets=(AtMost("wall_ms", 2 * K),)),
+    planned("trigram/0.5", "Best match by trigrams at 0.5, 1M x 1M names", NAMES, BY_TRIGRAMS,
+            sparse_product(0.5), GIN, core_seconds=30, targets=(AtMost("wall_ms", 1200),)),
+    planned("trigram/nearest", "Best match by trigrams with no cutoff, 1M x 1M names", NAMES,
+            queries.nearest(queries.TRIGRAMS), sparse_product(0), core_seconds=60,
+            targets=(AtMost("wall_ms", 2500),)),
 ]
 
 ON_A_MILLION_NAMES = [
@@ -193,20 +224,37 @@ LINKAGE = [
             IN_BLOCKS, sql_peers.without_the_node("hash join", IN_BLOCKS, FIRST_SCORES),
             targets=within(2, "hash join")),
     Case("link/weighted", "Best match at 0.9, 1M x 1M, three weighted fields",
-         Dataset(datasets.linked(given=texts.given_names, surname=texts.surnames,
-                                 street=texts.streets), M),
-         queries.WEIGHTED_BEST, FIRST_SCORES,
+         PEOPLE, queries.WEIGHTED_BEST, FIRST_SCORES,
          (duckdb_pairs(0.9, 1, """(jaro_winkler_similarity(l.given, r.given)
                                    + 2 * jaro_winkler_similarity(l.surname, r.surname)
                                    + jaro_winkler_similarity(l.street, r.street)) / 4"""),),
          core_seconds=2000, targets=(AtMost("wall_ms", 5 * K),)),
+    planned("link/three-measures", "Best match at 0.8, 1M x 1M, three fields of three measures",
+            PEOPLE, queries.nearest(queries.THREE_MEASURES, ">= 0.8"), core_seconds=2000,
+            targets=(AtMost("wall_ms", 3 * K),)),
     Case("link/equal-best", "Best match at 0.9, 1M x 1M equal texts", EQUAL_TEXTS,
          queries.best(0.9), peers=(sql_peers.READING_TABLES,)),
     Case("link/equal-clusters", "Clusters at 0.95, 1M equal texts", EQUAL_TEXTS,
          queries.clusters(0.95)),
 ]
 
+COMPONENTS = [
+    planned(f"components/{name}", f"connected_component of {title}", Dataset(make, size),
+            queries.COMPONENTS, *peers, sample="NULL", devices=("cpu",), targets=targets)
+    for name, title, make, size, peers, targets in [
+        ("10M", "10M edges", datasets.small_groups, 10 * M, [sql_peers.RECURSIVE_COMPONENTS],
+         (AtMost("wall_ms", 5 * K, "cpu"),)),
+        ("star", "a star of 1M edges", datasets.star, M, [], ()),
+        ("chain", "a chain of 1M edges", datasets.chain, M, [],
+         (Faster("wall_ms", 1, "components/star", "cpu"),)),
+    ]
+]
+
 OTHER_TEXTS = [
+    planned("trigram/titles", "Join by trigrams at 0.3, 100k x 100k titles of about 60 characters",
+            Dataset(datasets.linked(text=texts.short_titles), 100 * K),
+            queries.planned_join(0.3, score=queries.TRIGRAMS), sparse_product(0.3, best=False),
+            core_seconds=50, targets=(AtMost("wall_ms", K),)),
     *(match(f"texts/{name}", f"Best match at 0.9, 100k x 100k {what}",
             Dataset(datasets.linked(text=make), 100 * K), 0.9, core_seconds=core_seconds)
       for name, what, make, core_seconds in [
@@ -225,8 +273,30 @@ OTHER_TEXTS = [
 
 # These targets are for two cores on both sides: `taskset -c 0,1 scripts/bench --only 'cpu/*'`.
 WITHOUT_A_GPU = [
-    match("cpu/best", "Best match at 0.9, 200k x 200k names", Dataset(names, 200 * K), 0.9,
+    match("cpu/best", "Best match at 0.9, 200k x 200k names", SOME_NAMES, 0.9,
           devices=("cpu",), targets=(Faster("wall_ms", 200, "RapidFuzz", "cpu"),)),
+    planned("cpu/edit", "Best match within two edits, 200k x 200k names", SOME_NAMES,
+            WITHIN_TWO_EDITS, rapidfuzz_nearest_by_edits(2), devices=("cpu",),
+            targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
+    planned("cpu/edit-nearest", "Nearest by edits with no cutoff, 200k x 200k names", SOME_NAMES,
+            queries.nearest(queries.EDITS, order="ASC"), rapidfuzz_nearest_by_edits(None),
+            devices=("cpu",), targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
+    # The index runs on one core, so its target is doubled.
+    planned("cpu/trigram", "Best match by trigrams at 0.5, 200k x 200k names", SOME_NAMES,
+            BY_TRIGRAMS, sparse_product(0.5), GIN, devices=("cpu",),
+            targets=(Faster("wall_ms", 400, GIN.name, "cpu"),)),
+    planned("cpu/trigram-nearest", "Best match by trigrams with no cutoff, 200k x 200k names",
+            SOME_NAMES, queries.nearest(queries.TRIGRAMS), sparse_product(0), devices=("cpu",)),
+    *(Case(f"cpu/scalar-{name}", f"{ours.partition('(')[0]} of 1,000 x 1,000 {what}",
+           Dataset(datasets.linked(text=make), K), queries.scalar_total(ours), "min(total)",
+           (sql_peers.scalar_of(extension, queries.scalar_total(f"{theirs}(l.text, r.text)")),),
+           devices=("cpu",), targets=(Faster("wall_ms", 1, extension, "cpu"),))
+      for name, what, make, ours, extension, theirs in [
+          ("edit", "names", texts.names, queries.EDITS, "fuzzystrmatch", "levenshtein"),
+          ("trigram", "names", texts.names, queries.TRIGRAMS, "pg_trgm", "similarity"),
+          ("cyrillic", "Cyrillic names", texts.cyrillic_names, queries.TRIGRAMS, "pg_trgm",
+           "similarity"),
+      ]),
     matrix("cpu/matrix", "Matrix of 5,000 x 5,000 names", 5 * K,
            devices=("cpu",), targets=(Faster("wall_ms", 4, "RapidFuzz", "cpu"),)),
     Case("cpu/scalar", "The scalar in a join, 1,000 x 1,000 names", Dataset(names, K),
@@ -286,8 +356,9 @@ TEN_MILLION = [
 
 CASES = {
     case.name: case
-    for case in [*IN_PLAIN_SQL, *ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES, *TOP_K, *BINOMIALS,
-                 *LINKAGE, *OTHER_TEXTS, *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
+    for case in [*IN_PLAIN_SQL, *BY_OTHER_MEASURES, *ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES,
+                 *TOP_K, *BINOMIALS, *LINKAGE, *COMPONENTS, *OTHER_TEXTS,
+                 *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
 }
 # fmt: on
 

@@ -108,6 +108,23 @@ def tens(size: int, random: Random) -> Data:
     )
 
 
+def edges(ends: Callable[[Array, Random], tuple[Array, Array]]) -> Make:
+    """The table `edges`, in no order. `ends` is given the numbers up to the size."""
+
+    def make(size: int, random: Random) -> Data:
+        a, b = ends(np.arange(size, dtype=np.int32), random)
+        order = random.permutation(size)
+        return Data({"edges": numbered({"a": a[order], "b": b[order]})})
+
+    return make
+
+
+chain = edges(lambda numbers, _: (numbers, numbers + 1))
+star = edges(lambda numbers, _: (0 * numbers, numbers + 1))
+# As duplicates are: pairs within groups of eight, among as many ids as there are edges.
+small_groups = edges(lambda n, random: (n, n ^ random.integers(1, 8, len(n), np.int32)))
+
+
 def tiny_joins(size: int, random: Random) -> Data:
     """Ten names a side, and a function that joins them `size` times."""
     return Data(

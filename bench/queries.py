@@ -55,9 +55,9 @@ TOP_K_AGGREGATE = """
 SCORE = "jaro_winkler(l.text, r.text)"
 
 
-def planned_join(cutoff: float, also: str = "true", right: str = "r") -> str:
-    return f"""SELECT l.id AS left_id, r.id AS right_id, {SCORE} AS score
-               FROM l JOIN {right} AS r ON {SCORE} >= {cutoff} AND {also}"""
+def planned_join(cutoff: float, also: str = "true", right: str = "r", score: str = SCORE) -> str:
+    return f"""SELECT l.id AS left_id, r.id AS right_id, {score} AS score
+               FROM l JOIN {right} AS r ON {score} >= {cutoff} AND {also}"""
 
 
 def planned_best(cutoff: float, also: str = "true", right: str = "r", then: str = "") -> str:
@@ -68,3 +68,24 @@ def planned_best(cutoff: float, also: str = "true", right: str = "r", then: str 
 
 def unmatched(cutoff: float) -> str:
     return f"SELECT id FROM l WHERE NOT EXISTS (SELECT FROM r WHERE {SCORE} >= {cutoff})"
+
+
+EDITS = "edit_distance(l.text, r.text)"
+TRIGRAMS = "trigram_similarity(l.text, r.text)"
+THREE_MEASURES = """record_similarity(ARRAY[l.given, l.surname, l.street],
+                                      ARRAY[r.given, r.surname, r.street], '{jaro_winkler,edit,trigram}')"""
+
+
+def nearest(score: str, cutoff: str = "", order: str = "DESC NULLS LAST") -> str:
+    """`cutoff` is a comparison, such as `<= 2`."""
+    return f"""SELECT l.id AS left_id, m.* FROM l CROSS JOIN LATERAL (
+                   SELECT r.id AS right_id, {score} AS score FROM r
+                   WHERE {f"{score} {cutoff}" if cutoff else "true"}
+                   ORDER BY score {order} LIMIT 1) AS m"""
+
+
+def scalar_total(score: str) -> str:
+    return f"SELECT sum({score}::real::float8) AS total FROM l, r"
+
+
+COMPONENTS = "SELECT id, connected_component(a, b) OVER () AS component FROM edges"

@@ -80,6 +80,37 @@ def left_rows(data: Data) -> int:
     return len(data.tables["l"]["id"])
 
 
+def trigram_index(method: str, sql: str, setup: str = "") -> Peer:
+    """`sql` is a LATERAL query over l and r."""
+    setup += f"""; CREATE EXTENSION pg_trgm; CREATE INDEX ON r USING {method} (text {method}_trgm_ops);
+                 SET pg_kernels.enable_join = off; SET enable_seqscan = off; SET jit = off"""
+    some = f"WITH l AS (SELECT * FROM l LIMIT {{n}}) {sql}"
+    return Peer(
+        f"pg_trgm's {method.upper()}",
+        query(some, setup=setup, units=left_rows),
+        "on one core; index built beforehand",
+    )
+
+
+def scalar_of(extension: str, sql: str) -> Peer:
+    setup = f"CREATE EXTENSION {extension}; SET max_parallel_workers_per_gather = 0"
+    return Peer(extension, query(sql, "min(total)", setup=setup))
+
+
+RECURSIVE_COMPONENTS = Peer(
+    "recursive CTE",
+    query(
+        """WITH RECURSIVE part AS (SELECT a, b FROM edges WHERE a < {n}),
+               both_ways AS (TABLE part UNION SELECT b, a FROM part),
+               reached (node, other) AS (
+                   SELECT a, a FROM both_ways
+                   UNION SELECT node, b FROM reached JOIN both_ways ON a = other)
+           SELECT node, min(other) FROM reached GROUP BY node""",
+        units=lambda data: len(data.tables["edges"]["id"]),
+        least=50_000,
+    ),
+)
+
 PG_SIMILARITY = Peer(
     "pg_similarity",
     query(

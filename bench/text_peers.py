@@ -1,5 +1,6 @@
-"""The peers at Jaro-Winkler. Each is imported where it is used, so that any may be missing."""
+"""The peers at matching texts. Each is imported where it is used, so that any may be missing."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, product
 from typing import Any
 
@@ -10,6 +11,7 @@ from bench.model import SAMPLE_ROWS, Array, Connection, Data, Job, Peer
 
 # RapidFuzz drops some pairs that equal its cutoff, so it gets a slightly lower one.
 CUT_OFF_SLACK = 1e-6
+MOST_TRIGRAMS = 40**3
 FAST_ER_TILE = 10_000  # A side; it takes about 3 GB of GPU memory.
 
 
@@ -44,6 +46,62 @@ def rapidfuzz_pairs(min_score: float, k: int | None) -> Peer:
         return Job(run, len(left), SAMPLE_ROWS)
 
     return Peer("RapidFuzz", prepare)
+
+
+def rapidfuzz_nearest_by_edits(most: int | None) -> Peer:
+    def prepare(data: Data, _: Connection) -> Job:
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import Matcher
+
+        left, right = left_and_right(data)
+
+        def run(rows: int) -> list[int]:
+            matcher = Matcher(right, Levenshtein.distance)
+            found = matcher.topk(strings(left[:rows]), 1, workers=CORES, score_cutoff=most)
+            return sorted(found.scores[:SAMPLE_ROWS][found.indices[:SAMPLE_ROWS] >= 0].tolist())
+
+        return Job(run, len(left), SAMPLE_ROWS)
+
+    return Peer("RapidFuzz", prepare)
+
+
+def trigram_matrix(texts: list[str], columns: dict[str, int]) -> Any:
+    """A row for each text, which is ASCII words between spaces."""
+    from scipy.sparse import csr_array
+
+    found, starts = [], [0]
+    for text in texts:
+        padded = [f"  {word} " for word in text.split()]
+        trigrams = {word[i : i + 3] for word in padded for i in range(len(word) - 2)}
+        found += [columns.setdefault(trigram, len(columns)) for trigram in trigrams]
+        starts.append(len(found))
+    return csr_array((np.ones(len(found), np.int16), found, starts), (len(texts), MOST_TRIGRAMS))
+
+
+def sparse_product(cutoff: float, *, best: bool = True) -> Peer:
+    def prepare(data: Data, _: Connection) -> Job:
+        left, right = left_and_right(data)
+        columns: dict[str, int] = {}
+        by_row = trigram_matrix(right, columns)
+        targets, sizes = by_row.T.tocsr(), np.diff(by_row.indptr)
+
+        def match(queries: Any) -> list[float]:
+            shared = queries @ targets
+            own = np.repeat(np.diff(queries.indptr), np.diff(shared.indptr))
+            scores = shared.data / (own + sizes[shared.indices] - shared.data)
+            if best:
+                scores = np.maximum.reduceat(scores, shared.indptr[:-1][np.diff(shared.indptr) > 0])
+            return sorted(scores[scores >= cutoff].tolist())
+
+        def run(rows: int) -> list[float]:
+            queries = trigram_matrix(strings(left[:rows]), columns)
+            bands = [queries[first : first + SAMPLE_ROWS] for first in range(0, rows, SAMPLE_ROWS)]
+            with ThreadPoolExecutor(CORES) as pool:
+                return list(pool.map(match, bands))[0]
+
+        return Job(run, len(left), SAMPLE_ROWS * CORES)
+
+    return Peer("SciPy", prepare, "a sparse product on all cores; the right side's matrix is ready")
 
 
 def prepare_cdist(data: Data, _: Connection) -> Job:

@@ -74,6 +74,11 @@ def titles(count: int, random: Random) -> Array:
     return joined(b" ", *(surnames(count, random) for _ in range(14)))
 
 
+def short_titles(count: int, random: Random) -> Array:
+    """About 60 characters."""
+    return joined(b" ", *(surnames(count, random) for _ in range(8)))
+
+
 def urls(count: int, random: Random) -> Array:
     site = np.array(b"https://www.example.com/people/directory")
     return joined(b"/", site, surnames(count, random), given_names(count, random))

@@ -94,3 +94,67 @@ IS 'loads the library in time to plan a connection''s first statement as a Fuzzy
 ALTER FUNCTION jaro_winkler(text, text, float8, text) SUPPORT pg_kernels_score_support;
 ALTER FUNCTION jaro_winkler_similarity(text, text) SUPPORT pg_kernels_score_support;
 ALTER FUNCTION jaro_similarity(text, text) SUPPORT pg_kernels_score_support;
+
+-- More measures
+
+CREATE FUNCTION edit_distance(a text, b text)
+RETURNS int
+AS 'MODULE_PATHNAME', 'pg_kernels_edit_distance'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION edit_distance(text, text)
+IS 'the fewest characters to insert, delete or replace (Levenshtein)';
+
+CREATE FUNCTION edit_similarity(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_edit_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION edit_similarity(text, text)
+IS '1 - edit_distance / the greater length';
+
+CREATE FUNCTION trigram_similarity(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_trigram_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION trigram_similarity(text, text)
+IS 'the share of their trigrams that two texts have in common';
+
+CREATE FUNCTION trigram_distance(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_trigram_distance'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION trigram_distance(text, text)
+IS '1 - trigram_similarity';
+
+CREATE FUNCTION jaro_winkler_distance(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_jaro_winkler_distance'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION jaro_winkler_distance(text, text)
+IS '1 - jaro_winkler';
+
+CREATE FUNCTION record_similarity(
+    a text[], b text[], measures text[] DEFAULT NULL, weights float8[] DEFAULT NULL,
+    floors float8[] DEFAULT NULL, missing float8 DEFAULT 0)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_record_similarity'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 50 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION record_similarity(text[], text[], text[], float8[], float8[], float8)
+IS 'the weighted mean of the scores of two records'' fields';
+
+CREATE OPERATOR <~> (LEFTARG = text, RIGHTARG = text, FUNCTION = jaro_winkler_distance, COMMUTATOR = <~>);
+COMMENT ON OPERATOR <~> (text, text) IS '1 - jaro_winkler';
+
+CREATE OPERATOR <#> (LEFTARG = text, RIGHTARG = text, FUNCTION = edit_distance, COMMUTATOR = <#>);
+COMMENT ON OPERATOR <#> (text, text) IS 'edit_distance';
+
+CREATE OPERATOR <%> (LEFTARG = text, RIGHTARG = text, FUNCTION = trigram_distance, COMMUTATOR = <%>);
+COMMENT ON OPERATOR <%> (text, text) IS '1 - trigram_similarity';
+
+-- Clusters from any pairs
+
+CREATE FUNCTION connected_component(a anyelement, b anyelement)
+RETURNS anyelement
+AS 'MODULE_PATHNAME', 'pg_kernels_connected_component'
+LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION connected_component(anyelement, anyelement)
+IS 'the least id that the partition''s edges connect to this one';

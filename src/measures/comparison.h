@@ -3,12 +3,15 @@
 
 #include <variant>
 
+#include "measures/edit/measure.h"
 #include "measures/jaro_winkler/measure.h"
 #include "measures/record/measure.h"
+#include "measures/trigram/measure.h"
 
 namespace pgk::measures {
 
-using AnyMeasure = std::variant<jaro_winkler::Measure, record::Measure>;
+using AnyMeasure =
+    std::variant<jaro_winkler::Measure, edit::Measure, trigram::Measure, record::Measure>;
 
 // How texts are compared.
 struct Comparison {

@@ -15,9 +15,8 @@ struct Batch {
   double cutoff = 0;
   uint32_t k = kEvery;
   bool first_found = false;  // with a k of 1: any pair that reaches the cutoff will do
-  Presence wanted = {};      // the other queries get no pairs
 
-  void serialize(auto&& visit) { visit(queries, cutoff, k, first_found, wanted); }
+  void serialize(auto&& visit) { visit(queries, cutoff, k, first_found); }
 };
 
 struct Pair {

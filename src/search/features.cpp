@@ -6,7 +6,6 @@
 #include "search/tuning.h"
 
 namespace pgk::search {
-namespace {
 
 // Lists texts' features.
 class FeatureReader {
@@ -22,8 +21,6 @@ class FeatureReader {
  private:
   Buffer<uint16_t> seen_;
 };
-
-}  // namespace
 
 FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t field,
                          size_t alphabet_size, size_t bits)
@@ -64,12 +61,28 @@ inline uint16_t FeatureBits::bit(Symbol symbol, uint32_t occurrence) const {
 }
 
 Features::Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
-                   const Traits& traits, bool filter)
+                   const Traits& traits, std::span<const Speller> spellers, bool filter)
     : alphabet_size_(alphabet_size), traits_(traits) {
   for (size_t i = 0; filter && i < std::min(sampled.field_count, kFilteredFields); ++i) {
     context.check();
-    by_field_.emplace_back(context.memory, sampled, i, alphabet_size, traits.signature_bits);
+    std::optional<FeatureBits>& bits = by_field_.emplace_back();
+    if (spellers[i] == nullptr)
+      bits.emplace(context.memory, sampled, i, alphabet_size, traits.signature_bits);
   }
+}
+
+inline Signature Features::sign(Symbols text, size_t field, FeatureReader& reader) const {
+  Signature signature{};
+  const auto set = [&](uint32_t bit) { signature.words[bit / 32] |= 1U << bit % 32; };
+  if (field >= by_field_.size()) return signature;
+  if (const std::optional<FeatureBits>& bits = by_field_[field]) {
+    reader.read(text, [&](Symbol symbol, uint32_t occurrence) {
+      if (const uint16_t bit = bits->bit(symbol, occurrence); bit != FeatureBits::kNoBit) set(bit);
+    });
+  } else {
+    for (const Symbol symbol : text) set(uint64_t{symbol} * traits_.signature_bits >> 32);
+  }
+  return signature;
 }
 
 void Features::summarize(Context& context, DistinctTexts& distinct) const {
@@ -84,12 +97,7 @@ void Features::summarize(Context& context, DistinctTexts& distinct) const {
     for (size_t text = begin; text < end; ++text) {
       for (size_t i = 0; i < texts.field_count; ++i) {
         const size_t field = text * texts.field_count + i;
-        Signature signature{};
-        reader.read(i < by_field_.size() ? texts[field] : Symbols(),
-                    [&](Symbol symbol, uint32_t occurrence) {
-                      const uint16_t bit = by_field_[i].bit(symbol, occurrence);
-                      if (bit != FeatureBits::kNoBit) signature.words[bit / 32] |= 1U << bit % 32;
-                    });
+        const Signature signature = sign(texts[field], i, reader);
         void* const summary = &distinct.summaries[field * size];
         if (traits_.summarize == nullptr) {
           *static_cast<Signature*>(summary) = signature;

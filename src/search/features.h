@@ -1,12 +1,15 @@
 // Gives texts the summaries of their features that the filters read.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "search/measure.h"
 #include "text/distinct_texts.h"
 
 namespace pgk::search {
+
+class FeatureReader;
 
 // Chooses a bit for each feature of a field. Any choice keeps the filter lossless; a good one
 // spends the bits on features that about half of the texts have.
@@ -30,14 +33,16 @@ class Features {
   // Learns from a sample of the texts. Unless `filter`, no feature gets a bit and all pairs
   // pass.
   Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
-           const Traits& traits, bool filter);
+           const Traits& traits, std::span<const Speller> spellers, bool filter);
 
   void summarize(Context& context, DistinctTexts& distinct) const;
 
  private:
+  Signature sign(Symbols text, size_t field, FeatureReader& reader) const;
+
   size_t alphabet_size_;
   Traits traits_;
-  std::vector<FeatureBits> by_field_;
+  std::vector<std::optional<FeatureBits>> by_field_;  // none for a speller's symbols
 };
 
 }  // namespace pgk::search

@@ -3,9 +3,9 @@
 // A score is a double, higher for a closer pair, and the same whichever text is the query. A
 // distance takes part as its negative, which is exact for any integer.
 //
-// A text is a sequence of characters, which the search only tests for equality. They need not be
-// letters: a measure over trigrams is handed each text's trigrams as characters of four bytes. A
-// feature is the nth occurrence of a character, so shared features count shared characters.
+// A text is a sequence of symbols, which the search only tests for equality: its characters, or
+// whatever the measure's speller makes of them. A feature is the nth occurrence of a symbol, so
+// shared features count shared symbols.
 //
 // Nothing here is called for each pair. The inner loops are templates that a measure instantiates:
 // search/cpu/task.h and search/gpu/scanner.cuh.
@@ -15,6 +15,7 @@
 
 #include "runtime/context.h"
 #include "search/batch.h"
+#include "text/speller.h"
 #include "text/texts_view.h"
 
 namespace pgk::search {
@@ -23,7 +24,7 @@ class CpuMatcher;
 class PreparedTargets;
 
 // Sets one bit, perhaps a shared one, for most of a text's features. Each bit that one text has and
-// another lacks stands for at least one character of the first that has no partner in the second.
+// another lacks stands for at least one symbol of the first that has no partner in the second.
 constexpr int kSignatureBits = 256;
 struct alignas(32) Signature {
   uint32_t words[kSignatureBits / 32];
@@ -65,6 +66,7 @@ class Measure {
  public:
   virtual void validate() const = 0;
   virtual Traits traits() const = 0;
+  virtual Speller speller(size_t /*field*/) const { return nullptr; }
   virtual Costs costs(const Workload& workload) const = 0;
   // For the planner: of the pairs of unrelated texts.
   virtual double share_reaching(double cutoff) const = 0;

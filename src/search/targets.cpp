@@ -12,6 +12,12 @@ Buffer<T> copy_of(Context& context, std::span<const T> values) {
   return copy;
 }
 
+std::vector<Speller> spellers_of(const Measure& measure) {
+  std::vector<Speller> spellers(measure.traits().field_count);
+  for (size_t field = 0; field < spellers.size(); ++field) spellers[field] = measure.speller(field);
+  return spellers;
+}
+
 }  // namespace
 
 PreparedTargets::Blocks::Blocks(Context& context, const Column& given)
@@ -21,7 +27,7 @@ PreparedTargets::Blocks::Blocks(Context& context, const Column& given)
             grain_for(given.size(), bytes.size())) {}
 
 template <class BlockOf>
-Buffer<Entry> PreparedTargets::list_entries(Context& context, const Side& side, Presence wanted,
+Buffer<Entry> PreparedTargets::list_entries(Context& context, const Side& side,
                                             const BlockOf& block_of) const {
   const Buffer<uint32_t> blocks(context.memory, side.blocks.size());
   context.for_ranges(blocks.size(), grain_for(blocks.size(), side.blocks.bytes.size()),
@@ -33,7 +39,7 @@ Buffer<Entry> PreparedTargets::list_entries(Context& context, const Side& side, 
     return Entry{static_cast<uint32_t>(i), blocks.empty() ? 0 : blocks[i]};
   };
   const auto takes_part = [&](size_t i) {
-    return entry(i).block != kNone && wanted.has(i) &&
+    return entry(i).block != kNone && side.wanted.has(i) &&
            (traits_.scores_nulls || !side.texts.is_null(i));
   };
   return parallel_select(context, side.size(), kGrain, takes_part, entry);
@@ -44,13 +50,14 @@ PreparedTargets::PreparedTargets(Context& context, const Measure& measure, Encod
     : measure_(measure),
       traits_(measure.traits()),
       encoding_(encoding),
+      spellers_(spellers_of(measure)),
       blocks_(side.is_blocked() ? std::optional<Blocks>(std::in_place, context, side.blocks)
                                 : std::nullopt),
-      entries_(list_entries(context, side, {}, [&](size_t i) { return blocks_->index.firsts[i]; })),
+      entries_(list_entries(context, side, [&](size_t i) { return blocks_->index.firsts[i]; })),
       filtered_(!too_small_to_arrange(expected_queries, entries_.size())),
       alphabet_(context, encoding, side.texts),
-      texts_(context, side, encoding, entries_, alphabet_, filtered_ || blocks_),
-      features_(context, texts_, alphabet_.size(), traits_, filtered_),
+      texts_(context, side, encoding, entries_, alphabet_, filtered_ || blocks_, spellers_),
+      features_(context, texts_, alphabet_.size(), traits_, spellers_, filtered_),
       tiles_(cut_tiles(context, texts_)) {
   features_.summarize(context, texts_);
 }
@@ -58,7 +65,6 @@ PreparedTargets::PreparedTargets(Context& context, const Measure& measure, Encod
 void PreparedTargets::validate(const Batch& batch) const {
   const Side& queries = batch.queries;
   queries.validate();
-  batch.wanted.validate(queries.size());
   require(traits_.can_score(batch.cutoff), "bad cutoff");
   require(batch.k == 1 || (batch.k > 1 && !batch.first_found), "bad k");
   require(queries.field_count == traits_.field_count, "wrong number of fields");
@@ -69,13 +75,14 @@ void PreparedTargets::validate(const Batch& batch) const {
 Buffer<Entry> PreparedTargets::list_queries(Context& context, const Batch& batch) const {
   if (entries_.empty()) return {};
   const ByteKeys keys{batch.queries.blocks};
-  return list_entries(context, batch.queries, batch.wanted,
+  return list_entries(context, batch.queries,
                       [&](size_t i) { return blocks_->index.table().find(keys.key(i)); });
 }
 
 DistinctTexts PreparedTargets::prepare_queries(Context& context, const Side& queries,
                                                std::span<const Entry> entries) const {
-  DistinctTexts prepared(context, queries, encoding_, entries, alphabet_, filtered_ || blocks_);
+  DistinctTexts prepared(context, queries, encoding_, entries, alphabet_, filtered_ || blocks_,
+                         spellers_);
   features_.summarize(context, prepared);
   return prepared;
 }

@@ -45,12 +45,12 @@ class PreparedTargets {
   };
 
   template <class BlockOf>
-  Buffer<Entry> list_entries(Context& context, const Side& side, Presence wanted,
-                             const BlockOf& block_of) const;
+  Buffer<Entry> list_entries(Context& context, const Side& side, const BlockOf& block_of) const;
 
   const Measure& measure_;
   const Traits traits_;
   const Encoding encoding_;
+  const std::vector<Speller> spellers_;
   const std::optional<Blocks> blocks_;
   const Buffer<Entry> entries_;
   const bool filtered_;

@@ -71,10 +71,23 @@ Outline outline(Encoding encoding, Bytes text) {
 }  // namespace
 
 DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encoding,
-                             std::span<const Entry> entries, const Alphabet& alphabet, bool arrange)
+                             std::span<const Entry> entries, const Alphabet& alphabet, bool arrange,
+                             std::span<const Speller> spellers)
     : entries(entries), field_count(side.field_count) {
   const EntryKeys keys{{side.texts}, entries, field_count};
   const size_t grain = grain_for(side.size(), side.texts.size_bytes());
+  const auto is_spelt = [&](size_t field) {
+    return !spellers.empty() && spellers[field] != nullptr;
+  };
+  const auto spell = [&](size_t field, Bytes text) {
+    thread_local std::vector<Symbol> scratch;
+    return spellers[field](encoding, text, scratch);
+  };
+  const auto outline_of = [&](size_t field, Bytes text) {
+    Outline found = outline(encoding, text);
+    if (is_spelt(field)) found.length = spell(field, text).size();
+    return found;
+  };
 
   if (arrange) {
     firsts_ = std::move(KeyIndex(context, keys, entries.size(), grain).firsts);
@@ -91,7 +104,7 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
       context, entries.size(), grain, [&](size_t i) { return first_equal(i) == i; },
       [&](size_t i) {
         const ByteKeys::Key text = keys.field(entries[i], 0);
-        const Outline found = outline(encoding, text.bytes);
+        const Outline found = outline_of(0, text.bytes);
         return DistinctText{entries[i].block, static_cast<uint16_t>(found.length),
                             static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0),
                             found.head, static_cast<uint32_t>(i)};
@@ -108,7 +121,7 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
       for (size_t field = 0; field < field_count; ++field) {
         const size_t from = position(texts[text].entry) * field_count + field;
         const uint32_t length =
-            field == 0 ? texts[text].length : outline(encoding, side.texts[from]).length;
+            field == 0 ? texts[text].length : outline_of(field, side.texts[from]).length;
         fields[text * field_count + field] = {side.texts.slices[from].offset, length};
         sizes[text * field_count + field] = side.texts.slices[from].size;
         total += length;
@@ -125,11 +138,14 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
     constexpr size_t kAhead = 16;
     const uint8_t* const bytes = side.texts.bytes.data();
     Symbol* next = symbols.data() + starts[begin / grain];
-    for (size_t i = begin * field_count; i < end * field_count; ++i) {
+    for (size_t i = begin * field_count, field = 0; i < end * field_count;
+         ++i, field = field + 1 == field_count ? 0 : field + 1) {
       if (i + kAhead < end * field_count) __builtin_prefetch(bytes + fields[i + kAhead].offset);
       const uint32_t from = std::exchange(fields[i].offset, next - symbols.data());
       if (sizes[i] == kNone) {
         fields[i].length = kNone;
+      } else if (is_spelt(field)) {
+        next = std::ranges::copy(spell(field, {bytes + from, sizes[i]}), next).out;
       } else if (sizes[i] == fields[i].length) {
         next = std::transform(bytes + from, bytes + from + sizes[i], next,
                               [&](uint8_t byte) { return alphabet[byte]; });

@@ -4,6 +4,7 @@
 #include "runtime/buffer.h"
 #include "text/alphabet.h"
 #include "text/side.h"
+#include "text/speller.h"
 #include "text/texts_view.h"
 
 namespace pgk {
@@ -28,8 +29,10 @@ constexpr size_t prepared_bytes(size_t entries, size_t field_count, size_t text_
 class DistinctTexts {
  public:
   // Unless `arrange`, each entry is a text of its own, in place. Keeps `entries`, but not `side`.
+  // `spellers` is empty, or has one for each field; null for a field that the alphabet spells.
   DistinctTexts(Context& context, const Side& side, Encoding encoding,
-                std::span<const Entry> entries, const Alphabet& alphabet, bool arrange);
+                std::span<const Entry> entries, const Alphabet& alphabet, bool arrange,
+                std::span<const Speller> spellers = {});
 
   size_t size() const { return texts.size(); }
   TextsView view() const {

@@ -113,4 +113,17 @@ class PlaneMasks {
   uint32_t held_[Held][Words];
 };
 
+// Returns use(masks), with the fewest planes held that will do for the field.
+template <int Words, class Use>
+__device__ __forceinline__ auto with_positions(const Planes& planes, const TextsView& texts,
+                                               size_t field, int length, const Use& use) {
+  // Enough for one case of one alphabet.
+  constexpr int kFewPlanes = 5;
+  if constexpr (Words == 1) {
+    if (planes.depths[field] <= kFewPlanes)
+      return use(PlaneMasks<1, kFewPlanes>(planes, texts, field, length));
+  }
+  return use(PlaneMasks<Words, kPlaneGroup>(planes, texts, field, length));
+}
+
 }  // namespace pgk

@@ -6,6 +6,8 @@ import pytest
 TABLES = """
 CREATE SCHEMA joins;
 SET search_path = joins, public;
+CREATE EXTENSION pg_trgm;
+CREATE EXTENSION fuzzystrmatch;
 CREATE FUNCTION names(count int, seed int) RETURNS TABLE (id int, x text, zip int, born date)
 LANGUAGE sql AS $$
     SELECT i,
@@ -50,4 +52,6 @@ def connect(cluster, join_tables):
 
 @pytest.fixture
 def db(connect):
-    return connect()
+    connection = connect()
+    connection.execute("LOAD 'pg_kernels'")
+    return connection

@@ -1,6 +1,7 @@
 """Random tables, and random trees of joins over them whose results are fully determined."""
 
 import random
+from typing import NamedTuple
 
 # A row with its `pad` is wide enough that a few fill the least join_mem.
 SIZES = {"empty": 0, "few": 5, "several": 13, "more": 22}
@@ -8,10 +9,46 @@ TABLE = """CREATE TEMP TABLE {name} (id int, k int, x text, pad text);
            ALTER TABLE {name} ALTER pad SET STORAGE PLAIN"""
 
 
+SHARES = ("0", "0.25", "0.5", "0.75", "0.8", "0.85", "0.9::real", "1", "(SELECT 0.8)")
+GAPS = ("0", "0.2", "0.25::real", "0.5", "0.75", "1")
+EDITS = ("0", "1", "2", "3::int8", "(SELECT 1)")
+# Each list holds functions that show one score, with their bounds. Only shares rise with it.
+FAMILIES = [
+    [
+        ("jaro_winkler({}, {})", SHARES),
+        ("jaro_winkler_similarity({}, {})", SHARES),
+        ("({} <~> {})", GAPS),
+    ],
+    [("jaro_winkler({}, {}, 0.25, 'textbook')", SHARES)],
+    [("jaro_similarity({}, {})", SHARES)],
+    [("({} <#> {})", EDITS), ("levenshtein({}, {})", EDITS)],
+    [("edit_similarity({}, {})", SHARES)],
+    [
+        ("trigram_similarity({}, {})", SHARES),
+        ("similarity({}, {})", SHARES),
+        ("({} <%> {})", GAPS),
+        ("({} <-> {})", GAPS),
+    ],
+    [
+        (
+            "record_similarity(ARRAY[{0}, {0}, reverse({0})]::text[], ARRAY[{1}, {1}, reverse({1})]::text[],"
+            " '{{trigram,exact,edit}}', floors => '{{0,0,0.5}}', missing => 0.5)",
+            SHARES,
+        )
+    ],
+]
+
+
+class Score(NamedTuple):
+    family: list[tuple[str, tuple[str, ...]]]
+    texts: list[str]
+
+
 class Generator:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
         self.aliases = 0
+        self.calls: list[str] = []  # that the select list may repeat
 
     def pick(self, *choices: str) -> str:
         return self.random.choice(choices)
@@ -21,7 +58,9 @@ class Generator:
 
     def rows(self, count: int) -> list[tuple[int, int | None, str | None, str]]:
         def text() -> str:
-            return "".join(self.random.choices("aabé", k=self.random.choice([0, 2, 3, 3, 4, 5])))
+            return "".join(
+                self.random.choices("aaabbé A", k=self.random.choice([0, 2, 3, 3, 4, 5]))
+            )
 
         ids = self.random.sample(range(1, count + 1), count)
         keys = [0, 1, 1, 2, None]
@@ -43,25 +82,26 @@ class Generator:
             f"(SELECT * FROM {name} WHERE id < 4 UNION ALL SELECT * FROM {name} WHERE id > 5)",
         )
 
-    def score(self, left: str, right: str) -> str:
+    def score(self, left: str, right: str) -> Score:
         texts = [
             self.pick(*[f"{t}.x"] * 4, f"coalesce({t}.x, 'aba')", f"left({t}.x, 3)")
             for t in (left, right)
         ]
-        self.random.shuffle(texts)
-        call = self.pick(
-            *["jaro_winkler({}, {})"] * 3,
-            "jaro_winkler({}, {}, 0.25, 'textbook')",
-            "jaro_winkler_similarity({}, {})",
-            "jaro_similarity({}, {})",
-        )
-        return call.format(*texts)
+        return Score(self.random.choice(FAMILIES), texts)
 
-    def cutoff(self, score: str) -> str:
-        bound = self.pick("0", "0.5", "0.75", "0.8", "0.85", "0.9::real", "1", "(SELECT 0.8)")
-        return self.pick("{0} >= {1}", "{0} > {1}", "{1} <= {0}", "{1} < {0}").format(score, bound)
+    def call(self, score: Score) -> tuple[str, tuple[str, ...]]:
+        """One of the ways to show the score."""
+        call, bounds = self.random.choice(score.family)
+        return call.format(*self.random.sample(score.texts, 2)), bounds
 
-    def extras(self, lefts: list[str], rights: list[str], score: str) -> list[str]:
+    def cutoff(self, score: Score, call: str = "", bounds: tuple[str, ...] = ()) -> str:
+        if not call:
+            call, bounds = self.call(score)
+        sides = call, self.pick(*bounds)
+        form = self.pick("{0} >= {1}", "{0} > {1}", "{1} <= {0}", "{1} < {0}", "{0} = {1}")
+        return form.format(*(sides if bounds is SHARES else sides[::-1]))
+
+    def extras(self, lefts: list[str], rights: list[str], score: Score) -> list[str]:
         forms = [
             *["{0}.k = {1}.k"] * 3,
             "{0}.id % 2 = {1}.id::bigint % 2",
@@ -76,18 +116,20 @@ class Generator:
             "now() > '2000-01-01'",
         ]
         return [
-            self.pick(*forms).format(self.pick(*lefts), self.pick(*rights), score)
+            self.pick(*forms).format(self.pick(*lefts), self.pick(*rights), self.call(score)[0])
             for _ in range(self.random.choice([0, 0, 1, 1, 2]))
         ]
 
     def condition(self, lefts: list[str], rights: list[str]) -> str:
         score = self.score(self.pick(*lefts), self.pick(*rights))
+        self.calls.append(self.call(score)[0])
         return " AND ".join([self.cutoff(score), *self.extras(lefts, rights, score)])
 
-    def best(self, lefts: list[str]) -> str:
-        """A subquery with a table's columns."""
+    def best(self, lefts: list[str], name: str) -> tuple[str, str]:
+        """A subquery with a table's columns, and a cutoff on its score."""
         own, left = self.alias(), self.pick(*lefts)
         score = self.score(left, own)
+        call, bounds = self.call(score)
         where = [self.cutoff(score)] * self.chance(0.4) + self.extras(lefts, [own], score)
         count = self.pick("1", "1", "2", "3", "0", "30", "(SELECT 2)")
         further = self.pick("", f", {own}.k DESC", f", abs({own}.id - {left}.id)")
@@ -96,11 +138,13 @@ class Generator:
         else:
             further += f", {own}.id {self.pick('', 'DESC')}"
             limit = f"LIMIT {count} {self.pick('', '', '', 'OFFSET 1')}"
-        return f"""(
+        subquery = f"""(
             SELECT {own}.id, {self.pick(f"{own}.k", f"{left}.k", "1")} AS k, {own}.x, {own}.pad,
-                   {score} AS score
+                   {call} AS score
             FROM {self.table()} AS {own} WHERE {" AND ".join(where) or "true"}
-            ORDER BY score DESC {self.pick("", "NULLS LAST")} {further} {limit})"""
+            ORDER BY score {"DESC" * (bounds is SHARES)} {self.pick("NULLS FIRST", "NULLS LAST")}
+                {further} {limit}) AS {name}"""
+        return subquery, self.cutoff(score, f"{name}.score", bounds)
 
     def tree(self, size: int) -> tuple[str, list[str]]:
         if size == 1:
@@ -109,14 +153,15 @@ class Generator:
         if self.chance(0.45):
             left, lefts = self.tree(size - 1)
             name = self.alias()
+            subquery, cutoff = self.best(lefts, name)
             on = self.pick(
                 *["true"] * 3,
-                f"{name}.score >= 0.8",
+                cutoff,
                 f"{name}.id > {self.pick(*lefts)}.id",
                 f"{name}.k = {self.pick(*lefts)}.k",
             )
             join = self.pick("JOIN", "LEFT JOIN")
-            return f"({left} {join} LATERAL {self.best(lefts)} AS {name} ON {on})", [*lefts, name]
+            return f"({left} {join} LATERAL {subquery} ON {on})", [*lefts, name]
         cut = self.random.randint(1, size - 1)
         (left, lefts), (right, rights) = self.tree(cut), self.tree(size - cut)
         join = self.pick("JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
@@ -127,9 +172,11 @@ class Generator:
         return f"({left} {join} {right} ON {on})", lefts + rights
 
     def query(self) -> str:
+        self.calls.clear()
         source, names = self.tree(self.random.choice([2, 2, 2, 3, 3, 4]))
         if len(names) < 4 and self.chance(0.25):
             one, other = self.pick(*names), self.pick(*names)
+            self.calls.clear()
             source = f"""few AS u LEFT JOIN (
                 SELECT {one}.id, coalesce({one}.k, {other}.k, 7) AS k, {one}.pad,
                        coalesce({other}.x, {one}.x, 'aba') AS x
@@ -137,7 +184,7 @@ class Generator:
             names = ["u", "w"]
         forms = ["{}.id", "{}.k", "{}.x", "trim({}.pad)"]
         columns = [form.format(name) for name in names for form in forms if self.chance(0.6)]
-        columns += [self.score(self.pick(*names), self.pick(*names))] * self.chance(0.5)
+        columns += [self.random.choice(self.calls)] * self.chance(0.6) if self.calls else []
         tested = self.alias()
         exists = (
             f"EXISTS (SELECT FROM {self.table()} {tested} WHERE {self.condition(names, [tested])})"

@@ -1,7 +1,7 @@
 #include "engine/protocol/protocol.h"
 
-#include "jaro_winkler_samples.h"
 #include "runtime/cores.h"
+#include "search_samples.h"
 
 namespace pgk::test {
 namespace {
@@ -73,7 +73,14 @@ class Protocol : public testing::Test {
 
  private:
   Sample texts_{{"texts", 50, 50, 300, {0, 5, 70}}};
-  Sample records_{{"records", 20, 20, 5, {0, 5}, {}, {1, 2}, 3}};
+  Sample records_{{"records",
+                   20,
+                   20,
+                   5,
+                   {0, 5},
+                   {},
+                   {{}, {record::Kind::kTrigram, 2}, {record::Kind::kEdit, 1, 0.5}},
+                   3}};
   std::vector<int64_t> numbers_{3, 1, 4, 1, 5, 9, 2, 6};
 };
 

@@ -13,7 +13,7 @@ class Bookmark {
  public:
   void begin(const search::Batch& batch) {
     batch_ = batch;
-    unfinished_.assign(batch.wanted.bits.begin(), batch.wanted.bits.end());
+    unfinished_.assign(batch.queries.wanted.bits.begin(), batch.queries.wanted.bits.end());
     unfinished_.resize(ceil_div(batch.queries.size(), 8), UINT8_MAX);
     current_ = {};
     interrupted_.clear();
@@ -35,7 +35,7 @@ class Bookmark {
   search::Batch rest() {
     if (current_.query != kNone) interrupted_.push_back(std::exchange(current_, {}));
     search::Batch rest = batch_;
-    rest.wanted = {unfinished_};
+    rest.queries.wanted = {unfinished_};
     return rest;
   }
 

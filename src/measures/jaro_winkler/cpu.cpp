@@ -1,7 +1,7 @@
 // Searches a tile on one core: filters by signatures, then scores what is left.
-#include "measures/jaro_winkler/field_scorer.h"
 #include "measures/jaro_winkler/measure.h"
 #include "measures/jaro_winkler/patch.h"
+#include "measures/jaro_winkler/pattern.h"
 #include "runtime/simd.h"
 #include "search/cpu/filter.h"
 
@@ -30,7 +30,7 @@ class TaskMatcher : public search::TaskMatcher {
         scoring_(scoring),
         prepared_(prepared),
         filter_(task, bitmaps),
-        scorer_(task.context, scoring, prepared.alphabet_size()) {}
+        pattern_(task.context.memory, prepared.alphabet_size()) {}
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
@@ -67,13 +67,14 @@ class TaskMatcher : public search::TaskMatcher {
         return could_reach(scoring, cutoff, queries, query, targets, target);
       });
     };
-    search::score_survivors(task_, tile, survivors_, narrow,
-                            [&](size_t i, uint32_t target, double cutoff) {
-                              // The cutoff may have risen since the candidates were narrowed.
-                              if (rough != nullptr && !roughly_reaches(i, target, cutoff))
-                                return kRejected;
-                              return scorer_(queries[query_of(i)], targets[target], cutoff);
-                            });
+    search::score_survivors(
+        task_, tile, survivors_, narrow, [&](size_t i, uint32_t target, double cutoff) {
+          // The cutoff may have risen since the candidates were narrowed.
+          if (rough != nullptr && !roughly_reaches(i, target, cutoff)) return kRejected;
+          task_.pacer.spend(queries[query_of(i)].size() + targets[target].size());
+          pattern_.assign(queries[query_of(i)]);
+          return pattern_.score(scoring, targets[target], cutoff);
+        });
   }
 
   uint32_t query_of(size_t survivor) const { return task_.first + survivors_.places[survivor]; }
@@ -84,17 +85,12 @@ class TaskMatcher : public search::TaskMatcher {
     if (tile.longest > 32) return nullptr;
     const size_t width = tile.targets.size();
     const size_t count = survivors_.count;
-    size_t pairs = 0;
-    std::array<uint32_t, search::kCpuTaskQueries> queries;
-    for (size_t i = 0; i < count; ++i) {
-      size_t passed = 0;
-      for (const uint64_t word : survivors_.targets[i].words) passed += count_ones(word);
-      pairs += std::min<size_t>(passed, (task_.ranges[survivors_.places[i]] & tile.targets).size());
-      queries[i] = query_of(i);
-    }
     // Setting up a query or a target costs as much as one pair alone.
-    if (pairs < count * width / kSimdSpeedup + count + width) return nullptr;
+    if (search::count_pairs(task_, tile, survivors_) < count * width / kSimdSpeedup + count + width)
+      return nullptr;
 
+    std::array<uint32_t, search::kCpuTaskQueries> queries;
+    for (size_t i = 0; i < count; ++i) queries[i] = query_of(i);
     if (rough_.size() < count * width) rough_ = {task_.context.memory, task_.count * width};
     jaro_winkler::score_patch(
         task_.context, {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets,
@@ -125,7 +121,7 @@ class TaskMatcher : public search::TaskMatcher {
   const Scoring scoring_;
   const search::PreparedTargets& prepared_;
   const search::SignatureFilter filter_;
-  FieldScorer scorer_;
+  Pattern pattern_;
   search::Survivors survivors_;
   Buffer<float> rough_;
 };
@@ -141,28 +137,11 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace pgk::jaro_winkler {
-namespace {
-
-class CpuMatcher : public search::CpuMatcher {
- public:
-  CpuMatcher(Context& context, Scoring scoring, const search::PreparedTargets& prepared)
-      : scoring_(scoring), prepared_(prepared), bitmaps_(search::make_bitmaps(context, prepared)) {}
-
-  std::unique_ptr<search::TaskMatcher> begin(search::CpuTask& task) const override {
-    return PGK_FOR_THIS_PROCESSOR(begin_task)(task, scoring_, prepared_, bitmaps_);
-  }
-
- private:
-  const Scoring scoring_;
-  const search::PreparedTargets& prepared_;
-  const Buffer<search::TileBitmaps> bitmaps_;
-};
-
-}  // namespace
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
     Context& context, const search::PreparedTargets& targets) const {
-  return std::make_unique<CpuMatcher>(context, scoring, targets);
+  return std::make_unique<search::SignatureMatcher<Scoring>>(context, targets, scoring,
+                                                             PGK_FOR_THIS_PROCESSOR(begin_task));
 }
 
 }  // namespace pgk::jaro_winkler

@@ -7,6 +7,7 @@ namespace {
 
 struct GpuMatcher {
   using Filter = search::SignatureFilter<GpuMatcher>;
+  static constexpr bool kReadsPlanes = true;
 
   __device__ int spare(const search::Tile& tile, int length, uint32_t head, double cutoff) const {
     return jaro_winkler::spare(scoring, tile, length, head, cutoff);

@@ -11,12 +11,10 @@ template <int Words>
 __device__ __forceinline__ double score_by_planes(Scoring scoring, const TextsView& texts,
                                                   const Planes& planes, size_t field, Symbols other,
                                                   double cutoff) {
-  // Enough for one case of one alphabet.
-  constexpr int kFewPlanes = 5;
   return score_texts(scoring, texts[field], other, cutoff, [&](const Question& question) {
-    if (Words == 1 && planes.depths[field] <= kFewPlanes)
-      return match(question, PlaneMasks<1, kFewPlanes>(planes, texts, field, question.length));
-    return match(question, PlaneMasks<Words, kPlaneGroup>(planes, texts, field, question.length));
+    return with_positions<Words>(
+        planes, texts, field, question.length,
+        [&](const auto& positions_of) { return match(question, positions_of); });
   });
 }
 

@@ -1,6 +1,8 @@
 // Searches a tile on one core: filters by sketches, then scores what is left.
-#include "measures/jaro_winkler/field_scorer.h"
+#include "measures/edit/scorer.h"
+#include "measures/jaro_winkler/pattern.h"
 #include "measures/record/measure.h"
+#include "measures/trigram/scorer.h"
 #include "runtime/simd.h"
 #include "search/cpu/task.h"
 
@@ -25,29 +27,45 @@ struct alignas(64) FieldSketches {
 // least_loss, for a vector of targets.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSketches& field,
-                                     size_t target, const Weight& weight) {
+                                     size_t target, const FieldBound& bound) {
   const hn::RebindToUnsigned<Tag> du;
   const auto shared = hn::Add(
       hn::PopulationCount(hn::And(hn::Load(du, &field.low[target]), hn::Set(du, query.low))),
       hn::PopulationCount(hn::And(hn::Load(du, &field.high[target]), hn::Set(du, query.high))));
-  const auto matches = hn::Add(hn::BitCast(d, shared), hn::Min(hn::Load(d, &field.unseen[target]),
-                                                               hn::Set(d, query.unseen)));
-  const auto inverses =
-      hn::Add(hn::Load(d, &field.inverse_length[target]), hn::Set(d, query.inverse_length));
-  const auto bonus = hn::Eq(hn::Load(d, &field.initial[target]), hn::Set(d, query.initial));
-  return hn::Mul(
-      hn::Sub(hn::Set(d, 2 * Sketch::kOne), hn::Mul(matches, inverses)),
-      hn::IfThenElse(bonus, hn::Set(d, weight.coarse_if_bonus), hn::Set(d, weight.coarse)));
+  const auto paired = hn::Add(hn::BitCast(d, shared), hn::Min(hn::Load(d, &field.unseen[target]),
+                                                              hn::Set(d, query.unseen)));
+  const auto own_inverse = hn::Set(d, query.inverse_length);
+  const auto inverses = hn::Load(d, &field.inverse_length[target]);
+  const auto least_inverse = hn::Min(inverses, own_inverse);
+  auto loss = hn::Zero(d);
+  if (bound.is_jaro) {
+    const auto bonus = hn::Eq(hn::Load(d, &field.initial[target]), hn::Set(d, query.initial));
+    loss = hn::Mul(
+        hn::Sub(hn::Set(d, 2 * Sketch::kOne), hn::Mul(paired, hn::Add(inverses, own_inverse))),
+        hn::IfThenElse(bonus, hn::Set(d, bound.share_if_bonus), hn::Set(d, bound.share)));
+  } else {
+    loss = hn::Mul(hn::Sub(hn::Set(d, Sketch::kOne), hn::Mul(paired, least_inverse)),
+                   hn::Set(d, 3 * bound.share));
+  }
+  if (!bound.has_exceptions()) return loss;
+  loss = hn::IfThenElse(hn::Gt(loss, hn::Set(d, bound.most_kept)), hn::Set(d, bound.whole_loss()),
+                        loss);
+  return hn::IfThenElse(hn::Eq(least_inverse, hn::Zero(d)),
+                        hn::Min(loss, hn::Set(d, bound.most_if_null)), loss);
 }
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(search::CpuTask& task, const Rules& rules, const search::PreparedTargets& prepared)
+  TaskMatcher(search::CpuTask& task, const Rules& rules, std::span<const FieldBound> bounds,
+              const search::PreparedTargets& prepared)
       : task_(task),
         rules_(rules),
+        bounds_(bounds),
         tiles_(prepared.tiles()),
-        scorer_(task.context, rules.scoring, prepared.alphabet_size()),
-        fields_(task.context.memory, std::min(rules.weights.size(), search::kFilteredFields)) {}
+        jaro_(task.context.memory, prepared.alphabet_size()),
+        edit_(task.context.memory, task.pacer, prepared.alphabet_size()),
+        trigram_(task.pacer),
+        fields_(task.context.memory, bounds.size()) {}
 
   void match(uint32_t index) override {
     const Tile tile = tiles_[index];
@@ -58,7 +76,7 @@ class TaskMatcher : public search::TaskMatcher {
 
  private:
   void spread_sketches(const Tile& tile) {
-    const size_t field_count = rules_.weights.size();
+    const size_t field_count = rules_.fields.size();
     const Sketch* const sketches =
         task_.targets.summaries<Sketch>() + tile.targets.begin * field_count;
     for (size_t f = 0; f < fields_.size(); ++f) {
@@ -75,7 +93,7 @@ class TaskMatcher : public search::TaskMatcher {
   }
 
   void filter(const Tile& tile) {
-    const std::span<const Weight> weights = rules_.weights;
+    const std::span<const FieldBound> bounds = bounds_;
     const std::span<const FieldSketches> fields = fields_;
     const hn::CappedTag<int32_t, 16> d;
     survivors_.count = 0;
@@ -83,19 +101,19 @@ class TaskMatcher : public search::TaskMatcher {
       const Range range = task_.ranges[place] & tile.targets;
       if (range.empty()) continue;
       const Sketch* const sketches =
-          task_.queries.summaries<Sketch>() + (task_.first + place) * weights.size();
-      const auto allowance = hn::Set(d, rules_.coarse_allowance(task_.cutoffs[place]));
+          task_.queries.summaries<Sketch>() + (task_.first + place) * rules_.fields.size();
+      const auto allowed = hn::Set(d, allowance(rules_, task_.cutoffs[place]));
       search::TargetSet& alive = survivors_.targets[survivors_.count];
       alive = {};
       bool any = false;
       const size_t first = (range.begin - tile.targets.begin) / hn::Lanes(d) * hn::Lanes(d);
       for (size_t target = first; target < range.end - tile.targets.begin; target += hn::Lanes(d)) {
-        auto loss = least_losses(d, sketches[0], fields[0], target, weights[0]);
+        auto loss = least_losses(d, sketches[0], fields[0], target, bounds[0]);
         for (size_t f = 1; f < fields.size(); ++f) {
-          loss = hn::Add(loss, least_losses(d, sketches[f], fields[f], target, weights[f]));
-          if (hn::AllTrue(d, hn::Gt(loss, allowance))) break;
+          loss = hn::Add(loss, least_losses(d, sketches[f], fields[f], target, bounds[f]));
+          if (hn::AllTrue(d, hn::Gt(loss, allowed))) break;
         }
-        const auto passes = hn::Not(hn::Gt(loss, allowance));
+        const auto passes = hn::Not(hn::Gt(loss, allowed));
         if (hn::AllFalse(d, passes)) continue;
         uint8_t bits[sizeof(uint64_t)] = {};
         hn::StoreMaskBits(d, passes, bits);
@@ -111,26 +129,40 @@ class TaskMatcher : public search::TaskMatcher {
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
     search::score_survivors(
-        task_, tile, survivors_, [](size_t, std::span<uint32_t> all) { return all; },
-        [&](size_t i, uint32_t target, double cutoff) {
-          return rules.score(queries, task_.first + survivors_.places[i], targets, target, cutoff,
-                             [&](size_t field, Symbols other, double field_cutoff) {
-                               return scorer_(queries[field], other, field_cutoff);
-                             });
+        task_, tile, survivors_, search::KeepAll(), [&](size_t i, uint32_t target, double cutoff) {
+          const size_t query = task_.first + survivors_.places[i];
+          return rules.score(cutoff, [&](size_t field, double field_cutoff) {
+            const size_t a = query * rules.fields.size() + field;
+            const size_t b = target * rules.fields.size() + field;
+            if (queries.is_null(a) || targets.is_null(b)) return kMissing;
+            return score_field(rules.fields[field].kind, queries[a], targets[b], field_cutoff);
+          });
         });
+  }
+
+  double score_field(Kind kind, Symbols query, Symbols target, double cutoff) {
+    if (kind == Kind::kEdit) return edit_.score({.is_similarity = true}, query, target, cutoff);
+    if (kind == Kind::kTrigram) return trigram_.score(query, target, cutoff);
+    task_.pacer.spend(query.size() + target.size());
+    jaro_.assign(query);
+    return jaro_.score(rules_.scoring_of(kind), target, cutoff);
   }
 
   search::CpuTask& task_;
   const Rules rules_;
+  const std::span<const FieldBound> bounds_;
   const std::span<const Tile> tiles_;
-  jaro_winkler::FieldScorer scorer_;
+  jaro_winkler::Pattern jaro_;
+  edit::Scorer edit_;
+  trigram::Scorer trigram_;
   const Buffer<FieldSketches> fields_;
   search::Survivors survivors_;
 };
 
 std::unique_ptr<search::TaskMatcher> begin_task(search::CpuTask& task, const Rules& rules,
+                                                std::span<const FieldBound> bounds,
                                                 const search::PreparedTargets& prepared) {
-  return std::make_unique<TaskMatcher>(task, rules, prepared);
+  return std::make_unique<TaskMatcher>(task, rules, bounds, prepared);
 }
 
 }  // namespace pgk::record::HWY_NAMESPACE
@@ -143,15 +175,15 @@ namespace {
 class CpuMatcher : public search::CpuMatcher {
  public:
   CpuMatcher(const Measure& measure, const search::PreparedTargets& prepared)
-      : rules_(measure.rules(weights_)), prepared_(prepared) {}
+      : rules_(measure.rules), bounds_(measure.bounds()), prepared_(prepared) {}
 
   std::unique_ptr<search::TaskMatcher> begin(search::CpuTask& task) const override {
-    return PGK_FOR_THIS_PROCESSOR(begin_task)(task, rules_, prepared_);
+    return PGK_FOR_THIS_PROCESSOR(begin_task)(task, rules_, bounds_, prepared_);
   }
 
  private:
-  std::vector<Weight> weights_;
   const Rules rules_;
+  const std::vector<FieldBound> bounds_;
   const search::PreparedTargets& prepared_;
 };
 

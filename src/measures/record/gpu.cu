@@ -1,5 +1,7 @@
+#include "measures/edit/planes.cuh"
 #include "measures/jaro_winkler/planes.cuh"
 #include "measures/record/measure.h"
+#include "measures/trigram/score.h"
 #include "search/gpu/scanner.cuh"
 
 namespace pgk::record {
@@ -12,12 +14,17 @@ using search::LaneQueries;
 using search::Margins;
 using search::Tile;
 
+struct BoundedRules {
+  Rules rules;
+  std::span<const FieldBound> bounds;
+};
+
 // Takes each field's least loss from what a pair of records may lose.
 class SketchFilter {
  public:
-  __device__ SketchFilter(const Rules& rules, const TextsView& queries, const TextsView& targets,
-                          Range /*task_queries*/, const LaneQueries& own)
-      : rules_(rules), targets_(targets.summaries<Sketch>()) {
+  __device__ SketchFilter(const BoundedRules& matcher, const TextsView& queries,
+                          const TextsView& targets, Range /*task_queries*/, const LaneQueries& own)
+      : rules_(matcher.rules), bounds_(matcher.bounds), targets_(targets.summaries<Sketch>()) {
     for (int i = 0; i < kLaneQueries; ++i)
       queries_[i] = queries.summaries<Sketch>() + own.query[i] * queries.field_count;
   }
@@ -25,8 +32,7 @@ class SketchFilter {
   __device__ bool open(const Tile& tile, const LaneQueries& own, const double* cutoffs) {
     for (int i = 0; i < kLaneQueries; ++i) {
       const double cutoff = cutoffs[own.query[i]];
-      allowances_[i] =
-          own.looks_in(tile, i, cutoff) ? rules_.coarse_allowance(cutoff) : INT32_MIN / 2;
+      allowances_[i] = own.looks_in(tile, i, cutoff) ? allowance(rules_, cutoff) : INT32_MIN / 2;
     }
     return true;
   }
@@ -39,21 +45,24 @@ class SketchFilter {
   __device__ Step load(uint32_t target, uint32_t end) const { return {target, end}; }
 
   __device__ bool test(Step step, Margins& margins) const {
-    const uint32_t field_count = rules_.weights.size();
+    const uint32_t field_count = rules_.fields.size();
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
-    for (uint32_t field = 0; field < field_count; ++field) {
-      const Weight weight = rules_.weights[field];
+    for (uint32_t field = 0; field < bounds_.size(); ++field) {
+      const FieldBound bound = bounds_[field];
       Sketch queries[kLaneQueries];
       for (int i = 0; i < kLaneQueries; ++i) queries[i] = read(queries_[i] + field);
+      with_form_of(bound, [&](auto is_jaro, auto has_exceptions) {
 #pragma unroll
-      for (int j = 0; j < kStepTargets; ++j) {
-        const Sketch target =
-            read(targets_ + std::min(step.begin + j, step.end - 1) * field_count + field);
-        for (int i = 0; i < kLaneQueries; ++i) {
-          margins[j * kLaneQueries + i] -= least_loss(queries[i], target, weight);
+        for (int j = 0; j < kStepTargets; ++j) {
+          const Sketch target =
+              read(targets_ + std::min(step.begin + j, step.end - 1) * field_count + field);
+          for (int i = 0; i < kLaneQueries; ++i) {
+            margins[j * kLaneQueries + i] -=
+                least_loss<is_jaro(), has_exceptions()>(queries[i], target, bound);
+          }
         }
-      }
+      });
       if (!search::any_passes(margins)) return false;
     }
     return true;
@@ -66,23 +75,32 @@ class SketchFilter {
   }
 
   const Rules& rules_;
+  const std::span<const FieldBound>& bounds_;
   const Sketch* targets_;
   const Sketch* queries_[kLaneQueries];
   int allowances_[kLaneQueries];
 };
 
-struct GpuMatcher : Rules {
+struct GpuMatcher : BoundedRules {
   using Filter = SketchFilter;
+  static constexpr bool kReadsPlanes = true;
 
   template <int Words>
   __device__ __forceinline__ double score(const TextsView& queries, const Planes& planes,
                                           size_t query, const TextsView& targets, size_t target,
                                           double cutoff) const {
-    return Rules::score(queries, query, targets, target, cutoff,
-                        [&](size_t field, Symbols other, double field_cutoff) {
-                          return jaro_winkler::score_by_planes<Words>(scoring, queries, planes,
-                                                                      field, other, field_cutoff);
-                        });
+    return rules.score(cutoff, [&](size_t field, double least) {
+      const size_t a = query * rules.fields.size() + field;
+      const size_t b = target * rules.fields.size() + field;
+      if (queries.is_null(a) || targets.is_null(b)) return +kMissing;
+      const Kind kind = rules.fields[field].kind;
+      if (kind == Kind::kTrigram) return trigram::score(queries[a], targets[b], least);
+      if (kind == Kind::kEdit)
+        return edit::score_by_planes<Words>({.is_similarity = true}, queries, planes, a, targets[b],
+                                            least);
+      return jaro_winkler::score_by_planes<Words>(rules.scoring_of(kind), queries, planes, a,
+                                                  targets[b], least);
+    });
   }
 };
 
@@ -90,11 +108,12 @@ struct GpuMatcher : Rules {
 
 std::unique_ptr<search::Scanner> Measure::gpu_scanner(
     Gpu& gpu, const search::PreparedTargets& targets) const {
-  std::vector<Weight> storage;
-  GpuMatcher matcher{rules(storage)};
-  const DeviceArray<Weight> uploaded = gpu.upload(matcher.weights);
-  matcher.weights = uploaded;
-  return search::make_gpu_scanner(gpu, targets, matcher, uploaded);
+  const std::vector<FieldBound> on_host = bounds();
+  const DeviceArray<FieldRule> fields = gpu.upload(rules.fields);
+  const DeviceArray<FieldBound> uploaded = gpu.upload(std::span(on_host));
+  GpuMatcher matcher{{rules, uploaded}};
+  matcher.rules.fields = fields;
+  return search::make_gpu_scanner(gpu, targets, matcher, fields, uploaded);
 }
 
 }  // namespace pgk::record

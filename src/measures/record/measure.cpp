@@ -1,16 +1,14 @@
 #include "measures/record/measure.h"
 
-#include <cfloat>
-#include <numeric>
-
 #include "measures/jaro_winkler/measure.h"
+#include "measures/trigram/spelling.h"
 
 namespace pgk::record {
 namespace {
 
 Sketch make_sketch(const TextsView& texts, size_t field, const search::Signature& signature) {
   if (texts.is_null(field)) return {};
-  // Two empty texts score 1, as if each had the same single character.
+  // Two empty texts may score 1, as if each had the same single character.
   const Symbols symbols = texts[field];
   if (symbols.empty()) return {1, 0, Sketch::kOne, 0, 0};
   const uint32_t low = signature.words[0];
@@ -20,21 +18,23 @@ Sketch make_sketch(const TextsView& texts, size_t field, const search::Signature
           static_cast<uint16_t>(symbols[0])};
 }
 
-double sum_of(std::span<const double> weights) {
-  return std::accumulate(weights.begin(), weights.end(), 0.0);
-}
+bool is_share(double value) { return value >= 0 && value <= 1; }
 
 }  // namespace
 
 void Measure::validate() const {
-  scoring.validate();
-  require(!weights.empty() && std::isfinite(sum_of(weights)) &&
-              std::ranges::all_of(weights, [](double weight) { return weight > 0; }),
-          "bad weights");
+  rules.scoring.validate();
+  const auto is_sound = [](const FieldRule& field) {
+    return field.kind <= Kind::kTrigram && field.weight > 0 && is_share(field.floor);
+  };
+  require(!rules.fields.empty() && std::ranges::all_of(rules.fields, is_sound) &&
+              is_share(rules.missing) && std::isfinite(rules.total_weight) &&
+              rules.total_weight == Rules(rules.fields).total_weight,
+          "bad rules");
 }
 
 search::Traits Measure::traits() const {
-  return {.field_count = static_cast<uint32_t>(weights.size()),
+  return {.field_count = static_cast<uint32_t>(rules.fields.size()),
           .scores_nulls = true,
           .signature_bits = Sketch::kBits,
           .summary_size = sizeof(Sketch),
@@ -44,26 +44,27 @@ search::Traits Measure::traits() const {
           }};
 }
 
+Speller Measure::speller(size_t field) const {
+  return rules.fields[field].kind == Kind::kTrigram ? trigram::spell : nullptr;
+}
+
 search::Costs Measure::costs(const search::Workload& workload) const {
-  search::Costs costs = jaro_winkler::Measure(scoring).costs(workload);
+  search::Costs costs = jaro_winkler::Measure(rules.scoring).costs(workload);
   costs.filtering = 1e-9;
   return costs;
 }
 
+// A mean of several scores strays less far than one.
 double Measure::share_reaching(double cutoff) const {
-  return std::pow(jaro_winkler::Measure(scoring).share_reaching(cutoff), std::sqrt(weights.size()));
+  return std::pow(jaro_winkler::Measure(rules.scoring).share_reaching(cutoff), 1.5);
 }
 
-Rules Measure::rules(std::vector<Weight>& storage) const {
-  const double total = sum_of(weights);
-  const double left_by_bonus = 1 - jaro_winkler::kMaxPrefix * scoring.prefix_weight;
-  for (const double value : weights) {
-    const double share = value / total;
-    storage.push_back({value, share, static_cast<int32_t>(share * Weight::kWhole),
-                       static_cast<int32_t>(share * left_by_bonus * Weight::kWhole)});
-  }
-  // Products with tiny weights round by an absolute amount, and not a relative one.
-  return {scoring, storage, total, static_cast<double>(weights.size()) * (1e-12 + DBL_MIN / total)};
+std::vector<FieldBound> Measure::bounds() const {
+  std::vector<FieldBound> bounds;
+  for (const FieldRule& field :
+       rules.fields.first(std::min(rules.fields.size(), search::kFilteredFields)))
+    bounds.emplace_back(rules, field);
+  return bounds;
 }
 
 }  // namespace pgk::record

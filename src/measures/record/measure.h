@@ -1,20 +1,20 @@
-// Records of several fields: the weighted mean of their Jaro-Winkler scores. A NULL field scores 0.
+// Records of several fields, each with its own measure, as the search sees them. A trigram field's
+// texts are in words: see measures/trigram/spelling.h.
 #pragma once
 
-#include "measures/record/rules.h"
+#include "measures/record/bound.h"
 #include "runtime/job.h"
 #include "search/scan.h"
 
 namespace pgk::record {
 
 struct Measure final : search::Measure {
-  Measure() = default;
-  Measure(jaro_winkler::Scoring scoring, std::span<const double> weights)
-      : scoring(scoring), weights(weights) {}
+  explicit Measure(Rules rules = {}) : rules(rules) {}
 
-  void serialize(auto&& visit) { visit(scoring, weights); }
+  void serialize(auto&& visit) { visit(rules); }
   void validate() const override;
   search::Traits traits() const override;
+  Speller speller(size_t field) const override;
   search::Costs costs(const search::Workload& workload) const override;
   double share_reaching(double cutoff) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
@@ -22,11 +22,10 @@ struct Measure final : search::Measure {
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
                                                const search::PreparedTargets& targets) const;
 
-  // They point into `storage`.
-  Rules rules(std::vector<Weight>& storage) const;
+  // Of the fields that are filtered on.
+  std::vector<FieldBound> bounds() const;
 
-  jaro_winkler::Scoring scoring;
-  std::span<const double> weights;  // one for each field
+  Rules rules;
 };
 
 }  // namespace pgk::record

@@ -121,7 +121,7 @@ void SearchSession::ask(const search::Batch& batch, size_t queries_to_come) {
   // A guess that was so far off has probably chosen the wrong place, or no filter.
   constexpr size_t kFarOff = 4;
   bookmark_.begin(batch);
-  queries_asked_ += batch.wanted.count(batch.queries.size());
+  queries_asked_ += batch.queries.wanted.count(batch.queries.size());
   if (!place_ || queries_asked_ > kFarOff * open_.expected_queries) {
     open_.expected_queries = queries_asked_ + queries_to_come;
     open(batch);

@@ -1,8 +1,6 @@
-#include <cmath>
-
 #include "postgres/functions/sides.h"
 #include "postgres/values/equality.h"
-#include "postgres/values/options.h"
+#include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {
@@ -16,32 +14,6 @@ void require_consistent(const SideArguments& side) {
     require_same_rows(*side.ids, side.texts);
   }
   if (side.has_blocks()) require_same_rows(side.blocks, side.texts);
-}
-
-// None for plain texts. `texts` is a side that has entries, if any has.
-std::span<const double> read_weights(const Array& weights, const Array& texts) {
-  weights.require_dimensions(1);
-  const std::span given(reinterpret_cast<const double*>(weights.dense().bytes.data()),
-                        weights.size);
-  double total = 0;
-  for (size_t i = 0; i < given.size(); ++i) {
-    if (!(given[i] > 0)) {
-      refuse_option("weights", "positive",
-                    weights.present.has(i) ? float8out_internal(given[i]) : "NULL");
-    }
-    total += given[i];
-  }
-  if (!std::isfinite(total)) refuse_option("the sum of weights", "finite", "Infinity");
-  if (weights.raw != nullptr && texts.size > 0 && given.size() != texts.row_size()) {
-    ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-            errmsg("weights has %zu entries, but %s has %zu fields", given.size(), texts.name,
-                   texts.row_size()));
-  }
-  if (texts.dimensions.size() < 2) return {};
-  if (!given.empty()) return given;
-  const std::span<double> ones = allocate<double>(texts.row_size());
-  std::ranges::fill(ones, 1.0);
-  return ones;
 }
 
 // The kernels tell NULL keys by their slices, which keys that are numbers lack.
@@ -84,13 +56,14 @@ Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideA
   if (left != nullptr) require_consistent(*left);
   require_consistent(right);
   if (left != nullptr) require_alike(*left, right);
-  const std::span<const double> field_weights =
-      read_weights(weights, left != nullptr && left->texts.size > 0 ? left->texts : right.texts);
+  const Array& texts = left != nullptr && left->texts.size > 0 ? left->texts : right.texts;
+  const std::span fields =
+      weighted_fields(weights, texts.size > 0 ? texts.row_size() : weights.size, texts.name);
 
   Sides sides{{jaro_winkler::Measure(scoring), server_encoding()}};
-  if (!field_weights.empty()) {
-    sides.comparison.choice = record::Measure(scoring, field_weights);
-    sides.queries.field_count = sides.targets.field_count = field_weights.size();
+  if (texts.dimensions.size() == 2) {
+    sides.comparison.choice = record::Measure(record::Rules(fields, 0, scoring));
+    sides.queries.field_count = sides.targets.field_count = fields.size();
   }
   if (left != nullptr) sides.queries.texts = read_texts(left->texts);
   sides.targets.texts = read_texts(right.texts);

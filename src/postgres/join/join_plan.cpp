@@ -34,7 +34,7 @@ void JoinPlan::each_expression(auto&& visit) {
 
 void JoinPlan::each_setting(auto&& visit) {
   for (SidePlan& side : sides) visit(side.hash_functions);
-  visit(type, key_collations, function, function_oid, outer_argument, has_rejections,
+  visit(type, key_collations, functions, function_oids, outer_argument, has_rejections,
         has_null_scores, sort_clauses, is_presorted, with_ties, may_stop_early, is_repeatable);
 }
 

@@ -18,7 +18,7 @@ struct SidePlan {
   List* hash_functions;  // one for each key
 };
 
-// Expressions read the scan tuple: the outer columns, the inner columns, the score, and then the
+// Expressions read the scan tuple: the outer columns, the inner columns, the scores, and then the
 // outputs. Conditions stand in the order in which they apply.
 struct JoinPlan {
   JoinType type;
@@ -26,10 +26,11 @@ struct JoinPlan {
   std::array<SidePlan, 2> sides;
   List* key_collations;
 
-  int function;  // see score_function()
-  List* function_oid;
+  // For each call that shows the score: its function's number and OID, and its list of arguments.
+  List* functions;
+  List* function_oids;
   List* arguments;
-  int outer_argument;  // 0 or 1
+  int outer_argument;  // of the first call: 0 or 1
 
   List* pair_filter;     // conditions on a pair that do not need its score, the equalities too
   List* cutoffs;         // conditions that hold for all scores from some score up
@@ -37,7 +38,7 @@ struct JoinPlan {
   bool has_rejections;   // whether the filters may reject more than a collision of hashes
   bool has_null_scores;  // whether a pair whose score is NULL takes part
 
-  // The rest of a LATERAL subquery. The first sort key is the score.
+  // The rest of a LATERAL subquery. The first sort key is the first call.
   List* sort_keys;
   List* sort_clauses;
   bool is_presorted;  // the inner rows come in the order of the further keys
@@ -51,14 +52,18 @@ struct JoinPlan {
   bool is_repeatable;   // the same parameters give the same rows
 
   bool is_ranked() const { return sort_keys != NIL; }
+  bool has_nulls_first() const {
+    return static_cast<SortGroupClause*>(linitial(sort_clauses))->nulls_first;
+  }
   bool keeps_unmatched(SideIndex side) const {
     return side == kOuter ? type == JOIN_LEFT || type == JOIN_ANTI : type == JOIN_RIGHT;
   }
   // Whether one match decides an outer row.
   bool tests_existence() const { return type == JOIN_SEMI || type == JOIN_ANTI; }
+  List* arguments_of(int call) const { return static_cast<List*>(list_nth(arguments, call)); }
   Expr* text(SideIndex side) const {
     return static_cast<Expr*>(
-        list_nth(arguments, side == kOuter ? outer_argument : 1 - outer_argument));
+        list_nth(arguments_of(0), side == kOuter ? outer_argument : 1 - outer_argument));
   }
 
   // A plan must be made of nodes, so that PostgreSQL can copy it and resolve its columns.

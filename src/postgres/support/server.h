@@ -9,11 +9,14 @@ extern "C" {
 // clang-format on
 
 #include <access/htup_details.h>
+#include <access/stratnum.h>
 #include <access/transam.h>
 #include <catalog/pg_aggregate.h>
 #include <catalog/pg_authid.h>
 #include <catalog/pg_collation.h>
+#include <catalog/pg_language.h>
 #include <catalog/pg_operator.h>
+#include <catalog/pg_opfamily.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_statistic.h>
 #include <catalog/pg_type.h>
@@ -45,13 +48,16 @@ extern "C" {
 #include <storage/fd.h>
 #include <storage/ipc.h>
 #include <storage/latch.h>
+#include <tsearch/ts_locale.h>
 #include <utils/acl.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
 #include <utils/datum.h>
 #include <utils/float.h>
 #include <utils/fmgroids.h>
+#include <utils/formatting.h>
 #include <utils/guc.h>
+#include <utils/guc_tables.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>
@@ -64,6 +70,7 @@ extern "C" {
 #include <utils/tuplestore.h>
 #include <utils/typcache.h>
 #include <utils/wait_event.h>
+#include <windowapi.h>
 #if PG_VERSION_NUM >= 160000
 #include <varatt.h>
 #endif

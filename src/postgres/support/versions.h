@@ -1,7 +1,10 @@
-// The planner's functions that differ between PostgreSQL's versions.
+// PostgreSQL's functions that differ between its versions.
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <span>
+#include <string_view>
 
 #include "postgres/support/server.h"
 
@@ -61,6 +64,36 @@ inline Node* inline_columns(Node* expression, RangeTblEntry* entry, Query* sourc
   return ReplaceVarsFromTargetList(expression, 1, 0, entry, source->targetList,
                                    REPLACEVARS_REPORT_ERROR, 0, &source->hasSubLinks);
 #endif
+}
+
+// These two are what this version's pg_trgm calls. The character ends with a zero.
+inline bool is_in_words(const char* character) {
+#if PG_VERSION_NUM >= 160000
+  return t_isalnum(character) != 0;
+#else
+  return t_isalpha(character) != 0 || t_isdigit(character) != 0;
+#endif
+}
+
+inline char* lower_case(const char* word, size_t bytes) {
+#if PG_VERSION_NUM >= 180000
+  return str_tolower(word, bytes, DEFAULT_COLLATION_OID);
+#else
+  return lowerstr_with_len(word, static_cast<int>(bytes));
+#endif
+}
+
+// The variable behind a setting of type real, of which SHOW gives only six digits.
+inline const double* real_setting(const char* name) {
+#if PG_VERSION_NUM >= 160000
+  const config_generic* const found = find_option(name, false, true, ERROR);
+#else
+  const std::span all(get_guc_variables(), GetNumConfigOptions());
+  const auto place = std::ranges::find(all, std::string_view(name), &config_generic::name);
+  const config_generic* const found = place == all.end() ? nullptr : *place;
+#endif
+  if (found == nullptr || found->vartype != PGC_REAL) elog(ERROR, "%s is not defined", name);
+  return reinterpret_cast<const config_real*>(found)->variable;
 }
 
 }  // namespace pgk::postgres

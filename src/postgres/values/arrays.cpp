@@ -12,14 +12,15 @@ ArrayType* flat_form_within(Datum array) {
 
 }  // namespace
 
-Array::Array(FunctionCallInfo call, int argument, const char* name)
+Array::Array(FunctionCallInfo call, int argument, const char* name, Oid element)
     : name(name), collation(call->fncollation), call_collation(call->fncollation) {
   if (call->flinfo != nullptr && is_funcclause(call->flinfo->fn_expr)) {
     const List* const arguments = reinterpret_cast<FuncExpr*>(call->flinfo->fn_expr)->args;
     collation = exprCollation(static_cast<Node*>(list_nth(arguments, argument)));
   }
   if (call->args[argument].isnull) {
-    const Oid element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
+    if (!OidIsValid(element))
+      element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
     if (!OidIsValid(element)) elog(ERROR, "could not determine the type of %s", name);
     type = Type(element);
     return;

@@ -8,8 +8,8 @@ namespace pgk::postgres {
 
 class Array {
  public:
-  // Reads a NULL argument as an empty array.
-  Array(FunctionCallInfo call, int argument, const char* name);
+  // Reads a NULL argument as an empty array: of `element`, or else of what the call says.
+  Array(FunctionCallInfo call, int argument, const char* name, Oid element = InvalidOid);
 
   bool has_nulls() const { return !present.bits.empty(); }
   // The first dimension's length, and the elements in each of its slices.

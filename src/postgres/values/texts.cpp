@@ -5,9 +5,9 @@
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {
-namespace {
 
 void require_short(Bytes text, const char* name, size_t position) {
+  if (text.size() <= kMaxLength) return;
   // More bytes than this cannot be few enough characters, so the rest need not be read.
   constexpr size_t kEnough = (kMaxLength + 1) * sizeof(Character);
   size_t length = 0;
@@ -19,8 +19,6 @@ void require_short(Bytes text, const char* name, size_t position) {
                  position == 0 ? "" : psprintf("element %zu of ", position), name, kMaxLength),
           errhint("Compare a part of it, as with left(text, %u).", kMaxLength));
 }
-
-}  // namespace
 
 Encoding server_encoding() {
   static const auto widths = [] {
@@ -48,9 +46,8 @@ jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo) {
 }
 
 Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name) {
-  const text* const given = PG_GETARG_TEXT_PP(argument);
-  const Bytes bytes(reinterpret_cast<const uint8_t*>(VARDATA_ANY(given)), VARSIZE_ANY_EXHDR(given));
-  if (bytes.size() > kMaxLength) require_short(bytes, name, 0);
+  const Bytes bytes = bytes_of(PG_GETARG_TEXT_PP(argument));
+  require_short(bytes, name, 0);
   return bytes;
 }
 
@@ -58,7 +55,7 @@ Column read_texts(const Array& array) {
   const Column texts = array.sliced();
   for (size_t i = 0; i < texts.size(); ++i) {
     CHECK_FOR_INTERRUPTS();
-    if (texts[i].size() > kMaxLength) require_short(texts[i], array.name, i + 1);
+    require_short(texts[i], array.name, i + 1);
   }
   return texts;
 }

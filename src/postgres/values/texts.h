@@ -1,4 +1,4 @@
-// What all Jaro-Winkler functions read: texts and scoring options.
+// Texts as the measures read them, and Jaro-Winkler's options.
 #pragma once
 
 #include "measures/jaro_winkler/score.h"
@@ -12,7 +12,13 @@ Encoding server_encoding();
 // prefix_weight and variant, which are a function's last two arguments.
 jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo);
 
-// These fail if a text is too long.
+inline Bytes bytes_of(const void* value) {
+  const auto* const stored = static_cast<const char*>(value);
+  return {reinterpret_cast<const uint8_t*>(VARDATA_ANY(stored)), VARSIZE_ANY_EXHDR(stored)};
+}
+
+// These fail if a text is too long. A position counts from 1; 0 is for a text that is in no array.
+void require_short(Bytes text, const char* name, size_t position);
 Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name);
 Column read_texts(const Array& array);
 

@@ -50,4 +50,29 @@ class SignatureFilter {
   std::vector<FeatureGroup> groups_;
 };
 
+// For a measure whose tasks use that filter. It holds the bitmaps, and begins each task by
+// begin(task, options, prepared, bitmaps).
+template <class Options>
+class SignatureMatcher : public CpuMatcher {
+ public:
+  using Begin = std::unique_ptr<TaskMatcher> (*)(CpuTask&, Options, const PreparedTargets&,
+                                                 std::span<const TileBitmaps>);
+
+  SignatureMatcher(Context& context, const PreparedTargets& prepared, Options options, Begin begin)
+      : prepared_(prepared),
+        options_(options),
+        begin_(begin),
+        bitmaps_(make_bitmaps(context, prepared)) {}
+
+  std::unique_ptr<TaskMatcher> begin(CpuTask& task) const override {
+    return begin_(task, options_, prepared_, bitmaps_);
+  }
+
+ private:
+  const PreparedTargets& prepared_;
+  const Options options_;
+  const Begin begin_;
+  const Buffer<TileBitmaps> bitmaps_;
+};
+
 }  // namespace pgk::search

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "runtime/heap.h"
+#include "runtime/pacer.h"
 #include "search/tasks.h"
 
 namespace pgk::search {
@@ -29,6 +30,7 @@ struct CpuTask {
   CpuTask(Context& context, const PreparedTargets& prepared, const Scan& scan, Range part,
           std::pmr::vector<Pair>& found)
       : context(context),
+        pacer([&context] { context.check(); }),
         queries(scan.queries.view()),
         targets(prepared.texts().view()),
         first(part.begin),
@@ -47,6 +49,7 @@ struct CpuTask {
   }
 
   Context& context;
+  Pacer pacer;
   const TextsView queries;
   const TextsView targets;
   const uint32_t first;
@@ -61,6 +64,18 @@ struct CpuTask {
   std::array<uint32_t, kCpuTaskQueries> heads;
   std::array<double, kCpuTaskQueries> cutoffs;
 };
+
+// The pairs that have survived in a tile.
+PGK_HOST_DEVICE size_t count_pairs(const CpuTask& task, const Tile& tile,
+                                   const Survivors& survivors) {
+  size_t pairs = 0;
+  for (size_t i = 0; i < survivors.count; ++i) {
+    size_t passed = 0;
+    for (const uint64_t word : survivors.targets[i].words) passed += count_ones(word);
+    pairs += std::min<size_t>(passed, (task.ranges[survivors.places[i]] & tile.targets).size());
+  }
+  return pairs;
+}
 
 class TaskMatcher {
  public:
@@ -106,6 +121,13 @@ PGK_HOST_DEVICE std::span<uint32_t> keep_if(std::span<uint32_t> targets, const W
   }
   return targets.first(kept);
 }
+
+// For a measure that narrows nothing.
+struct KeepAll {
+  std::span<uint32_t> operator()(size_t /*survivor*/, std::span<uint32_t> targets) const {
+    return targets;
+  }
+};
 
 // Adds the pairs that reach their queries' cutoffs to task.found, and raises the cutoffs of full
 // heaps. For the ith survivor, narrow(i, targets) may drop some targets cheaply, and

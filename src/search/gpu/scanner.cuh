@@ -1,6 +1,7 @@
 // What a measure writes for the GPU: a matcher, which is copied to the kernel, with
 //
 //   using Filter = ...     SignatureFilter<Matcher>, or another as search/gpu/filter.cuh describes
+//   static constexpr bool kReadsPlanes      if not, one kernel serves queries of all lengths
 //   template <int Words> __device__ double score(queries, planes, query, targets, target, cutoff)
 //
 // The score is that of one pair whose query has fields of at most 32 * Words symbols, or kRejected
@@ -19,7 +20,7 @@ std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const PreparedTargets& targe
       gpu, targets, [&gpu, matcher, arrays...](int words, const ScanArguments& arguments) {
         for_word_counts([&](auto count, Range /*lengths*/) {
           if (count() != words) return;
-          gpu.launch<kScanBlockThreads>(scan_tasks<count(), Matcher>,
+          gpu.launch<kScanBlockThreads>(scan_tasks < Matcher::kReadsPlanes ? count() : 1, Matcher >,
                                         arguments.tasks.size() * kWarp, arguments, matcher);
         });
       });

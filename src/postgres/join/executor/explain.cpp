@@ -38,9 +38,10 @@ class Explainer {
 
   void show_plan(const JoinPlan& plan, const CustomScan& scan) const {
     ExplainPropertyText("Join Type", name_of(plan.type), output_);
-    const int score = list_length(scan.custom_scan_tlist) - list_length(plan.outputs) - 1;
+    const int score = list_length(scan.custom_scan_tlist) - list_length(plan.outputs) -
+                      list_length(plan.functions);
     show("Measure", Items<TargetEntry>(scan.custom_scan_tlist)[score]->expr);
-    show_cutoffs(plan.cutoffs);
+    show_cutoffs(plan.cutoffs, score);
     show_blocks(plan);
     show_conditions("One-Time Filter", plan.gate);
     show_conditions("Outer Filter", plan.sides[kOuter].filter);
@@ -63,15 +64,19 @@ class Explainer {
                                  : psprintf(INT64_FORMAT, DatumGetInt64(constant->constvalue));
   }
 
-  void show_cutoffs(List* cutoffs) const {
+  void show_cutoffs(List* cutoffs, int score_column) const {
     List* texts = NIL;
-    for (const OpExpr* const cutoff : Items<OpExpr>(cutoffs)) {
-      const Items<Node> operands(cutoff->args);
+    for (Node* const cutoff : Items<Node>(cutoffs)) {
+      const auto* const comparison = PGK_AS(OpExpr, cutoff);
       const auto operand = [&](int i) {
-        return PGK_AS(Var, operands[i]) != nullptr ? "score" : text_of(operands[i]);
+        void* const node = list_nth(comparison->args, i);
+        const auto* const column = PGK_AS(Var, node);
+        return column != nullptr && column->varattno == score_column + 1 ? "score" : text_of(node);
       };
-      texts =
-          lappend(texts, psprintf("%s %s %s", operand(0), get_opname(cutoff->opno), operand(1)));
+      texts = lappend(
+          texts, comparison == nullptr
+                     ? text_of(cutoff)
+                     : psprintf("%s %s %s", operand(0), get_opname(comparison->opno), operand(1)));
     }
     if (texts != NIL) ExplainPropertyList("Cutoff", texts, output_);
   }

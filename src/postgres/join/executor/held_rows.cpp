@@ -22,6 +22,7 @@ void HeldRows::clear() {
   blocks_.clear();
   kinds_.clear();
   all_kinds_ = 0;
+  searchable_.reset(0);
 }
 
 // As a value of type text, so that it can stand for its column.
@@ -40,6 +41,18 @@ size_t HeldRows::add_text(Bytes text) {
   return start;
 }
 
+void HeldRows::add_fields(const SearchKey& key) {
+  for (const Slice field : key.fields)
+    slices_.push_back(Slice(texts_.size() + field.offset, field.size));
+  texts_.append(key.text);
+}
+
+// With NULLs for the rows that are not searchable. Those may come before the number of fields is
+// known.
+void HeldRows::pad_slices() {
+  while (slices_.size() < size_t{size()} * field_count_) slices_.push_back({0, kNone});
+}
+
 size_t HeldRows::add_data(Datum value, int length) {
   const char* const source = DatumGetPointer(value);
   if (length == -1 && VARATT_IS_EXTERNAL_EXPANDED(source)) {
@@ -56,12 +69,17 @@ size_t HeldRows::add_data(Datum value, int length) {
 }
 
 void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key) {
-  const bool is_searchable = key.kind == RowKind::kSearchable;
-  size_t text_start = 0;
-  if (is_searchable) {
-    text_start = add_text(key.text);
-  } else {
-    slices_.push_back({0, kNone});
+  std::optional<size_t> text_start;
+  searchable_.widen(size() + 1);
+  if (key.kind == RowKind::kSearchable) {
+    searchable_.add(size());
+    field_count_ = std::max<size_t>(key.fields.size(), 1);
+    pad_slices();
+    if (key.fields.empty()) {
+      text_start = add_text(key.text);
+    } else {
+      add_fields(key);
+    }
   }
   if (has_blocks_) blocks_.push_back(key.block);
   kinds_.push_back(key.kind);
@@ -74,9 +92,9 @@ void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key)
     if (nulls[i] || column->attbyval) {
       forms[i] = nulls[i] ? Form::kNull : Form::kValue;
       held[i] = values[i];
-    } else if (i == text_column_ && is_searchable) {
+    } else if (i == text_column_ && text_start) {
       forms[i] = Form::kInTexts;
-      held[i] = text_start;
+      held[i] = *text_start;
     } else {
       forms[i] = Form::kInData;
       held[i] = add_data(values[i], column->attlen);
@@ -96,7 +114,10 @@ void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
 
 Side HeldRows::side() const {
   const Bytes blocks(reinterpret_cast<const uint8_t*>(blocks_.items().data()), blocks_.bytes());
-  return {{texts_.items(), slices_.items()}, {.bytes = blocks, .width = sizeof(uint64_t)}};
+  return {{texts_.items(), slices_.items()},
+          {.bytes = blocks, .width = sizeof(uint64_t)},
+          field_count_,
+          {searchable_.bits()}};
 }
 
 }  // namespace pgk::postgres::join

@@ -4,14 +4,14 @@
 #include <array>
 #include <optional>
 
-#include "postgres/join/executor/growing_array.h"
+#include "postgres/join/executor/row_set.h"
 #include "text/side.h"
 
 namespace pgk::postgres::join {
 
 enum class RowKind : uint8_t {
   kSearchable,
-  kLong,      // perhaps past the search's limit, so the SQL function must score it, or refuse to
+  kOdd,       // too long, or of the wrong shape: the SQL function must score it, or refuse to
   kNull,      // its text is NULL
   kExcluded,  // in no pair: a key is NULL, or a condition on its side fails
 };
@@ -23,7 +23,9 @@ constexpr RowKinds bit(RowKind kind) { return 1U << static_cast<unsigned>(kind);
 // What the search needs to know of a row.
 struct SearchKey {
   RowKind kind;
-  Bytes text = {};  // if it is searchable
+  // If it is searchable: the value's own bytes, or else other bytes, and their fields.
+  Bytes text = {};
+  std::span<const Slice> fields = {};
   uint64_t block = 0;
 };
 
@@ -51,8 +53,10 @@ class HeldRows {
   RowKinds kinds() const { return all_kinds_; }
   bool has_blocks() const { return has_blocks_; }
   uint64_t block(size_t row) const { return has_blocks_ ? blocks_[row] : 0; }
-  // Rows that are not searchable are NULL in it.
+  // After the last row is added, for side().
+  void pad_slices();
   Side side() const;
+  size_t field_count() const { return field_count_; }
 
   size_t bytes() const {
     return search_bytes() + values_.bytes() + forms_.bytes() + data_.bytes() + kinds_.bytes();
@@ -65,6 +69,7 @@ class HeldRows {
   enum class Form : uint8_t { kNull, kValue, kInData, kInTexts };
 
   size_t add_text(Bytes text);
+  void add_fields(const SearchKey& key);
   size_t add_data(Datum value, int length);
 
   TupleDesc columns_;
@@ -79,6 +84,8 @@ class HeldRows {
   GrowingArray<uint64_t> blocks_;
   GrowingArray<RowKind> kinds_;
   RowKinds all_kinds_ = 0;
+  RowSet searchable_;
+  uint32_t field_count_ = 1;
 };
 
 }  // namespace pgk::postgres::join

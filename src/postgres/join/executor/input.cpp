@@ -19,11 +19,13 @@ int column_of(Expr* text, int first) {
 
 }  // namespace
 
-Input::Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple)
+Input::Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple,
+             TextReader& reader)
     : side_(side),
       keeps_unmatched_(plan.keeps_unmatched(side)),
       child_(child),
       tuple_(tuple),
+      reader_(reader),
       text_column_(column_of(plan.text(side), tuple.start(side))),
       text_(text_column_ >= 0 ? nullptr : tuple.compile(plan.text(side))),
       filter_(tuple.compile_filter(plan.sides[side].filter)),
@@ -71,15 +73,17 @@ SearchKey Input::key_of(const TupleTableSlot* row) const {
                                                : NullableDatum{row->tts_values[text_column_],
                                                                row->tts_isnull[text_column_]};
   if (value.isnull) return {.kind = RowKind::kNull, .block = *block};
-  const text* const plain = DatumGetTextPP(value.value);
-  const Bytes bytes(reinterpret_cast<const uint8_t*>(VARDATA_ANY(plain)), VARSIZE_ANY_EXHDR(plain));
-  return {bytes.size() > kMaxLength ? RowKind::kLong : RowKind::kSearchable, bytes, *block};
+  SearchKey key = reader_.read(value.value);
+  key.block = *block;
+  return key;
 }
 
 void Input::read_part(const PartLimits& limits, bool can_pair) {
   const auto is_full = [&] {
     const size_t prepared =
-        limits.is_prepared_at_once ? prepared_bytes(rows_.size(), 1, rows_.text_bytes()) : 0;
+        limits.is_prepared_at_once
+            ? prepared_bytes(rows_.size(), rows_.field_count(), rows_.text_bytes())
+            : 0;
     return rows_.size() >= limits.rows || bytes() >= limits.bytes ||
            rows_.search_bytes() >= kMostSearchBytes ||
            rows_.search_bytes() + prepared >= limits.engine_bytes;
@@ -98,6 +102,7 @@ void Input::read_part(const PartLimits& limits, bool can_pair) {
     if (spill_ != nullptr && !reads_spill_) tuplestore_puttupleslot(spill_, row);
     if (is_full()) break;
   }
+  rows_.pad_slices();
 }
 
 void Input::start_spilling() {

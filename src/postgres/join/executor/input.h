@@ -1,8 +1,7 @@
 // Reads one side of the join, a part at a time.
 #pragma once
 
-#include "postgres/join/executor/held_rows.h"
-#include "postgres/join/executor/scan_tuple.h"
+#include "postgres/join/executor/text_reader.h"
 
 namespace pgk::postgres::join {
 
@@ -16,7 +15,8 @@ struct PartLimits {
 
 class Input {
  public:
-  Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple);
+  Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple,
+        TextReader& reader);
 
   const HeldRows& rows() const { return rows_; }
   // In this backend, with what the join adds for each row.
@@ -46,6 +46,7 @@ class Input {
   const bool keeps_unmatched_;
   PlanState* const child_;
   const ScanTuple& tuple_;
+  TextReader& reader_;
   const int text_column_;
   ExprState* const text_;
   ExprState* const filter_;

@@ -12,7 +12,7 @@ constexpr size_t kBatchGrowth = 8;
 bool shows_score(const ScanTuple& tuple) {
   const auto is_score = [&](Node* node) {
     const auto* const column = PGK_AS(Var, node);
-    return column != nullptr && column->varattno == tuple.score_column() + 1;
+    return column != nullptr && column->varattno > tuple.first_score();
   };
   const Plan* const plan = tuple.node()->plan;
   return contains(plan->targetlist, is_score) || contains(plan->qual, is_score);
@@ -22,12 +22,13 @@ bool shows_score(const ScanTuple& tuple) {
 
 Join::Join(CustomScanState& node)
     : plan_(JoinPlan::load(*reinterpret_cast<CustomScan*>(node.ss.ps.plan))),
-      tuple_(node),
+      tuple_(node, plan_),
       children_{Items<PlanState>(node.custom_ps)[kOuter], Items<PlanState>(node.custom_ps)[kInner]},
-      outer_(plan_, kOuter, children_[kOuter], tuple_),
-      inner_(plan_, kInner, children_[kInner], tuple_),
       scoring_(plan_, tuple_),
-      matcher_(plan_, tuple_, outer_, inner_, scoring_, searcher_),
+      reader_(scoring_),
+      outer_(plan_, kOuter, children_[kOuter], tuple_, reader_),
+      inner_(plan_, kInner, children_[kInner], tuple_, reader_),
+      matcher_(plan_, tuple_, outer_, inner_, scoring_, reader_, searcher_),
       ranker_(plan_, tuple_),
       recheck_(tuple_),
       gate_(tuple_.compile_filter(plan_.gate)),
@@ -141,11 +142,11 @@ void Join::begin_batch() {
   if (!is_inner_whole_ && is_first && (outer_.has_more() || plan_.keeps_unmatched(kInner)))
     inner_.start_spilling();
   return_to_first_part();
+  begin_pass();
   const bool compares_further_keys =
       list_length(plan_.sort_keys) > 1 && (plan_.with_ties || !plan_.is_presorted);
   if (plan_.is_ranked() && (compares_further_keys || !is_inner_whole_ || !matcher_.keeps_order()))
     ranker_.begin(range_, ranker_bytes());
-  begin_pass();
 }
 
 void Join::begin_pass() {
@@ -280,7 +281,7 @@ bool Join::can_keep_inner_rows(const Bitmapset* changed) const {
            (parameter != nullptr && parameter->paramkind == PARAM_EXEC &&
             bms_is_member(parameter->paramid, changed));
   };
-  const std::span options = Items<Node>(plan_.arguments).subspan(2);
+  const std::span options = Items<Node>(plan_.arguments_of(0)).subspan(2);
   const auto reads_changed = [&](void* expression) {
     return contains(expression, may_have_changed);
   };
@@ -295,6 +296,7 @@ void Join::rescan(const Bitmapset* changed) {
   outer_.rescan();
   if (!can_keep_inner_rows(changed)) {
     matcher_.forget_inner_rows();
+    reader_.forget_options();
     inner_.rescan();
     has_inner_rows_ = false;
   }

@@ -60,9 +60,10 @@ class Join {
   const JoinPlan plan_;
   ScanTuple tuple_;
   std::array<PlanState*, 2> children_;
+  const Scoring scoring_;
+  TextReader reader_;
   Input outer_;
   Input inner_;
-  const Scoring scoring_;
   Searcher searcher_;
   Matcher matcher_;
   Ranker ranker_;

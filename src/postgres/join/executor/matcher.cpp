@@ -13,26 +13,27 @@ constexpr size_t kFewPairs = 64;
 constexpr size_t kDeeper = 4;
 
 constexpr RowKinds kSearchable = bit(RowKind::kSearchable);
-constexpr RowKinds kLong = bit(RowKind::kLong);
+constexpr RowKinds kOdd = bit(RowKind::kOdd);
 constexpr RowKinds kNull = bit(RowKind::kNull);
-constexpr RowKinds kTexts = kSearchable | kLong;
+constexpr RowKinds kTexts = kSearchable | kOdd;
 constexpr RowKinds kAny = kTexts | kNull;
 
 using Rules = std::array<PairLoop::Rule, 2>;
 constexpr Rules kWithANull{{{kNull, kAny}, {kTexts, kNull}}};
-constexpr Rules kWithALongText{{{kLong, kTexts}, {kSearchable, kLong}}};
+constexpr Rules kWithAnOddText{{{kOdd, kTexts}, {kSearchable, kOdd}}};
 constexpr Rules kAllTexts{{{kTexts, kTexts}}};
-constexpr Rules kAllRows{{{kAny, kAny}}};
 
 }  // namespace
 
 Matcher::Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer,
-                 const Input& inner, const Scoring& scoring, Searcher& searcher)
+                 const Input& inner, const Scoring& scoring, const TextReader& reader,
+                 Searcher& searcher)
     : plan_(plan),
       tuple_(tuple),
       outer_(outer),
       inner_(inner),
       scoring_(scoring),
+      reader_(reader),
       searcher_(searcher),
       pair_filter_(tuple.compile_filter(plan.pair_filter)),
       score_filter_(tuple.compile_filter(plan.score_filter)),
@@ -43,23 +44,30 @@ void Matcher::forget_inner_rows() {
   loop_.forget_inner_rows();
 }
 
-bool Matcher::keeps_order() const {
-  return ((outer_.rows().kinds() | inner_.rows().kinds()) & kLong) == 0;
-}
-
 void Matcher::begin(Quota quota, const RowSet* settled, size_t queries_to_come) {
   const HeldRows& outer = outer_.rows();
   const HeldRows& inner = inner_.rows();
+  loops_over_all_ = !plan_.is_ranked() && size_t{outer.size()} * inner.size() <= kFewPairs &&
+                    device_setting() != kGpu;
+  cutoff_.reset();
+  if (!loops_over_all_ && (outer.kinds() & inner.kinds() & kSearchable) != 0) {
+    const search::Traits traits = reader_.comparison()->measure().traits();
+    cutoff_ = scoring_.least_score(traits);
+    loops_over_all_ = cutoff_ && !scoring_.is_exact_from(*cutoff_);
+    if (loops_over_all_) cutoff_.reset();
+  }
+  // Where two scores have one value, the inner rows' order does not break that tie.
+  const bool may_merge =
+      list_length(plan_.sort_keys) > 1 && cutoff_ && *cutoff_ < scoring_.function().merges_below;
+  quota.with_ties |= may_merge;
+  keeps_order_ = !may_merge && !loops_over_all_ && ((outer.kinds() | inner.kinds()) & kOdd) == 0;
+
   quotas_.reset(quota, outer.size());
+  contenders_.reset(quota);
   for (uint32_t row = 0; settled != nullptr && row < outer.size(); ++row) {
     if (settled->has(row)) quotas_.close(row);
   }
   queries_to_come_ = queries_to_come;
-  is_tiny_ = !plan_.is_ranked() && size_t{outer.size()} * inner.size() <= kFewPairs &&
-             device_setting() != kGpu;
-  // A bad option is an error only if there is something to score.
-  const bool has_texts = (outer.kinds() & kTexts) != 0 && (inner.kinds() & kTexts) != 0;
-  comparison_ = has_texts && !is_tiny_ ? scoring_.comparison() : std::nullopt;
   source_ = Source::kNullsFirst;
   next_rule_ = 0;
   loop_.begin({});
@@ -67,36 +75,29 @@ void Matcher::begin(Quota quota, const RowSet* settled, size_t queries_to_come) 
 
 bool Matcher::begin_next_loop() {
   if (next_rule_ == Rules().size()) return false;
-  if (source_ == Source::kLoop) {
-    if (!is_tiny_ && !comparison_) return false;
-    loop_.begin((is_tiny_ ? kAllTexts : kWithALongText)[next_rule_++]);
-    return true;
-  }
-  if (!plan_.has_null_scores || Items<SortGroupClause>(plan_.sort_clauses)[0]->nulls_first !=
-                                    (source_ == Source::kNullsFirst)) {
+  if (source_ != Source::kLoop &&
+      (!plan_.has_null_scores || plan_.has_nulls_first() != (source_ == Source::kNullsFirst)))
     return false;
-  }
-  loop_.begin((comparison_ ? kWithANull : kAllRows)[next_rule_++]);
+  const Rules& rules = source_ != Source::kLoop ? kWithANull
+                       : loops_over_all_        ? kAllTexts
+                                                : kWithAnOddText;
+  loop_.begin(rules[next_rule_++]);
   return true;
 }
 
 std::optional<Pair> Matcher::next_from_loop() {
+  const auto is_open = [&](uint32_t row) { return is_unordered() || quotas_.is_open(row); };
   for (;;) {
-    if (const auto pair = loop_.next([&](uint32_t row) { return quotas_.is_open(row); }))
-      return pair;
+    if (const std::optional<Pair> pair = loop_.next(is_open)) return pair;
     if (!begin_next_loop()) return std::nullopt;
   }
 }
 
 void Matcher::begin_search() {
   pairs_ = {};
-  batch_ = {.queries = outer_.rows().side(), .k = 0};
+  batch_ = {.queries = outer_.rows().side(), .cutoff = cutoff_.value_or(0), .k = 0};
   tried_ = 0;
-  const std::optional<double> cutoff = comparison_ && (inner_.rows().kinds() & kSearchable) != 0
-                                           ? scoring_.least_score(comparison_->measure().traits())
-                                           : std::nullopt;
-  batch_.cutoff = cutoff.value_or(0);
-  if (!cutoff || !begin_round()) source_ = Source::kNullsLast;
+  if (!cutoff_ || !begin_round()) source_ = Source::kNullsLast;
 }
 
 // Those that are open, and were offered all that the last round asked for.
@@ -127,9 +128,9 @@ bool Matcher::begin_round() {
   tried_ = batch_.first_found ? 0 : batch_.k;
   batch_.first_found = depth == 1 && !plan_.is_ranked();
   batch_.k = depth > inner_.rows().size() ? search::kEvery : depth;
-  batch_.wanted = {wanted_.bits()};
+  batch_.queries.wanted = {wanted_.bits()};
 
-  if (!searcher_.is_open()) searcher_.open(*comparison_, inner_.rows().side());
+  if (!searcher_.is_open()) searcher_.open(*reader_.comparison(), inner_.rows().side());
   searcher_.ask(batch_, queries_to_come_);
   return true;
 }
@@ -151,12 +152,19 @@ std::optional<Pair> Matcher::next_from_search() {
   }
 }
 
+double Matcher::computed_closeness() const {
+  const NullableDatum value = tuple_.get(tuple_.first_score());
+  if (value.isnull) return plan_.has_nulls_first() ? search::kSatisfied : search::kRejected;
+  return scoring_.function().closeness_of(value.value);
+}
+
 std::optional<Match> Matcher::try_pair(const Pair& pair) {
   const bool is_unscored = source_ == Source::kLoop;
-  // The loop's pairs come in no order, so none may displace a better one.
-  const bool is_counted = quotas_.quota().is_limited() && !(is_unscored && plan_.is_ranked());
+  const bool is_counted = quotas_.quota().is_limited() && !is_unordered();
+  const double closeness =
+      quotas_.quota().with_ties ? scoring_.function().closeness(pair.score) : 0;
   tuple_.next_row();
-  if (is_counted && !quotas_.has_room(pair)) return std::nullopt;
+  if (is_counted && !quotas_.has_room(pair.query, closeness)) return std::nullopt;
 
   outer_.show(pair.query);
   inner_.show(pair.target);
@@ -164,12 +172,15 @@ std::optional<Match> Matcher::try_pair(const Pair& pair) {
   if (is_unscored) {
     scoring_.compute();
     searcher_.count_scored_pair();
-    if (!scoring_.reaches_cutoffs()) return std::nullopt;
+    if (!scoring_.reaches_cutoffs() &&
+        !(plan_.has_null_scores && tuple_.get(tuple_.first_score()).isnull))
+      return std::nullopt;
   } else {
     scoring_.show(pair.score);
   }
   if (!tuple_.passes(score_filter_)) return std::nullopt;
-  return Match{pair.query, pair.target, is_counted ? quotas_.take(pair) : 0};
+  if (is_unordered() && !contenders_.admit(pair.query, computed_closeness())) return std::nullopt;
+  return Match{pair.query, pair.target, is_counted ? quotas_.take(pair.query, closeness) : 0};
 }
 
 std::optional<Match> Matcher::next() {

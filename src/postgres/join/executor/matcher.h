@@ -18,16 +18,15 @@ struct Match {
 class Matcher {
  public:
   Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
-          const Scoring& scoring, Searcher& searcher);
+          const Scoring& scoring, const TextReader& reader, Searcher& searcher);
 
   // Before the held inner rows or the options change.
   void forget_inner_rows();
-  // Whether a pass would give each outer row's pairs in the order of their scores, and then of the
-  // inner rows. If not, it may also give more than the quota.
-  bool keeps_order() const;
-
   // `settled`, if given, are outer rows that need no more pairs.
   void begin(Quota quota, const RowSet* settled, size_t queries_to_come);
+  // Whether this pass gives each outer row's pairs in the order of the function's values, and then
+  // of the inner rows. If not, it may also give more than the quota.
+  bool keeps_order() const { return keeps_order_; }
   // Puts the next pair and its score into the scan tuple.
   std::optional<Match> next();
 
@@ -35,12 +34,15 @@ class Matcher {
   // In the order in which they run.
   enum class Source { kNullsFirst, kLoop, kSearch, kNullsLast, kNone };
 
+  // The loop's pairs come in no order, so none may count against a quota.
+  bool is_unordered() const { return source_ == Source::kLoop && plan_.is_ranked(); }
   bool begin_next_loop();
   std::optional<search::Pair> next_from_loop();
   std::optional<search::Pair> next_from_search();
   void begin_search();
   bool begin_round();
   size_t choose_rows();
+  double computed_closeness() const;
   std::optional<Match> try_pair(const search::Pair& pair);
 
   const JoinPlan& plan_;
@@ -48,16 +50,19 @@ class Matcher {
   const Input& outer_;
   const Input& inner_;
   const Scoring& scoring_;
+  const TextReader& reader_;
   Searcher& searcher_;
   ExprState* const pair_filter_;
   ExprState* const score_filter_;
 
   Quotas quotas_;
+  Contenders contenders_;
   PairLoop loop_;
   Source source_ = Source::kNone;
   size_t next_rule_ = 0;
-  bool is_tiny_ = false;
-  std::optional<measures::Comparison> comparison_;
+  bool loops_over_all_ = false;
+  bool keeps_order_ = true;
+  std::optional<double> cutoff_;  // none if there is nothing to search
 
   search::Batch batch_;
   size_t queries_to_come_ = 0;

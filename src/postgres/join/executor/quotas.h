@@ -1,7 +1,8 @@
 // Counts each outer row's pairs, as they come in the order of their scores.
 #pragma once
 
-#include "postgres/join/executor/growing_array.h"
+#include "postgres/support/growing_array.h"
+#include "runtime/heap.h"
 #include "search/batch.h"
 
 namespace pgk::postgres::join {
@@ -26,19 +27,17 @@ class Quotas {
   void close(uint32_t row) { counts_[row].taken = kClosed; }
 
   // Whether a pair would be within the quota. If not, no later one is.
-  bool has_room(const search::Pair& pair) {
-    if (quota_.with_ties && counts_[pair.query].taken >= quota_.pairs &&
-        pair.score != last_scores_[pair.query]) {
-      close(pair.query);
-    }
-    return is_open(pair.query);
+  bool has_room(uint32_t row, double score) {
+    if (quota_.with_ties && counts_[row].taken >= quota_.pairs && score != last_scores_[row])
+      close(row);
+    return is_open(row);
   }
 
   // Returns its rank, from 1.
-  uint32_t take(const search::Pair& pair) {
-    const uint32_t rank = ++counts_[pair.query].taken;
-    if (rank == quota_.pairs && quota_.with_ties) last_scores_[pair.query] = pair.score;
-    if (rank == quota_.pairs && !quota_.with_ties) close(pair.query);
+  uint32_t take(uint32_t row, double score) {
+    const uint32_t rank = ++counts_[row].taken;
+    if (rank == quota_.pairs && quota_.with_ties) last_scores_[row] = score;
+    if (rank == quota_.pairs && !quota_.with_ties) close(row);
     return rank;
   }
 
@@ -55,6 +54,33 @@ class Quotas {
   Quota quota_;
   GrowingArray<Counts> counts_;
   GrowingArray<double> last_scores_;
+};
+
+// For pairs that come row by row, but in no order of their scores: tells those that may be within
+// the quota from those that earlier ones have already beaten.
+class Contenders {
+ public:
+  void reset(Quota quota) {
+    quota_ = quota;
+    row_ = kNone;
+  }
+
+  bool admit(uint32_t row, double score) {
+    if (std::exchange(row_, row) != row) best_.clear();
+    if (best_.size() < quota_.pairs) {
+      best_.push_back(score);
+      std::ranges::push_heap(best_.items(), std::greater());
+      return true;
+    }
+    if (score <= best_[0]) return score == best_[0] && quota_.with_ties;
+    replace_worst(&best_[0], best_.size(), score, std::greater());
+    return true;
+  }
+
+ private:
+  Quota quota_;
+  uint32_t row_ = kNone;
+  GrowingArray<double> best_;
 };
 
 }  // namespace pgk::postgres::join

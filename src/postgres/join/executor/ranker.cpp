@@ -15,8 +15,8 @@ void Ranker::set_up() {
   const int count = list_length(keys_);
   Const* const number = makeNullConst(INT8OID, -1, InvalidOid);
   List* columns = lappend(lcons(number, list_copy(plan_.sort_keys)), number);
-  for (int i = 0; i < tuple_.width(kInner); ++i) {
-    const Form_pg_attribute column = TupleDescAttr(tuple_.description(), tuple_.start(kInner) + i);
+  for (int i = tuple_.start(kInner); i < tuple_.first_output(); ++i) {
+    const Form_pg_attribute column = TupleDescAttr(tuple_.description(), i);
     columns =
         lappend(columns, makeNullConst(column->atttypid, column->atttypmod, column->attcollation));
   }
@@ -75,7 +75,7 @@ void Ranker::add(uint32_t outer_row, size_t inner_position) {
   append({Int64GetDatum(outer_row), false});
   for (ExprState* const key : Items<ExprState>(keys_)) append(tuple_.evaluate(key));
   append({Int64GetDatum(static_cast<int64>(inner_position)), false});
-  for (int i = 0; i < tuple_.width(kInner); ++i) append(tuple_.get(tuple_.start(kInner) + i));
+  for (int i = tuple_.start(kInner); i < tuple_.first_output(); ++i) append(tuple_.get(i));
   tuplesort_puttupleslot(sort_, ExecStoreVirtualTuple(added_));
 }
 
@@ -95,10 +95,9 @@ std::optional<uint32_t> Ranker::next() {
     if (rank_ <= range_.skipped || (rank_ > range_.last && !ties_with_last())) continue;
 
     const int first_column = list_length(keys_) + kOwnKeys;
-    std::copy_n(sorted_->tts_values + first_column, tuple_.width(kInner), tuple_.values(kInner));
-    std::copy_n(sorted_->tts_isnull + first_column, tuple_.width(kInner), tuple_.nulls(kInner));
-    tuple_.set(tuple_.score_column(),
-               {sorted_->tts_values[kFirstKey], sorted_->tts_isnull[kFirstKey]});
+    const int count = tuple_.first_output() - tuple_.start(kInner);
+    std::copy_n(sorted_->tts_values + first_column, count, tuple_.values(kInner));
+    std::copy_n(sorted_->tts_isnull + first_column, count, tuple_.nulls(kInner));
     return row;
   }
   return std::nullopt;

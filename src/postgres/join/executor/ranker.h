@@ -23,7 +23,7 @@ class Ranker {
   // Takes the pair that is in the scan tuple.
   void add(uint32_t outer_row, size_t inner_position);
   void sort() { tuplesort_performsort(sort_); }
-  // Puts the next pair's inner columns and score into the scan tuple, and returns its outer row.
+  // Puts the next pair's inner columns and scores into the scan tuple, and returns its outer row.
   std::optional<uint32_t> next();
   void end();
 
@@ -35,7 +35,7 @@ class Ranker {
   const ScanTuple& tuple_;
   List* const keys_;
 
-  // These hold the outer row, the keys, the inner row's position, and its columns.
+  // These hold the outer row, the keys, the inner row's position, its columns, and the scores.
   TupleTableSlot* added_ = nullptr;
   TupleTableSlot* sorted_ = nullptr;
   TupleTableSlot* last_ = nullptr;

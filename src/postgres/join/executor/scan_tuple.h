@@ -1,4 +1,4 @@
-// The tuple that all of the node's expressions read: outer columns, inner columns, score, outputs.
+// The tuple that all of the node's expressions read: outer columns, inner columns, scores, outputs.
 #pragma once
 
 #include "postgres/join/join_plan.h"
@@ -8,8 +8,11 @@ namespace pgk::postgres::join {
 
 class ScanTuple {
  public:
-  explicit ScanTuple(CustomScanState& node)
-      : node_(&node.ss.ps), context_(node_->ps_ExprContext), slot_(node.ss.ss_ScanTupleSlot) {
+  ScanTuple(CustomScanState& node, const JoinPlan& plan)
+      : node_(&node.ss.ps),
+        context_(node_->ps_ExprContext),
+        slot_(node.ss.ss_ScanTupleSlot),
+        score_count_(list_length(plan.functions)) {
     for (const SideIndex side : {kOuter, kInner}) {
       const Plan* const child = Items<PlanState>(node.custom_ps)[side]->plan;
       starts_[side + 1] = starts_[side] + list_length(child->targetlist);
@@ -28,8 +31,8 @@ class ScanTuple {
 
   int start(SideIndex side) const { return starts_[side]; }
   int width(SideIndex side) const { return starts_[side + 1] - starts_[side]; }
-  int score_column() const { return starts_[2]; }
-  int first_output() const { return score_column() + 1; }
+  int first_score() const { return starts_[2]; }
+  int first_output() const { return first_score() + score_count_; }
 
   Datum* values(SideIndex side) const { return slot_->tts_values + start(side); }
   bool* nulls(SideIndex side) const { return slot_->tts_isnull + start(side); }
@@ -40,10 +43,10 @@ class ScanTuple {
     slot_->tts_values[column] = value.value;
     slot_->tts_isnull[column] = value.isnull;
   }
-  // Makes a side NULL, and the score and the outputs too.
+  // Makes a side NULL, and the scores and the outputs too.
   void blank(SideIndex side) const {
     std::fill_n(nulls(side), width(side), true);
-    std::fill(slot_->tts_isnull + score_column(), slot_->tts_isnull + slot_->tts_nvalid, true);
+    std::fill(slot_->tts_isnull + first_score(), slot_->tts_isnull + slot_->tts_nvalid, true);
   }
 
   ExprState* compile(void* expression) const {
@@ -68,6 +71,7 @@ class ScanTuple {
   PlanState* node_;
   ExprContext* context_;
   TupleTableSlot* slot_;
+  int score_count_;
   std::array<int, 3> starts_{};
 };
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <numeric>
 
-#include "postgres/values/texts.h"
+#include "postgres/support/border.h"
 
 namespace pgk::postgres::join {
 namespace {
@@ -23,26 +23,55 @@ double with_ordinal(int64_t number) {
 
 Scoring::Scoring(const JoinPlan& plan, const ScanTuple& tuple)
     : tuple_(tuple),
-      function_(score_function(plan.function)),
-      call_(tuple.compile(makeFuncExpr(linitial_oid(plan.function_oid), FLOAT8OID, plan.arguments,
-                                       InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL))),
-      options_(tuple.compile_each(list_copy_tail(plan.arguments, 2))),
-      cutoffs_(tuple.compile_filter(plan.cutoffs)) {}
-
-void Scoring::show(double score) const {
-  tuple_.set(tuple_.score_column(), {Float8GetDatum(score), score == search::kRejected});
+      calls_(allocate<Call>(list_length(plan.functions))),
+      cutoffs_(tuple.compile_filter(plan.cutoffs)) {
+  for (int i = 0; i < list_length(plan.functions); ++i) {
+    const ScoreFunction& function = score_function(list_nth_int(plan.functions, i));
+    calls_[i] = {&function,
+                 tuple.compile(makeFuncExpr(list_nth_oid(plan.function_oids, i), function.result,
+                                            plan.arguments_of(i), InvalidOid, InvalidOid,
+                                            COERCE_EXPLICIT_CALL)),
+                 tuple.compile_each(list_copy_tail(plan.arguments_of(i), 2))};
+  }
 }
 
-std::optional<measures::Comparison> Scoring::comparison() const {
-  const int count = 2 + list_length(options_);
-  auto* const call = static_cast<FunctionCallInfo>(MemoryContextAllocZero(
+size_t Scoring::longest_bytes() const {
+  size_t longest = kMaxLength;
+  for (const Call& call : calls_) longest = std::min(longest, call.function->longest_bytes);
+  return longest;
+}
+
+FunctionCallInfo Scoring::evaluate_options() const {
+  const Call& call = calls_[0];
+  const int count = 2 + list_length(call.options);
+  auto* const info = static_cast<FunctionCallInfo>(MemoryContextAllocZero(
       tuple_.context()->ecxt_per_tuple_memory, SizeForFunctionCallInfo(count)));
-  call->nargs = static_cast<int16>(count);
-  for (int i = 2; i < count; ++i) {
-    call->args[i] = tuple_.evaluate(Items<ExprState>(options_)[i - 2]);
-    if (call->args[i].isnull) return std::nullopt;
-  }
-  return measures::Comparison{function_.measure(call), server_encoding()};
+  info->nargs = static_cast<int16>(count);
+  for (int i = 2; i < count; ++i)
+    info->args[i] = tuple_.evaluate(Items<ExprState>(call.options)[i - 2]);
+  return info;
+}
+
+void Scoring::show(double score) const {
+  const bool is_null = score == search::kRejected;
+  int column = tuple_.first_score();
+  for (const Call& call : calls_)
+    tuple_.set(column++, {is_null ? 0 : call.function->value_of(score), is_null});
+}
+
+void Scoring::compute() const {
+  int column = tuple_.first_score();
+  for (const Call& call : calls_) tuple_.set(column++, tuple_.evaluate(call.whole));
+}
+
+bool Scoring::is_exact_from(double least) const {
+  return std::ranges::all_of(calls_, [&](const Call& call) {
+    if (!call.function->has_ceiling) return true;
+    const NullableDatum ceiling = tuple_.evaluate(Items<ExprState>(call.options).back());
+    // A negative one is none.
+    return !ceiling.isnull &&
+           (DatumGetInt32(ceiling.value) < 0 || -least <= DatumGetInt32(ceiling.value));
+  });
 }
 
 // The conditions themselves are tried, so that strict comparisons, reals, NaN and NULL all mean

@@ -9,6 +9,7 @@ namespace pgk::postgres::join {
 struct Candidate {
   JoinPlan plan;
   ScoreCall score;
+  List* score_columns;  // the calls that show it
   RelOptInfo* inner;
   List* equalities;      // those of plan.pair_filter that make blocks
   List* output_columns;  // what the query calls plan.outputs

@@ -5,22 +5,27 @@
 namespace pgk::postgres::join {
 namespace {
 
-// Where the greater value stands in a comparison of floats.
-std::optional<int> greater_position(Oid function) {
-  switch (function) {
-    case F_FLOAT8GE:
-    case F_FLOAT8GT:
-    case F_FLOAT84GE:
-    case F_FLOAT84GT:
-      return 0;
-    case F_FLOAT8LE:
-    case F_FLOAT8LT:
-    case F_FLOAT48LE:
-    case F_FLOAT48LT:
-      return 1;
-    default:
-      return std::nullopt;
+struct Comparison {
+  Oid family;
+  int strategy;
+};
+
+std::optional<Comparison> as_comparison(Oid operation) {
+  constexpr Oid kFloatFamily = 1970;  // float_ops, which has no macro
+  for (const Oid family : {kFloatFamily, Oid{INTEGER_BTREE_FAM_OID}}) {
+    if (const int strategy = get_op_opfamily_strategy(operation, family))
+      return Comparison{family, strategy};
   }
+  return std::nullopt;
+}
+
+void add_score_column(Candidate& candidate, const ScoreCall& call) {
+  if (list_member(candidate.score_columns, call.expression)) return;
+  JoinPlan& plan = candidate.plan;
+  candidate.score_columns = lappend(candidate.score_columns, call.expression);
+  plan.functions = lappend_int(plan.functions, call.number);
+  plan.function_oids = lappend_oid(plan.function_oids, call.oid);
+  plan.arguments = lappend(plan.arguments, call.arguments);
 }
 
 bool add_equality(const Sides& sides, Candidate& candidate, Node* clause) {
@@ -48,17 +53,23 @@ bool add_equality(const Sides& sides, Candidate& candidate, Node* clause) {
 void place(const Sides& sides, Candidate& candidate, Node* clause) {
   JoinPlan& plan = candidate.plan;
   const auto add_to = [&](List*& filter) { filter = lappend(filter, clause); };
-  if (add_cutoff(candidate, clause)) {
+  if (const std::optional<Cutoff> cutoff = add_cutoff(candidate, clause)) {
     plan.has_null_scores = false;
-  } else if (is_fixed(clause)) {
+    if (!cutoff->is_weaker) return;
+  }
+  if (is_fixed(clause)) {
     add_to(plan.sides[kOuter].filter);
   } else if (const std::optional<SideIndex> side = sides.of(clause)) {
     add_to(plan.sides[*side].filter);
   } else if (add_equality(sides, candidate, clause)) {
     add_to(plan.pair_filter);  // blocks are told apart only by a hash
   } else {
-    const auto is_score = [&](Node* node) { return equal(node, candidate.score.expression); };
+    const auto is_score = [&](Node* node) {
+      const std::optional<ScoreCall> call = as_score_call(node);
+      return call && call->is_like(candidate.score);
+    };
     add_to(contains(clause, is_score) ? plan.score_filter : plan.pair_filter);
+    add_score_columns(candidate, clause);
     plan.has_rejections = true;
   }
 }
@@ -69,16 +80,39 @@ bool is_fixed(Node* expression) {
   return !contain_var_clause(expression) && !contain_volatile_functions(expression);
 }
 
+std::optional<bool> is_ascending(Oid comparison) {
+  const std::optional<Comparison> known = as_comparison(comparison);
+  return known ? std::optional(known->strategy < BTEqualStrategyNumber) : std::nullopt;
+}
+
 std::optional<Cutoff> as_cutoff(Node* clause) {
-  auto* const comparison = PGK_AS(OpExpr, clause);
-  if (comparison == nullptr) return std::nullopt;
-  set_opfuncid(comparison);
-  const std::optional<int> position = greater_position(comparison->opfuncid);
-  if (!position) return std::nullopt;
-  const std::optional<ScoreCall> score = as_score_call(Items<Node>(comparison->args)[*position]);
-  if (!score) return std::nullopt;
-  const Cutoff cutoff{comparison, *score, *position};
-  return is_fixed(cutoff.bound()) ? std::optional(cutoff) : std::nullopt;
+  if (const std::optional<ScoreCall> test = as_score_call(clause))
+    return Cutoff{clause, *test, nullptr};
+  const auto* const operation = PGK_AS(OpExpr, clause);
+  if (operation == nullptr || list_length(operation->args) != 2) return std::nullopt;
+  const Items<Node> operands(operation->args);
+  for (const int position : {0, 1}) {
+    const std::optional<ScoreCall> score = as_score_call(operands[position]);
+    const std::optional<Comparison> comparison =
+        score ? as_comparison(operation->opno) : std::nullopt;
+    if (!comparison || !is_fixed(operands[1 - position])) continue;
+
+    Cutoff cutoff{clause, *score, operands[1 - position]};
+    const bool left_is_less = (position == 0) == score->function().is_distance();
+    if (comparison->strategy != BTEqualStrategyNumber)
+      return left_is_less == (comparison->strategy < BTEqualStrategyNumber) ? std::optional(cutoff)
+                                                                            : std::nullopt;
+    OpExpr* const weaker = copy_of(operation);
+    Oid left = InvalidOid;
+    Oid right = InvalidOid;
+    op_input_types(operation->opno, &left, &right);
+    weaker->opno = get_opfamily_member(
+        comparison->family, left, right,
+        left_is_less ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber);
+    weaker->opfuncid = get_opcode(weaker->opno);
+    return Cutoff{as_node(weaker), *score, cutoff.bound, true};
+  }
+  return std::nullopt;
 }
 
 std::optional<SideIndex> Sides::of(Node* expression) const {
@@ -100,24 +134,33 @@ bool Sides::can_search_by(const ScoreCall& score) const {
 }
 
 Candidate make_candidate(const Sides& sides, const ScoreCall& score, List* conditions) {
-  Candidate candidate{.plan = {.function = score.function,
-                               .function_oid = lappend_oid(NIL, score.oid),
-                               .arguments = score.arguments,
-                               .outer_argument = sides.outer_position(score.arguments).value_or(0),
+  Candidate candidate{.plan = {.outer_argument = sides.outer_position(score.arguments).value_or(0),
                                .has_null_scores = true},
                       .score = score};
+  add_score_column(candidate, score);
   for (Node* const clause : Items<Node>(conditions)) place(sides, candidate, clause);
   return candidate;
 }
 
-bool add_cutoff(Candidate& candidate, Node* clause) {
+void add_score_columns(Candidate& candidate, void* expression) {
+  contains(expression, [&](Node* node) {
+    const std::optional<ScoreCall> call = as_score_call(node);
+    if (call && call->is_like(candidate.score) && !call->function().has_ceiling &&
+        call->function().longest_bytes >= candidate.score.function().longest_bytes) {
+      add_score_column(candidate, *call);
+    }
+    return false;
+  });
+}
+
+std::optional<Cutoff> add_cutoff(Candidate& candidate, Node* clause) {
   const std::optional<Cutoff> cutoff = as_cutoff(clause);
-  if (!cutoff || !cutoff->score.is_like(candidate.score)) return false;
-  // Only the same spelling is resolved to the scan tuple's score.
-  OpExpr* const copy = copy_of(cutoff->clause);
-  lfirst(list_nth_cell(copy->args, cutoff->score_position)) = candidate.score.expression;
-  candidate.plan.cutoffs = lappend(candidate.plan.cutoffs, copy);
-  return true;
+  if (!cutoff || !cutoff->score.is_like(candidate.score) ||
+      !is_fixed(as_node(cutoff->score.options())))
+    return std::nullopt;
+  add_score_column(candidate, cutoff->score);
+  candidate.plan.cutoffs = lappend(candidate.plan.cutoffs, cutoff->clause);
+  return cutoff;
 }
 
 }  // namespace pgk::postgres::join

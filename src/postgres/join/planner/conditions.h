@@ -8,13 +8,16 @@ namespace pgk::postgres::join {
 // Has one value for all rows of a run, as a constant or a parameter has.
 bool is_fixed(Node* expression);
 
-// `score >= bound` or `score > bound`, either way round, with a fixed bound.
-struct Cutoff {
-  OpExpr* clause;
-  ScoreCall score;
-  int score_position;
+// Whether an operator orders numbers by their rising values, or by their falling ones.
+std::optional<bool> is_ascending(Oid comparison);
 
-  Node* bound() const { return static_cast<Node*>(list_nth(clause->args, 1 - score_position)); }
+// `score >= bound` or `distance <= bound`, strict or not and either way round, with a fixed bound.
+// Or pg_trgm's `%`, which has none.
+struct Cutoff {
+  Node* clause;
+  ScoreCall score;
+  Node* bound;
+  bool is_weaker = false;  // than the equality that it was made from
 };
 
 std::optional<Cutoff> as_cutoff(Node* clause);
@@ -38,7 +41,11 @@ class Sides {
 // Only for a score that the sides can be searched by.
 Candidate make_candidate(const Sides& sides, const ScoreCall& score, List* conditions);
 
-// Adds the clause to the plan's cutoffs, if it is one on the candidate's score.
-bool add_cutoff(Candidate& candidate, Node* clause);
+// Gives the calls in an expression that show the candidate's score their places in the scan tuple,
+// where that cannot slow the join.
+void add_score_columns(Candidate& candidate, void* expression);
+
+// If the clause is a cutoff on the candidate's score, adds that to the plan and returns it.
+std::optional<Cutoff> add_cutoff(Candidate& candidate, Node* clause);
 
 }  // namespace pgk::postgres::join

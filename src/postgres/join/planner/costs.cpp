@@ -16,8 +16,7 @@ constexpr double kOperatorSeconds = 20e-9;
 // also keeps a search that JIT cannot speed up from setting it off.
 constexpr double kEngineSpeedup = 32;
 
-// For parameters in a generic plan.
-constexpr double kUsualCutoff = 0.9;
+// Where the planner cannot know.
 constexpr double kUsualLimit = 10;
 constexpr int kUsualTextBytes = 20;
 
@@ -25,6 +24,10 @@ constexpr int kUsualTextBytes = 20;
 constexpr double kDoubtfulRows = 1000;
 // With more pairs in the blocks than this for each row, a search beats scoring each of them.
 constexpr double kFewPairsPerRow = 4;
+
+// pg_trgm's indexes read much of themselves for each probe, which their costs do not show. This
+// many probes take about as long as a search, whatever the table's size.
+constexpr double kFewTrigramProbes = 10;
 
 double value_of(PlannerInfo* root, Node* expression, double usual) {
   const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
@@ -34,6 +37,8 @@ double value_of(PlannerInfo* root, Node* expression, double usual) {
       return DatumGetFloat8(constant->constvalue);
     case FLOAT4OID:
       return DatumGetFloat4(constant->constvalue);
+    case INT4OID:
+      return DatumGetInt32(constant->constvalue);
     case INT8OID:
       return static_cast<double>(DatumGetInt64(constant->constvalue));
     default:
@@ -42,12 +47,20 @@ double value_of(PlannerInfo* root, Node* expression, double usual) {
 }
 
 measures::Comparison default_comparison(const ScoreCall& score) {
-  return {score_function(score.function).measure(nullptr)};
+  return {measure_of(score.function().family)};
+}
+
+// For a parameter in a generic plan, and for pg_trgm's threshold.
+double usual_cutoff(Family family) {
+  return family == Family::kEditDistance ? -2 : family == Family::kTrigram ? 0.4 : 0.9;
 }
 
 double least_score(PlannerInfo* root, const Cutoff& cutoff) {
   const search::Traits traits = default_comparison(cutoff.score).measure().traits();
-  const double bound = value_of(root, cutoff.bound(), kUsualCutoff);
+  const ScoreFunction& function = cutoff.score.function();
+  const double usual = function.score_of(usual_cutoff(function.family));
+  const double bound =
+      function.score_of(cutoff.bound == nullptr ? usual : value_of(root, cutoff.bound, usual));
   return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
 }
 
@@ -180,6 +193,10 @@ void remove_rivals(RelOptInfo* join, const Candidate& candidate, double in_block
   const bool blocks_are_large =
       outer_rows * inner_rows * in_block > kFewPairsPerRow * (outer_rows + inner_rows);
 
+  const bool outruns_trigram_indexes =
+      candidate.score.function().library == "pg_trgm" && !candidate.plan.has_rejections &&
+      candidate.equalities == NIL && outer->rows >= kFewTrigramProbes;
+
   const auto is_rival = [&](const Path* path) {
     const JoinPath* const rival = as_join_path(path);
     if (rival == nullptr || path->param_info != nullptr) return false;
@@ -188,7 +205,7 @@ void remove_rivals(RelOptInfo* join, const Candidate& candidate, double in_block
     if (first != outer && first != inner) return false;
     if (path->type != T_NestPath) return blocks_are_large;
     // An index may fetch only a few rows for each outer row; then the costs decide.
-    return second->param_info == nullptr ||
+    return second->param_info == nullptr || outruns_trigram_indexes ||
            (candidate.plan.is_ranked() &&
             second->total_cost >= candidate.inner->rows * cpu_tuple_cost);
   };

@@ -9,13 +9,17 @@
 namespace pgk::postgres::join {
 namespace {
 
-constexpr const char* kNotByScore = "the LATERAL subquery does not begin ORDER BY score DESC";
+constexpr const char* kNotByScore =
+    "the LATERAL subquery does not begin ORDER BY score DESC, or ORDER BY distance";
+
+// None unless its first sort key is a number.
+std::optional<bool> begins_ascending(const Query* query) {
+  if (query->sortClause == NIL) return std::nullopt;
+  return is_ascending(Items<SortGroupClause>(query->sortClause)[0]->sortop);
+}
 
 const char* fault_of(const Query* query) {
-  if (query->sortClause == NIL ||
-      get_opcode(Items<SortGroupClause>(query->sortClause)[0]->sortop) != F_FLOAT8GT) {
-    return kNotByScore;
-  }
+  if (!begins_ascending(query).has_value()) return kNotByScore;
   // Without one, PostgreSQL also moves the outer query's conditions into the subquery.
   if (query->limitCount == nullptr) return "the LATERAL subquery has no LIMIT";
   if (!has_plain_rows(query))
@@ -35,7 +39,8 @@ class Recogniser {
     List* const sort_keys = lift_sort_keys();
     const Sides sides(root_, split_.relids());
     const std::optional<ScoreCall> raw_score = as_score_call(Items<Node>(sort_keys)[0]);
-    if (!raw_score) return kNotByScore;
+    if (!raw_score || begins_ascending(query_) != raw_score->function().is_distance())
+      return kNotByScore;
     if (!sides.can_search_by(*raw_score))
       return "the score does not compare the outer row with the subquery's, under fixed options";
     if (contain_volatile_functions(as_node(query_))) return "the LATERAL subquery is volatile";
@@ -74,6 +79,9 @@ class Recogniser {
     plan.outputs = finish(outputs);
     plan.output_filter = output_filter;
     add_outer_cutoffs(candidate);
+    add_score_columns(candidate, list_of(plan.outputs, plan.sort_keys));
+    if (candidate.score.function().has_ceiling && plan.cutoffs == NIL)
+      return "levenshtein_less_equal has no cutoff";
     return nullptr;
   }
 

@@ -1,6 +1,7 @@
 #include "postgres/join/planner/path.h"
 
 #include "postgres/join/executor/node.h"
+#include "postgres/join/planner/conditions.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
@@ -83,8 +84,9 @@ bool may_stop_early(const PlannerInfo* root) {
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, List* target_list,
                 List* /*conditions*/, List* children) {
   const auto& path = *reinterpret_cast<FuzzyJoinPath*>(custom);
-  const Candidate& candidate = path.candidate;
-  JoinPlan plan = candidate.plan;
+  Candidate candidate = path.candidate;
+  if (!candidate.plan.is_ranked()) add_score_columns(candidate, root->processed_tlist);
+  JoinPlan& plan = candidate.plan;
   for (List* const conditions :
        {plan.gate, plan.sides[kOuter].filter, plan.sides[kInner].filter, plan.pair_filter,
         plan.score_filter, plan.output_filter, candidate.row_filter}) {
@@ -96,7 +98,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   List* columns = NIL;
   for (const Plan* const child : Items<Plan>(children))
     columns = list_concat(columns, get_tlist_exprs(child->targetlist, true));
-  columns = list_concat(lappend(columns, candidate.score.expression), candidate.output_columns);
+  columns = list_concat(list_concat(columns, candidate.score_columns), candidate.output_columns);
   const Spelling spelling(path.target, columns);
 
   auto* const scan = makeNode(CustomScan);

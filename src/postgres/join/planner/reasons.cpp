@@ -23,7 +23,8 @@ bool scores_pairs(PlannerInfo* root, void* expression) {
 const char* fault_of(PlannerInfo* root, Node* clause) {
   if (is_orclause(clause)) return "the score's condition is under OR";
   const std::optional<Cutoff> cutoff = as_cutoff(clause);
-  if (!cutoff) return "the condition is not a score >= a constant or a parameter";
+  if (!cutoff)
+    return "the condition is not a score >=, or a distance <=, a constant or a parameter";
   const ScoreCall& score = cutoff->score;
   if (contain_volatile_functions(clause)) return "an argument is volatile";
   if (!is_fixed(as_node(score.options()))) return "the options differ from row to row";

@@ -1,14 +1,18 @@
-// Seeded inputs for the Jaro-Winkler jobs, with every pair's naive score.
+// Seeded inputs for searches and matrices, with every pair's naive score.
 #pragma once
 
 #include <array>
+#include <cmath>
+#include <map>
 #include <optional>
 #include <random>
 
 #include "devices.h"
-#include "jaro_winkler_reference.h"
+#include "naive_scores.h"
 
 namespace pgk::test {
+
+enum class Scored { kJaroWinkler, kEditDistance, kEditSimilarity, kTrigrams };
 
 struct Recipe {
   const char* name;
@@ -17,9 +21,11 @@ struct Recipe {
   uint32_t alphabet;
   std::vector<size_t> lengths;
   jaro_winkler::Scoring scoring = {};
-  std::vector<double> weights = {};
+  std::vector<record::FieldRule> fields = {};  // for records
   uint32_t blocks = 0;
   bool nulls = true;
+  Scored scored = Scored::kJaroWinkler;
+  double missing = 0;
 };
 
 // Each character takes one byte or three.
@@ -60,8 +66,23 @@ class Sample {
   }
 
   measures::Comparison comparison() const {
-    if (recipe.weights.empty()) return {jaro_winkler::Measure(recipe.scoring), test_encoding()};
-    return {record::Measure(recipe.scoring, recipe.weights), test_encoding()};
+    if (!recipe.fields.empty())
+      return {record::Measure(record::Rules(recipe.fields, recipe.missing, recipe.scoring)),
+              test_encoding()};
+    if (recipe.scored == Scored::kJaroWinkler)
+      return {jaro_winkler::Measure(recipe.scoring), test_encoding()};
+    if (recipe.scored == Scored::kTrigrams) return {trigram::Measure(), test_encoding()};
+    return {edit::Measure({recipe.scored == Scored::kEditSimilarity}), test_encoding()};
+  }
+  bool has_matrix() const {
+    return recipe.fields.empty() && recipe.scored == Scored::kJaroWinkler && recipe.blocks == 0;
+  }
+  // One that is about as strict under this sample's measure as `strictness` is for Jaro-Winkler.
+  double cutoff(double strictness) const {
+    if (recipe.scored == Scored::kEditDistance)
+      return strictness == 0 ? -1000 : std::round(15 * (strictness - 1));
+    return recipe.scored == Scored::kJaroWinkler ? strictness
+                                                 : strictness * strictness * strictness;
   }
   Side queries() const { return side(left_); }
   Side targets() const { return side(right_); }
@@ -69,19 +90,28 @@ class Sample {
     return {queries().texts, targets().texts, test_encoding(), recipe.scoring};
   }
 
-  // Negative for entries that are not compared.
+  // NaN for entries that are not compared.
   double score(const Entry& a, const Entry& b) const {
-    if (!a.block || a.block != b.block) return -1;
-    const auto field = [&](size_t i) {
-      return naive_score(*a.fields[i], *b.fields[i], recipe.scoring.prefix_weight,
-                         recipe.scoring.textbook);
+    if (!a.block || a.block != b.block) return NAN;
+    const auto field = [&](size_t i, Scored scored, double prefix_weight) -> double {
+      if (!a.fields[i] || !b.fields[i]) return NAN;
+      const std::u32string& one = *a.fields[i];
+      const std::u32string& other = *b.fields[i];
+      if (scored == Scored::kEditDistance) return -naive_distance(one, other);
+      if (scored == Scored::kEditSimilarity) return naive_edit_similarity(one, other);
+      if (scored == Scored::kTrigrams)
+        return naive_trigram_similarity(trigrams_.at(one), trigrams_.at(other));
+      return naive_jaro_winkler(one, other, prefix_weight, recipe.scoring.textbook);
     };
-    if (recipe.weights.empty()) return a.fields[0] && b.fields[0] ? field(0) : -1;
+    if (recipe.fields.empty()) return field(0, recipe.scored, recipe.scoring.prefix_weight);
     double sum = 0;
     double total = 0;
-    for (size_t i = 0; i < recipe.weights.size(); ++i) {
-      sum += recipe.weights[i] * (a.fields[i] && b.fields[i] ? field(i) : 0);
-      total += recipe.weights[i];
+    for (size_t i = 0; i < recipe.fields.size(); ++i) {
+      const record::FieldRule& rule = recipe.fields[i];
+      const double found =
+          field(i, scored(i), rule.kind == record::Kind::kJaro ? 0 : recipe.scoring.prefix_weight);
+      sum += rule.weight * (std::isnan(found) ? recipe.missing : found < rule.floor ? 0 : found);
+      total += rule.weight;
     }
     return sum / total;
   }
@@ -106,7 +136,22 @@ class Sample {
 
   Side side(const Columns& columns) const {
     return {columns.texts.column(), columns.blocks.column(),
-            static_cast<uint32_t>(std::max<size_t>(recipe.weights.size(), 1))};
+            static_cast<uint32_t>(std::max<size_t>(recipe.fields.size(), 1))};
+  }
+
+  Scored scored(size_t field) const {
+    if (recipe.fields.empty()) return recipe.scored;
+    const record::Kind kind = recipe.fields[field].kind;
+    if (kind == record::Kind::kTrigram) return Scored::kTrigrams;
+    return kind == record::Kind::kEdit ? Scored::kEditSimilarity : Scored::kJaroWinkler;
+  }
+
+  std::u32string as_given(const std::u32string& text, size_t field) {
+    if (scored(field) != Scored::kTrigrams) return text;
+    trigrams_[text] = trigrams_of(text);
+    std::u32string words;
+    for (const std::u32string& word : words_of(text)) words += word + U' ';
+    return words;
   }
 
   size_t below(size_t end) { return random_() % end; }
@@ -134,7 +179,7 @@ class Sample {
       if (below(40) == 0) entry.block.reset();
       entry.block ? columns.blocks.add(std::to_string(*entry.block)) : columns.blocks.add_null();
     }
-    for (size_t field = 0; field < std::max<size_t>(recipe.weights.size(), 1); ++field) {
+    for (size_t field = 0; field < std::max<size_t>(recipe.fields.size(), 1); ++field) {
       Text& text = entry.fields.emplace_back();
       if (parent != nullptr && parent->fields[field]) {
         text = mistype(*parent->fields[field]);
@@ -142,7 +187,7 @@ class Sample {
         text.emplace(recipe.lengths[below(recipe.lengths.size())], 0);
         std::ranges::generate(*text, [&] { return character(); });
       }
-      text ? columns.texts.add(to_bytes(*text)) : columns.texts.add_null();
+      text ? columns.texts.add(to_bytes(as_given(*text, field))) : columns.texts.add_null();
     }
     entries.push_back(std::move(entry));
   }
@@ -150,6 +195,7 @@ class Sample {
   std::mt19937 random_{1};
   Columns left_;
   Columns right_;
+  std::map<std::u32string, std::set<std::u32string>> trigrams_;
   std::vector<double> scores_;
 };
 

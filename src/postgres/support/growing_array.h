@@ -3,7 +3,7 @@
 
 #include "postgres/support/border.h"
 
-namespace pgk::postgres::join {
+namespace pgk::postgres {
 
 template <class T>
 class GrowingArray {
@@ -21,6 +21,8 @@ class GrowingArray {
     return data_ + std::exchange(size_, size_ + count);
   }
   void push_back(T item) { *extend(1) = item; }
+  void append(std::span<const T> items) { std::ranges::copy(items, extend(items.size())); }
+  void shorten(size_t size) { size_ = size; }
   void clear() { size_ = 0; }
   void assign(size_t count, T item) {
     clear();
@@ -42,19 +44,4 @@ class GrowingArray {
   size_t capacity_ = 0;
 };
 
-// A set of row numbers, in the layout of a Presence.
-class RowSet {
- public:
-  void reset(size_t rows) { bits_.assign(ceil_div(rows, 8), 0); }
-  void widen(size_t rows) {
-    while (8 * bits_.size() < rows) bits_.push_back(0);
-  }
-  void add(size_t row) { bits_[row / 8] |= 1U << row % 8; }
-  bool has(size_t row) const { return (bits_[row / 8] >> row % 8 & 1) != 0; }
-  std::span<const uint8_t> bits() const { return bits_.items(); }
-
- private:
-  GrowingArray<uint8_t> bits_;
-};
-
-}  // namespace pgk::postgres::join
+}  // namespace pgk::postgres

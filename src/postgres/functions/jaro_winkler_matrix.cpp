@@ -1,20 +1,9 @@
-// The Jaro-Winkler functions that return scores: of one pair, and of all pairs.
-#include "measures/jaro_winkler/scalar.h"
+// The Jaro-Winkler scores of all pairs.
 #include "postgres/engine/call.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {
 namespace {
-
-Datum score_pair(FunctionCallInfo fcinfo, jaro_winkler::Scoring scoring) {
-  const Bytes a = read_text(fcinfo, 0, "a");
-  const Bytes b = read_text(fcinfo, 1, "b");
-  const Encoding encoding = server_encoding();
-  return Float8GetDatum(call_cpp([&] {
-    static jaro_winkler::ScalarScorer scorer;
-    return scorer.score(scoring, encoding, a, b);
-  }));
-}
 
 // An array stores only the cells that are not NULL, which are the matrix of such texts.
 size_t count_texts(const Column& texts) {
@@ -32,12 +21,6 @@ void flag_cells(const NewArray& matrix, const Array& a, const Array& b) {
 }
 
 }  // namespace
-
-PGK_SQL_FUNCTION(pg_kernels_jaro_winkler) { return score_pair(fcinfo, read_scoring(fcinfo)); }
-
-PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_similarity) { return score_pair(fcinfo, {}); }
-
-PGK_SQL_FUNCTION(pg_kernels_jaro_similarity) { return score_pair(fcinfo, {.prefix_weight = 0}); }
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_matrix) {
   const jaro_winkler::Scoring scoring = read_scoring(fcinfo);

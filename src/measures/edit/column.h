@@ -1,0 +1,60 @@
+// The table of distances between prefixes, a column at a time, for both devices: Myers'
+// bit-parallel method, in Hyyrö's form.
+//
+// Rows are the symbols of one text, the pattern, and columns those of the other. Neighbouring cells
+// differ by -1, 0 or 1, so two bits a row describe a column.
+#pragma once
+
+#include "text/positions.h"
+
+namespace pgk::edit {
+
+// By how much a cell exceeds the one to its left. In the table's top row that is 1.
+template <class Word>
+struct Carry {
+  Word rises = 1;
+  Word falls = 0;
+};
+
+// As many rows of a column as a word has bits: where a cell is more, or less, than the one above.
+template <class Word>
+struct Column {
+  Word rises = ~Word{0};
+  Word falls = 0;
+
+  // Becomes the next column, whose symbol is at the rows `same`. Takes the carry of the row above
+  // these, and gives that of their last.
+  PGK_HOST_DEVICE Carry<Word> advance(Word same, Carry<Word> above) {
+    constexpr int kLast = 8 * sizeof(Word) - 1;
+    const Word start = same | above.falls;
+    const Word as_diagonal = (((start & rises) + rises) ^ rises) | start | falls;
+    const Word more = falls | ~(as_diagonal | rises);
+    const Word less = as_diagonal & rises;
+    const Word more_above = more << 1 | above.rises;
+    rises = less << 1 | above.falls | ~(as_diagonal | more_above);
+    falls = more_above & as_diagonal;
+    return {more >> kLast, less >> kLast};
+  }
+
+  // By how much the last of these rows exceeds the row above the first.
+  PGK_HOST_DEVICE int climb(Word rows) const {
+    return count_ones(rises & rows) - count_ones(falls & rows);
+  }
+};
+
+// positions_of(symbol) gives the Positions of a symbol in a pattern of that length.
+template <class Word, int Words, class PositionsOf>
+PGK_HOST_DEVICE int distance_by_columns(int length, Symbols text, const PositionsOf& positions_of) {
+  Column<Word> column[Words];
+  for (const Symbol symbol : text) {
+    const Positions<Word, Words> same = positions_of(symbol);
+    Carry<Word> carry;
+    for (int i = 0; i < Words; ++i) carry = column[i].advance(same.words[i], carry);
+  }
+  const auto rows = Positions<Word, Words>::below(length);
+  int distance = static_cast<int>(text.size());
+  for (int i = 0; i < Words; ++i) distance += column[i].climb(rows.words[i]);
+  return distance;
+}
+
+}  // namespace pgk::edit

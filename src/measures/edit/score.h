@@ -1,0 +1,52 @@
+// The score of an edit distance, and its bound.
+//
+// Let two texts have la and lb symbols, of which at most m can be paired off. Every other symbol of
+// the longer one takes an edit, so the distance is at least max(la, lb) - m. A pair that may take D
+// edits therefore needs m >= max(la, lb) - D. For a similarity D grows with that length, but no
+// faster, so among targets of at least some length, the shortest need the fewest pairs.
+#pragma once
+
+#include "search/batch.h"
+#include "search/tiles.h"
+
+namespace pgk::edit {
+
+struct Scoring {
+  bool is_similarity = false;  // otherwise the score is the distance's negative
+
+  void serialize(auto&& visit) { visit(is_similarity); }
+
+  // `longer` is the length of the longer text.
+  PGK_HOST_DEVICE double score(int distance, int longer) const {
+    return is_similarity ? 1 - static_cast<double>(distance) / std::max(longer, 1) : -distance;
+  }
+
+  // No pair with more edits reaches the cutoff. The slack is far more than rounding can lose.
+  PGK_HOST_DEVICE int most_edits(double cutoff, int longer) const {
+    constexpr float kSlack = 2e-6F;
+    const float by_share = (static_cast<float>(1 - cutoff) + kSlack) * static_cast<float>(longer);
+    return static_cast<int>(is_similarity ? by_share : static_cast<float>(-cutoff));
+  }
+
+  // How many of a query's symbols may lack a partner in a tile; negative if no target can do.
+  PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, double cutoff) const {
+    const int longer = std::max(length, tile.shortest);
+    const int needed = longer - most_edits(cutoff, longer);
+    return needed > tile.longest ? -1 : length - std::max(needed, 0);
+  }
+};
+
+// The score of a pair, or kRejected if it is surely below `cutoff`. distance(most) gives their
+// distance, or anything greater than `most` if that is.
+template <class Distance>
+PGK_HOST_DEVICE double score_texts(Scoring scoring, Symbols a, Symbols b, double cutoff,
+                                   const Distance& distance) {
+  const int longer = static_cast<int>(std::max(a.size(), b.size()));
+  const int shorter = static_cast<int>(std::min(a.size(), b.size()));
+  const int most = scoring.most_edits(cutoff, longer);
+  if (longer - shorter > most) return search::kRejected;
+  const int edits = distance(most);
+  return edits > most ? search::kRejected : scoring.score(edits, longer);
+}
+
+}  // namespace pgk::edit

@@ -1,0 +1,104 @@
+// The bound on a record's score. It counts what each field takes away from 1.
+//
+// A record reaches a cutoff only if its fields' gaps (what each lacks of 1), times their shares of
+// the weights, add up to no more than 1 - cutoff, its allowance.
+//
+// Sketches bound the m symbols that two fields of lengths la and lb can pair off. Of the symbols
+// that have a bit of their own, each bit that the other text lacks is one unpaired, so m is at most
+// the shared bits plus either text's unseen symbols. Then:
+// - Jaro's gap is at least (2 - m/la - m/lb) / 3, and a prefix bonus leaves at least 1 - 4
+//   prefix_weight of that; see measures/jaro_winkler/bound.h. There is no bonus if the first
+//   characters differ.
+// - The gap of an edit similarity is at least 1 - m / max(la, lb). So is that of trigrams, since
+// the
+//   two texts together have no fewer than the longer.
+// - A gap that is surely wider than the floor allows is a whole one.
+// - A NULL field loses no more than `missing` says.
+//
+// The filter adds these losses up in integers, in units of 1 / (3 Sketch::kOne FieldBound::kWhole).
+// Inverse lengths round up and shares round down, so a loss is never overstated.
+#pragma once
+
+#include "measures/record/score.h"
+
+namespace pgk::record {
+
+// A short signature of one field, with what else the bound needs. All zeros for NULL.
+struct alignas(16) Sketch {
+  static constexpr int kBits = 64;
+  static constexpr int kOne = 1 << 16;
+
+  uint32_t low;
+  uint32_t high;
+  int32_t inverse_length;  // kOne / length, rounded up
+  uint16_t unseen;         // symbols that have no bit of their own
+  uint16_t initial;        // equal if the first symbols are
+
+  PGK_HOST_DEVICE bool is_null() const { return inverse_length == 0; }
+};
+
+struct alignas(16) FieldBound {
+  // The share of a field that has all the weight.
+  static constexpr int kWhole = 1 << 12;
+  static constexpr int32_t kNever = INT32_MAX;
+
+  FieldBound() = default;
+  FieldBound(const Rules& rules, const FieldRule& field) {
+    const double exact_share = field.weight / rules.total_weight * kWhole;
+    const double left_by_bonus =
+        1 - jaro_winkler::kMaxPrefix * rules.scoring_of(field.kind).prefix_weight;
+    is_jaro = field.kind == Kind::kJaroWinkler || field.kind == Kind::kJaro;
+    share = static_cast<int32_t>(exact_share);
+    share_if_bonus = static_cast<int32_t>(exact_share * left_by_bonus);
+    if (field.floor > 0)
+      most_kept = static_cast<int32_t>(3 * Sketch::kOne * exact_share * (1 - field.floor)) + 2;
+    if (rules.missing > 0) most_if_null = static_cast<int32_t>(whole_loss() * (1 - rules.missing));
+  }
+
+  PGK_HOST_DEVICE int32_t whole_loss() const { return 3 * Sketch::kOne * share; }
+  PGK_HOST_DEVICE bool has_exceptions() const {
+    return most_kept != kNever || most_if_null != kNever;
+  }
+
+  bool is_jaro = true;
+  int32_t share = 0;
+  int32_t share_if_bonus = 0;
+  int32_t most_kept = kNever;  // a greater loss means a score below the floor
+  int32_t most_if_null = kNever;
+};
+
+PGK_HOST_DEVICE int32_t allowance(const Rules& rules, double cutoff) {
+  return static_cast<int32_t>(std::min(1 - cutoff + rules.slack(), 1.0) *
+                              (3.0 * Sketch::kOne * FieldBound::kWhole)) +
+         1;
+}
+
+template <bool IsJaro, bool HasExceptions>
+PGK_HOST_DEVICE int32_t least_loss(const Sketch& a, const Sketch& b, const FieldBound& field) {
+  const int paired =
+      count_ones(a.low & b.low) + count_ones(a.high & b.high) + std::min<int>(a.unseen, b.unseen);
+  int32_t loss = 0;
+  if constexpr (IsJaro) {
+    loss = (2 * Sketch::kOne - paired * (a.inverse_length + b.inverse_length)) *
+           (a.initial == b.initial ? field.share_if_bonus : field.share);
+  } else {
+    loss =
+        (Sketch::kOne - paired * std::min(a.inverse_length, b.inverse_length)) * (3 * field.share);
+  }
+  if constexpr (HasExceptions) {
+    if (loss > field.most_kept) loss = field.whole_loss();
+    if (a.is_null() || b.is_null()) loss = std::min(loss, field.most_if_null);
+  }
+  return loss;
+}
+
+// Calls use(is_jaro, has_exceptions) with the field's as constants.
+template <class Use>
+PGK_HOST_DEVICE void with_form_of(const FieldBound& field, const Use& use) {
+  const auto with_exceptions = [&](auto is_jaro) {
+    field.has_exceptions() ? use(is_jaro, std::true_type()) : use(is_jaro, std::false_type());
+  };
+  field.is_jaro ? with_exceptions(std::true_type()) : with_exceptions(std::false_type());
+}
+
+}  // namespace pgk::record

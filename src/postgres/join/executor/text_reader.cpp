@@ -1,0 +1,67 @@
+#include "postgres/join/executor/text_reader.h"
+
+#include "postgres/values/records.h"
+#include "postgres/values/texts.h"
+#include "postgres/values/words.h"
+
+namespace pgk::postgres::join {
+
+void TextReader::read_options(Datum first_value) {
+  const Family family = scoring_.function().family;
+  FunctionCallInfo options = scoring_.evaluate_options();
+  size_t field_count = 1;
+  if (family == Family::kRecord) {
+    field_count = field_count_of_options(options).value_or(Record(first_value).field_count());
+    if (field_count == 0) return;  // no record is like it, but the next may be
+  }
+  has_read_ = true;
+  const std::span<const NullableDatum> given(options->args, options->nargs);
+  if (family != Family::kRecord && std::ranges::any_of(given, &NullableDatum::isnull)) return;
+
+  measures::Comparison& comparison =
+      comparison_.emplace(measure_of(family, options, field_count), server_encoding());
+  if (auto* const record = std::get_if<record::Measure>(&comparison.choice)) {
+    rules_.clear();
+    rules_.append(record->rules.fields);
+    record->rules.fields = rules_.items();
+  }
+  is_in_words_.clear();
+  for (size_t field = 0; field < field_count; ++field)
+    is_in_words_.push_back(comparison.measure().speller(field) == trigram::spell);
+}
+
+// False if the search cannot take it.
+bool TextReader::add_field(std::optional<Bytes> text, size_t field) {
+  const size_t start = bytes_.size();
+  if (text && text->size() > longest_bytes_) return false;
+  if (text && is_in_words_[field]) {
+    append_words(*text, bytes_);
+  } else if (text) {
+    bytes_.append(*text);
+  }
+  fields_.push_back(Slice(start, text ? bytes_.size() - start : kNone));
+  return bytes_.size() - start <= std::min<size_t>(longest_bytes_ + 1, kMaxLength);
+}
+
+SearchKey TextReader::read(Datum value) {
+  if (!has_read_) read_options(value);
+  if (!comparison_) return {RowKind::kOdd};
+  bytes_.clear();
+  fields_.clear();
+  if (scoring_.function().family == Family::kRecord) {
+    Record record(value);
+    if (record.dimensions() != 1 || record.field_count() != is_in_words_.size())
+      return {RowKind::kOdd};
+    for (size_t field = 0; field < is_in_words_.size(); ++field) {
+      if (!add_field(record.next_field(), field)) return {RowKind::kOdd};
+    }
+    return {RowKind::kSearchable, bytes_.items(), fields_.items()};
+  }
+  const Bytes bytes = bytes_of(DatumGetTextPP(value));
+  if (!is_in_words_[0])
+    return {bytes.size() > longest_bytes_ ? RowKind::kOdd : RowKind::kSearchable, bytes};
+  return {add_field(bytes, 0) ? RowKind::kSearchable : RowKind::kOdd, bytes_.items(),
+          fields_.items()};
+}
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,39 @@
+// Turns a row's argument of the score function into what the search's measure takes.
+#pragma once
+
+#include "postgres/join/executor/held_rows.h"
+#include "postgres/join/executor/scoring.h"
+
+namespace pgk::postgres::join {
+
+class TextReader {
+ public:
+  explicit TextReader(const Scoring& scoring)
+      : scoring_(scoring), longest_bytes_(scoring.longest_bytes()) {}
+
+  // The key lasts until the next call. The first call checks the options, so that a bad one is an
+  // error only if there is something to score.
+  SearchKey read(Datum value);
+
+  // None before the first text, or if an option is NULL and so all scores are.
+  const std::optional<measures::Comparison>& comparison() const { return comparison_; }
+  void forget_options() {
+    has_read_ = false;
+    comparison_.reset();
+  }
+
+ private:
+  void read_options(Datum first_value);
+  bool add_field(std::optional<Bytes> text, size_t field);
+
+  const Scoring& scoring_;
+  const size_t longest_bytes_;
+  bool has_read_ = false;
+  std::optional<measures::Comparison> comparison_;
+  GrowingArray<record::FieldRule> rules_;  // which a record's comparison points to
+  GrowingArray<bool> is_in_words_;         // for each field
+  GrowingArray<uint8_t> bytes_;
+  GrowingArray<Slice> fields_;
+};
+
+}  // namespace pgk::postgres::join

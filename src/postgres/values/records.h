@@ -1,0 +1,36 @@
+// A record, which is a text[] with an element for each field, and the options that score it.
+#pragma once
+
+#include <optional>
+
+#include "measures/record/score.h"
+#include "postgres/values/arrays.h"
+
+namespace pgk::postgres {
+
+class Record {
+ public:
+  explicit Record(Datum array);
+
+  int dimensions() const { return ARR_NDIM(array_); }
+  // Of the first dimension.
+  size_t field_count() const { return dimensions() == 0 ? 0 : ARR_DIMS(array_)[0]; }
+  // None for NULL.
+  std::optional<Bytes> next_field();
+
+ private:
+  ArrayType* array_;
+  const char* next_value_;
+  size_t next_field_ = 0;
+};
+
+// Fails unless they are positive, with a finite sum. Any that are given must be `field_count`.
+std::span<record::FieldRule> weighted_fields(const Array& weights, size_t field_count,
+                                             const char* texts_name);
+
+// From the options of a call of record_similarity. They must be for `field_count` fields.
+record::Rules read_rules(FunctionCallInfo call, size_t field_count);
+// The number of fields that those options are for, if any says.
+std::optional<size_t> field_count_of_options(FunctionCallInfo call);
+
+}  // namespace pgk::postgres

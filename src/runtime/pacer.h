@@ -1,0 +1,29 @@
+// Checks for a cancel as work gets done, where one pair of long texts can take longer than that
+// may.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <utility>
+
+namespace pgk {
+
+class Pacer {
+ public:
+  explicit Pacer(std::function<void()> check) : check_(std::move(check)) {}
+
+  // A step takes a few nanoseconds.
+  void spend(size_t steps) {
+    if ((steps_ += steps) < kStepsPerCheck) return;
+    steps_ = 0;
+    check_();
+  }
+
+ private:
+  static constexpr size_t kStepsPerCheck = 1 << 20;
+
+  std::function<void()> check_;
+  size_t steps_ = 0;
+};
+
+}  // namespace pgk
