@@ -73,7 +73,8 @@ def unmatched(cutoff: float) -> str:
 EDITS = "edit_distance(l.text, r.text)"
 TRIGRAMS = "trigram_similarity(l.text, r.text)"
 THREE_MEASURES = """record_similarity(ARRAY[l.given, l.surname, l.street],
-                                      ARRAY[r.given, r.surname, r.street], '{jaro_winkler,edit,trigram}')"""
+                                      ARRAY[r.given, r.surname, r.street],
+                                      '{jaro_winkler,edit,trigram}')"""
 
 
 def nearest(score: str, cutoff: str = "", order: str = "DESC NULLS LAST") -> str:

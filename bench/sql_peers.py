@@ -82,7 +82,8 @@ def left_rows(data: Data) -> int:
 
 def trigram_index(method: str, sql: str, setup: str = "") -> Peer:
     """`sql` is a LATERAL query over l and r."""
-    setup += f"""; CREATE EXTENSION pg_trgm; CREATE INDEX ON r USING {method} (text {method}_trgm_ops);
+    setup += f"""; CREATE EXTENSION pg_trgm;
+                 CREATE INDEX ON r USING {method} (text {method}_trgm_ops);
                  SET pg_kernels.enable_join = off; SET enable_seqscan = off; SET jit = off"""
     some = f"WITH l AS (SELECT * FROM l LIMIT {{n}}) {sql}"
     return Peer(

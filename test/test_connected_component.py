@@ -33,7 +33,8 @@ def least_ids(edges):
 def test_least_id_of_each_component(db, cast, rows):
     convert = str if cast == "text" else int
     found = db.execute(
-        f"""SELECT connected_component(a::{cast}, b::{cast}) OVER (PARTITION BY part ORDER BY i DESC)
+        f"""SELECT connected_component(a::{cast}, b::{cast})
+                   OVER (PARTITION BY part ORDER BY i DESC)
             FROM unnest(%s::int[], %s::int[], %s::int[]) WITH ORDINALITY AS e (part, a, b, i)
             ORDER BY part, i""",
         [[row[column] for row in rows] for column in range(3)],
@@ -52,20 +53,24 @@ def test_long_chains_in_a_partition_that_spills(db, order, id_of):
     edges = f"""SELECT {id_of.format("i")} AS a, {id_of.format("i + 2")} AS b
                 FROM generate_series(1, 60000) AS i ORDER BY {order}"""
     query = f"""SELECT component::int, count(*)
-                FROM (SELECT connected_component(a, b) OVER () AS component FROM ({edges}) AS e) AS c
+                FROM (SELECT connected_component(a, b) OVER () AS component
+                      FROM ({edges}) AS e) AS c
                 GROUP BY 1 ORDER BY 1"""
     assert db.execute(query).fetchall() == [(1, 30000), (2, 30000)]
 
 
 def test_frame_does_not_matter(db):
     query = """SELECT array_agg(c) FROM (
-                   SELECT connected_component(a, b) OVER (ORDER BY a ROWS CURRENT ROW) AS c, lag(a) OVER w
-                   FROM (VALUES (5, 6), (6, 7), (7, 1), (8, 8)) AS e (a, b) WINDOW w AS (ORDER BY a)) AS s"""
+                   SELECT connected_component(a, b) OVER (ORDER BY a ROWS CURRENT ROW) AS c,
+                          lag(a) OVER w
+                   FROM (VALUES (5, 6), (6, 7), (7, 1), (8, 8)) AS e (a, b)
+                   WINDOW w AS (ORDER BY a)) AS s"""
     assert scalar(db, query) == [1, 1, 1, 8]
 
 
 def test_ids_are_compared_by_their_type_and_collation(db):
-    query = "SELECT array_agg(c)::text FROM (SELECT connected_component(a, b) OVER () AS c FROM {}) AS s"
+    query = """SELECT array_agg(c)::text
+               FROM (SELECT connected_component(a, b) OVER () AS c FROM {}) AS s"""
     assert scalar(db, query.format("(VALUES (2.0, 1.50), (3, 2.000)) AS e (a, b)")) == "{1.50,1.50}"
     edge = """(VALUES ('a' COLLATE "{}", 'B')) AS e (a, b)"""
     assert scalar(db, query.format(edge.format("C"))) == "{B}"

@@ -87,7 +87,8 @@ def test_same_as_the_other_extensions(server, name):
         assert db.execute(wrong).fetchall() == []
 
         step = scalar(db, "SELECT count(*) / 200 FROM t")
-        sides = f"(SELECT * FROM t WHERE id % {step} < 2) AS a, (SELECT * FROM t WHERE id % {step} = 2) AS b"
+        sides = f"""(SELECT * FROM t WHERE id % {step} < 2) AS a,
+                    (SELECT * FROM t WHERE id % {step} = 2) AS b"""
         check(db, f"SELECT a.id, b.id, a.x <-> b.x FROM {sides} WHERE similarity(a.x, b.x) > 0.1")
         check(
             db,
@@ -99,7 +100,8 @@ def test_trigrams_that_pg_trgm_cannot_tell_apart(server):
     with server.connect() as db, db.transaction(force_rollback=True):
         db.execute("CREATE EXTENSION pg_trgm")
         colliding = """SELECT min(word), max(word)
-                       FROM generate_series(19968, 40000) AS code, generate_series(1072, 1075) AS last,
+                       FROM generate_series(19968, 40000) AS code,
+                            generate_series(1072, 1075) AS last,
                             concat(chr(code), chr(last)) AS word, unnest(show_trgm(word)) AS trigram
                        GROUP BY trigram
                        HAVING min(code) < max(code) AND count(*) = 2 AND min(last) < max(last)"""

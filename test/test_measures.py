@@ -115,7 +115,9 @@ def test_record_has_the_bits_of_the_array_functions(db):
     texts = NAMES.texts(90, nulls=0.1)
     records = [texts[i : i + 3] for i in range(0, 90, 3)]
     query = "SELECT record_similarity(%s::text[], %s::text[], weights => '{1,2.5,0.3}')"
-    for left, right, score in calls.join(db, records, records, min_score=0, weights=[1.0, 2.5, 0.3]):
+    for left, right, score in calls.join(
+        db, records, records, min_score=0, weights=[1.0, 2.5, 0.3]
+    ):
         assert scalar(db, query, records[int(left) - 1], records[int(right) - 1]) == score
 
 

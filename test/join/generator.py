@@ -31,7 +31,8 @@ FAMILIES = [
     ],
     [
         (
-            "record_similarity(ARRAY[{0}, {0}, reverse({0})]::text[], ARRAY[{1}, {1}, reverse({1})]::text[],"
+            "record_similarity(ARRAY[{0}, {0}, reverse({0})]::text[],"
+            " ARRAY[{1}, {1}, reverse({1})]::text[],"
             " '{{trigram,exact,edit}}', floors => '{{0,0,0.5}}', missing => 0.5)",
             SHARES,
         )

@@ -93,7 +93,8 @@ def test_threshold_is_read_at_each_run_in_all_its_digits(db):
 
 def test_node_is_chosen_over_trigram_indexes_unless_for_a_few_rows(db):
     db.execute(
-        """CREATE TEMP TABLE b AS SELECT i AS id, md5(i::text) AS x FROM generate_series(1, 20000) AS i;
+        """CREATE TEMP TABLE b AS
+           SELECT i AS id, md5(i::text) AS x FROM generate_series(1, 20000) AS i;
            CREATE INDEX ON b USING gist (x gist_trgm_ops); ANALYZE b"""
     )
     nearest = "SELECT * FROM a, LATERAL (SELECT id FROM b ORDER BY a.x <-> b.x LIMIT 1) AS m"
@@ -109,7 +110,8 @@ def long_rows(db):
             f"""CREATE TEMP TABLE {table} AS TABLE joins.{table} LIMIT 30;
                 INSERT INTO {table}
                 SELECT -i, string_agg(md5(n::text), ' '), 50
-                FROM generate_series(1, 3) AS i, generate_series(i, 200 + ascii('{table}')) AS n GROUP BY i"""
+                FROM generate_series(1, 3) AS i, generate_series(i, 200 + ascii('{table}')) AS n
+                GROUP BY i"""
         )
 
 
@@ -150,7 +152,8 @@ def test_duplicates_as_components(db):
     query = """SELECT DISTINCT a.id, connected_component(a.id, b.id) OVER ()
                FROM a LEFT JOIN a AS b ON a.id < b.id AND jaro_winkler(a.x, b.x) >= 0.97"""
     by_arrays = """SELECT c.id, cluster_id
-                   FROM (SELECT array_agg(id ORDER BY id), array_agg(x ORDER BY id) FROM a) AS s (ids, xs),
+                   FROM (SELECT array_agg(id ORDER BY id), array_agg(x ORDER BY id) FROM a)
+                        AS s (ids, xs),
                         jaro_winkler_clusters(ids, xs, 0.97) AS c"""
     assert fuzzy_joins(db, query)
     assert sorted(db.execute(query)) == sorted(db.execute(by_arrays))

@@ -28,12 +28,13 @@ struct Column {
     constexpr int kLast = 8 * sizeof(Word) - 1;
     const Word start = same | above.falls;
     const Word as_diagonal = (((start & rises) + rises) ^ rises) | start | falls;
-    const Word more = falls | ~(as_diagonal | rises);
+    // Than the cell to the left. Keeping the negation shortens the chain of dependent steps.
+    const Word not_more = (as_diagonal | rises) & ~falls;
     const Word less = as_diagonal & rises;
-    const Word more_above = more << 1 | above.rises;
-    rises = less << 1 | above.falls | ~(as_diagonal | more_above);
-    falls = more_above & as_diagonal;
-    return {more >> kLast, less >> kLast};
+    const Word not_more_above = not_more << 1 | (above.rises ^ 1);
+    rises = less << 1 | above.falls | (not_more_above & ~as_diagonal);
+    falls = as_diagonal & ~not_more_above;
+    return {~not_more >> kLast, less >> kLast};
   }
 
   // By how much the last of these rows exceeds the row above the first.

@@ -27,18 +27,17 @@ template <class Lane>
 HWY_INLINE hn::Vec<Tag<Lane>> distances_in_lanes(const Lane* masks, hn::Vec<Tag<Lane>> rows,
                                                  Symbols text) {
   const Tag<Lane> d;
-  const auto one = hn::Set(d, 1);
   auto rises = hn::Not(hn::Zero(d));
   auto falls = hn::Zero(d);
   for (const Symbol symbol : text) {
     const auto same = hn::Load(d, masks + symbol * hn::Lanes(d));
     const auto as_diagonal =
         hn::Or(hn::Xor(hn::Add(hn::And(same, rises), rises), rises), hn::Or(same, falls));
-    const auto more = hn::Or(falls, hn::Not(hn::Or(as_diagonal, rises)));
+    const auto not_more = hn::AndNot(falls, hn::Or(as_diagonal, rises));
     const auto less = hn::And(as_diagonal, rises);
-    const auto more_above = hn::Or(hn::Add(more, more), one);
-    rises = hn::Or(hn::Add(less, less), hn::Not(hn::Or(as_diagonal, more_above)));
-    falls = hn::And(more_above, as_diagonal);
+    const auto not_more_above = hn::Add(not_more, not_more);
+    rises = hn::Or(hn::Add(less, less), hn::AndNot(as_diagonal, not_more_above));
+    falls = hn::AndNot(not_more_above, as_diagonal);
   }
   return hn::Sub(hn::Add(hn::Set(d, static_cast<Lane>(text.size())),
                          hn::PopulationCount(hn::And(rises, rows))),
@@ -88,10 +87,8 @@ class TaskMatcher : public search::TaskMatcher {
   bool score_in_lanes(const Tile& tile) {
     const size_t lanes = hn::Lanes(Tag<Lane>());
     const size_t width = tile.targets.size();
-    // A vector of pairs, and setting up a target, each cost about as much as one pair alone.
-    if (search::count_pairs(task_, tile, survivors_) <=
-        width + survivors_.count * ceil_div(width, lanes) / 2)
-      return false;
+    // A vector of pairs costs about as much as one pair alone, and setting up a target a quarter.
+    if (search::count_pairs(task_, tile, survivors_) <= width / 4 + survivors_.count) return false;
     if (masks_.empty()) {
       masks_ = {task_.context.memory, prepared_.alphabet_size() * kVectorBytes};
       distances_ = {task_.context.memory, task_.count * kTileTargets};

@@ -24,8 +24,8 @@ struct alignas(64) FieldSketches {
   std::array<int32_t, kTileTargets> inverse_length, unseen, initial;
 };
 
-// least_loss, for a vector of targets.
-template <class Tag>
+// least_loss, for a vector of targets. A plain field is of Jaro's kind, and has no exceptions.
+template <bool IsPlain, class Tag>
 HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSketches& field,
                                      size_t target, const FieldBound& bound) {
   const hn::RebindToUnsigned<Tag> du;
@@ -38,7 +38,7 @@ HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSket
   const auto inverses = hn::Load(d, &field.inverse_length[target]);
   const auto least_inverse = hn::Min(inverses, own_inverse);
   auto loss = hn::Zero(d);
-  if (bound.is_jaro) {
+  if (IsPlain || bound.is_jaro) {
     const auto bonus = hn::Eq(hn::Load(d, &field.initial[target]), hn::Set(d, query.initial));
     loss = hn::Mul(
         hn::Sub(hn::Set(d, 2 * Sketch::kOne), hn::Mul(paired, hn::Add(inverses, own_inverse))),
@@ -47,7 +47,7 @@ HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSket
     loss = hn::Mul(hn::Sub(hn::Set(d, Sketch::kOne), hn::Mul(paired, least_inverse)),
                    hn::Set(d, 3 * bound.share));
   }
-  if (!bound.has_exceptions()) return loss;
+  if (IsPlain || !bound.has_exceptions()) return loss;
   loss = hn::IfThenElse(hn::Gt(loss, hn::Set(d, bound.most_kept)), hn::Set(d, bound.whole_loss()),
                         loss);
   return hn::IfThenElse(hn::Eq(least_inverse, hn::Zero(d)),
@@ -70,7 +70,10 @@ class TaskMatcher : public search::TaskMatcher {
   void match(uint32_t index) override {
     const Tile tile = tiles_[index];
     spread_sketches(tile);
-    filter(tile);
+    const auto is_plain = [](const FieldBound& bound) {
+      return bound.is_jaro && !bound.has_exceptions();
+    };
+    std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
     score(tile);
   }
 
@@ -92,7 +95,8 @@ class TaskMatcher : public search::TaskMatcher {
     }
   }
 
-  void filter(const Tile& tile) {
+  template <bool ArePlain>
+  HWY_NOINLINE void filter(const Tile& tile) {
     const std::span<const FieldBound> bounds = bounds_;
     const std::span<const FieldSketches> fields = fields_;
     const hn::CappedTag<int32_t, 16> d;
@@ -108,9 +112,10 @@ class TaskMatcher : public search::TaskMatcher {
       bool any = false;
       const size_t first = (range.begin - tile.targets.begin) / hn::Lanes(d) * hn::Lanes(d);
       for (size_t target = first; target < range.end - tile.targets.begin; target += hn::Lanes(d)) {
-        auto loss = least_losses(d, sketches[0], fields[0], target, bounds[0]);
+        auto loss = least_losses<ArePlain>(d, sketches[0], fields[0], target, bounds[0]);
         for (size_t f = 1; f < fields.size(); ++f) {
-          loss = hn::Add(loss, least_losses(d, sketches[f], fields[f], target, bounds[f]));
+          loss =
+              hn::Add(loss, least_losses<ArePlain>(d, sketches[f], fields[f], target, bounds[f]));
           if (hn::AllTrue(d, hn::Gt(loss, allowed))) break;
         }
         const auto passes = hn::Not(hn::Gt(loss, allowed));

@@ -37,7 +37,7 @@ struct Rules {
   // More than rounding can add to a score. Products with tiny weights round by an absolute amount,
   // and not a relative one.
   PGK_HOST_DEVICE double slack() const {
-    return static_cast<double>(fields.size()) * (1e-12 + DBL_MIN / total_weight);
+    return static_cast<double>(fields.size()) * (1e-12 + DBL_MIN / std::min(total_weight, 1.0));
   }
 
   // Or kRejected if it is surely below `cutoff`. score_field(i, cutoff) does the same for a field.

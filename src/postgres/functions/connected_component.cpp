@@ -38,7 +38,11 @@ class Nodes {
   explicit Nodes(IdType& type) : type_(type), slots_(allocate_zeroed<Slot>(16)) {}
 
   size_t size() const { return ids_.size(); }
-  Datum id(uint32_t node) const { return ids_[node]; }
+  // Ends the numbering.
+  std::span<Datum> release_ids() {
+    pfree(slots_.data());
+    return ids_.items();
+  }
 
   // Ends are numbered through the partition, two to a row. The value is a copy, since the next row
   // may take its own row's place.
@@ -60,21 +64,27 @@ class Nodes {
     return hash;
   }
 
+  // Once the slot has had time to arrive.
+  void prefetch_id(uint32_t hash) const {
+    const Slot& slot = find(hash, [&](const Slot& taken) { return taken.hash == hash; });
+    if (slot.next_node != 0) __builtin_prefetch(&ids_[slot.next_node - 1]);
+  }
+
   uint32_t number(Datum id, uint32_t hash) {
     Slot& slot = find(hash, [&](const Slot& taken) {
-      return taken.hash == hash &&
-             (taken.id == id || type_.ordering.compare({taken.id, false}, {id, false}) == 0);
+      if (taken.hash != hash) return false;
+      const Datum known = ids_[taken.next_node - 1];
+      return known == id || type_.ordering.compare({known, false}, {id, false}) == 0;
     });
     if (slot.next_node != 0) return slot.next_node - 1;
     ids_.push_back(datumCopy(id, type_.type.by_value, type_.type.length));
-    slot = {ids_[size() - 1], hash, static_cast<uint32_t>(size())};
+    slot = {hash, static_cast<uint32_t>(size())};
     if (4 * size() > 3 * slots_.size()) grow();
     return size() - 1;
   }
 
  private:
   struct Slot {
-    Datum id;
     uint32_t hash;
     uint32_t next_node;  // the node's number and 1, so that 0 is a free slot
   };
@@ -106,6 +116,7 @@ class Components {
  public:
   Components(WindowObject window, IdType& type) : nodes_(type) {
     read_edges(window);
+    least_ = nodes_.release_ids();
     parents_ = allocate<uint32_t>(nodes_.size());
     std::iota(parents_.begin(), parents_.end(), 0);
     for (size_t end = 0; end < ends_.size(); end += 2) {
@@ -120,14 +131,19 @@ class Components {
   }
 
   NullableDatum least_id(size_t row) const {
-    if (2 * (row + kAhead) < ends_.size() && node_of(row + kAhead) != kNone)
-      __builtin_prefetch(&parents_[node_of(row + kAhead)]);
+    // Each step to a later row's answer is fetched a few rows before the next.
+    if (const uint32_t node = node_of(row + 2 * kAhead); node != kNone)
+      __builtin_prefetch(&parents_[node]);
+    if (const uint32_t node = node_of(row + kAhead); node != kNone)
+      __builtin_prefetch(&least_[parents_[node]]);
     if (node_of(row) == kNone) return {0, true};
-    return {nodes_.id(least_[parents_[node_of(row)]]), false};
+    return {least_[parents_[node_of(row)]], false};
   }
 
  private:
-  uint32_t node_of(size_t row) const { return std::min(ends_[2 * row], ends_[2 * row + 1]); }
+  uint32_t node_of(size_t row) const {
+    return 2 * row < ends_.size() ? std::min(ends_[2 * row], ends_[2 * row + 1]) : kNone;
+  }
 
   void read_edges(WindowObject window) {
     const int64 rows = WinGetPartitionRowCount(window);
@@ -149,6 +165,9 @@ class Components {
         if (!ids[i].isnull) hashes[i] = nodes_.hash(ids[i].value);
       }
       MemoryContextSwitchTo(caller);
+      for (size_t i = 0; i < count; ++i) {
+        if (!ids[i].isnull) nodes_.prefetch_id(hashes[i]);
+      }
       for (size_t i = 0; i < count; ++i)
         ends_[first + i] = ids[i].isnull ? kNone : nodes_.number(ids[i].value, hashes[i]);
       MemoryContextReset(batch_memory);
@@ -170,20 +189,22 @@ class Components {
 
   // Also makes each node's parent its root.
   void find_least_ids(Ordering& ordering) {
-    least_ = allocate<uint32_t>(nodes_.size());
     for (uint32_t node = 0; node < nodes_.size(); ++node) {
       CHECK_FOR_INTERRUPTS();
+      if (node + kAhead < parents_.size()) {
+        __builtin_prefetch(&parents_[parents_[node + kAhead]]);
+        __builtin_prefetch(&least_[parents_[node + kAhead]]);
+      }
       const uint32_t root = parents_[node] = parents_[parents_[node]];
-      if (root == node ||
-          ordering.compare({nodes_.id(node), false}, {nodes_.id(least_[root]), false}) < 0)
-        least_[root] = node;
+      if (root != node && ordering.compare({least_[node], false}, {least_[root], false}) < 0)
+        least_[root] = least_[node];
     }
   }
 
   Nodes nodes_;
   std::span<uint32_t> ends_;  // two nodes for each row; kNone for NULL
   std::span<uint32_t> parents_;
-  std::span<uint32_t> least_;  // for each root, the node that has the least id
+  std::span<Datum> least_;  // for each root, the least id; for other nodes, their own
 };
 
 }  // namespace
