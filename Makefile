@@ -68,6 +68,7 @@ install-binaries: all
 
 # For the tests alone.
 install-probes: $(PROBE_LIBRARY)
+	$(MKDIR_P) '$(DESTDIR)$(pkglibdir)'
 	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
 
 uninstall: uninstall-binaries
