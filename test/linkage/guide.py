@@ -7,7 +7,13 @@ from test.cluster import Cluster
 from test.examples import DATABASE, ROOT, create_database, read_examples, run_sql
 
 PAGE = ROOT / "docs/linkage.md"
-LINKING_SECTIONS = {"Normalise", "Score", "Choose a cutoff", "Link and store"}
+LINKING_SECTIONS = {
+    "Normalise",
+    "Choose the measures",
+    "Score",
+    "Choose a cutoff",
+    "Link and store",
+}
 # The number in an id is the person. Each halving leaves half of the other table without a partner.
 HALVE_BILLING = "DELETE FROM billing WHERE split_part(id, '-', 2)::int % 2 = 1"
 HALVE_CRM = "DELETE FROM crm WHERE split_part(id, '-', 2)::int % 4 >= 2"

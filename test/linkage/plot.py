@@ -8,16 +8,16 @@ from test.cluster import Cluster
 from test.examples import DATABASE
 from test.linkage import guide
 
-CHOSEN_CUT_OFF = 0.7
+CHOSEN_CUTOFF = 0.45
 CURVES = """
-    SELECT cut_off::float8,
+    SELECT cutoff::float8,
            avg(correct::int) FILTER (WHERE strongest)::float8,
            avg(correct::int)::float8,
            count(*) FILTER (WHERE strongest AND correct) / (SELECT count(*) FROM truth)::float8
-    FROM generate_series(0.6, 0.9, 0.005) AS cut_off
+    FROM generate_series(0.3, 0.8, 0.005) AS cutoff
     JOIN (SELECT *, (crm_id, billing_id) IN (TABLE truth) AS correct FROM candidates) AS c
-      ON score >= cut_off
-    GROUP BY cut_off ORDER BY cut_off
+      ON score >= cutoff
+    GROUP BY cutoff ORDER BY cutoff
 """
 
 
@@ -25,12 +25,12 @@ def draw_panel(axes: Axes, title: str, *deletions: str) -> None:
     with Cluster() as cluster:
         guide.link(cluster, *deletions)
         with cluster.connect(DATABASE) as db:
-            cut_off, precision, unfiltered, recall = np.array(db.execute(CURVES).fetchall()).T
-    axes.axvline(CHOSEN_CUT_OFF, color="0.6", linewidth=1)
-    axes.plot(cut_off, precision, color="C0", label="precision")
-    axes.plot(cut_off, unfiltered, "--", color="C0", label="precision without the strongest rule")
-    axes.plot(cut_off, recall, color="C1", label="recall")
-    axes.set(title=title, xlabel="cutoff", xlim=(0.6, 0.9), ylim=(0.44, 1.01))
+            cutoff, precision, unfiltered, recall = np.array(db.execute(CURVES).fetchall()).T
+    axes.axvline(CHOSEN_CUTOFF, color="0.6", linewidth=1)
+    axes.plot(cutoff, precision, color="C0", label="precision")
+    axes.plot(cutoff, unfiltered, "--", color="C0", label="precision without the strongest rule")
+    axes.plot(cutoff, recall, color="C1", label="recall")
+    axes.set(title=title, xlabel="cutoff", xlim=(0.3, 0.8), ylim=(0.6, 1.01))
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -43,7 +43,8 @@ struct alignas(16) FieldBound {
   static constexpr int32_t kNever = INT32_MAX;
 
   FieldBound() = default;
-  FieldBound(const Rules& rules, const FieldRule& field) {
+  FieldBound(const Rules& rules, uint32_t number) : number(number) {
+    const FieldRule& field = rules.fields[number];
     const double exact_share = field.weight / rules.total_weight * kWhole;
     const double left_by_bonus =
         1 - jaro_winkler::kMaxPrefix * rules.scoring_of(field.kind).prefix_weight;
@@ -60,6 +61,7 @@ struct alignas(16) FieldBound {
     return most_kept != kNever || most_if_null != kNever;
   }
 
+  uint32_t number = 0;  // of the field
   bool is_jaro = true;
   int32_t share = 0;
   int32_t share_if_bonus = 0;
@@ -73,23 +75,26 @@ PGK_HOST_DEVICE int32_t allowance(const Rules& rules, double cutoff) {
          1;
 }
 
+// What is left of an allowance after the least that a field must lose.
 template <bool IsJaro, bool HasExceptions>
-PGK_HOST_DEVICE int32_t least_loss(const Sketch& a, const Sketch& b, const FieldBound& field) {
+PGK_HOST_DEVICE int32_t after_loss(int32_t allowed, const Sketch& a, const Sketch& b,
+                                   const FieldBound& field) {
   const int paired =
       count_ones(a.low & b.low) + count_ones(a.high & b.high) + std::min<int>(a.unseen, b.unseen);
-  int32_t loss = 0;
+  // The loss's negative, which takes fewer instructions.
+  int32_t change = 0;
   if constexpr (IsJaro) {
-    loss = (2 * Sketch::kOne - paired * (a.inverse_length + b.inverse_length)) *
-           (a.initial == b.initial ? field.share_if_bonus : field.share);
+    change = (paired * (a.inverse_length + b.inverse_length) - 2 * Sketch::kOne) *
+             (a.initial == b.initial ? field.share_if_bonus : field.share);
   } else {
-    loss =
-        (Sketch::kOne - paired * std::min(a.inverse_length, b.inverse_length)) * (3 * field.share);
+    change =
+        (paired * std::min(a.inverse_length, b.inverse_length) - Sketch::kOne) * (3 * field.share);
   }
   if constexpr (HasExceptions) {
-    if (loss > field.most_kept) loss = field.whole_loss();
-    if (a.is_null() || b.is_null()) loss = std::min(loss, field.most_if_null);
+    if (change < -field.most_kept) change = -field.whole_loss();
+    if (a.is_null() || b.is_null()) change = std::max(change, -field.most_if_null);
   }
-  return loss;
+  return allowed + change;
 }
 
 // Calls use(is_jaro, has_exceptions) with the field's as constants.

@@ -24,7 +24,8 @@ struct alignas(64) FieldSketches {
   std::array<int32_t, kTileTargets> inverse_length, unseen, initial;
 };
 
-// least_loss, for a vector of targets. A plain field is of Jaro's kind, and has no exceptions.
+// The loss of after_loss(), for a vector of targets. A plain field is of Jaro's kind, and has no
+// exceptions.
 template <bool IsPlain, class Tag>
 HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSketches& field,
                                      size_t target, const FieldBound& bound) {
@@ -85,7 +86,7 @@ class TaskMatcher : public search::TaskMatcher {
     for (size_t f = 0; f < fields_.size(); ++f) {
       FieldSketches& field = fields_[f];
       for (size_t target = 0; target < tile.targets.size(); ++target) {
-        const Sketch& sketch = sketches[target * field_count + f];
+        const Sketch& sketch = sketches[target * field_count + bounds_[f].number];
         field.low[target] = sketch.low;
         field.high[target] = sketch.high;
         field.inverse_length[target] = sketch.inverse_length;
@@ -112,10 +113,11 @@ class TaskMatcher : public search::TaskMatcher {
       bool any = false;
       const size_t first = (range.begin - tile.targets.begin) / hn::Lanes(d) * hn::Lanes(d);
       for (size_t target = first; target < range.end - tile.targets.begin; target += hn::Lanes(d)) {
-        auto loss = least_losses<ArePlain>(d, sketches[0], fields[0], target, bounds[0]);
+        auto loss =
+            least_losses<ArePlain>(d, sketches[bounds[0].number], fields[0], target, bounds[0]);
         for (size_t f = 1; f < fields.size(); ++f) {
-          loss =
-              hn::Add(loss, least_losses<ArePlain>(d, sketches[f], fields[f], target, bounds[f]));
+          loss = hn::Add(loss, least_losses<ArePlain>(d, sketches[bounds[f].number], fields[f],
+                                                      target, bounds[f]));
           if (hn::AllTrue(d, hn::Gt(loss, allowed))) break;
         }
         const auto passes = hn::Not(hn::Gt(loss, allowed));

@@ -39,6 +39,8 @@ class SketchFilter {
 
   using Step = Range;
   static constexpr int kStepsInFlight = 1;
+  // It is bound by arithmetic, and must keep its margins in registers.
+  static constexpr int kResidentBlocks = 5;
   __device__ static int query_of(int pair) { return pair % kLaneQueries * kWarp + lane_index(); }
   __device__ static int target_of(int pair) { return pair / kLaneQueries; }
 
@@ -48,18 +50,19 @@ class SketchFilter {
     const uint32_t field_count = rules_.fields.size();
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
-    for (uint32_t field = 0; field < bounds_.size(); ++field) {
-      const FieldBound bound = bounds_[field];
+    for (const FieldBound bound : bounds_) {
+      const uint32_t field = bound.number;
+      const uint32_t first = step.begin * field_count + field;
+      const uint32_t last = (step.end - 1) * field_count + field;
       Sketch queries[kLaneQueries];
       for (int i = 0; i < kLaneQueries; ++i) queries[i] = read(queries_[i] + field);
       with_form_of(bound, [&](auto is_jaro, auto has_exceptions) {
 #pragma unroll
         for (int j = 0; j < kStepTargets; ++j) {
-          const Sketch target =
-              read(targets_ + std::min(step.begin + j, step.end - 1) * field_count + field);
+          const Sketch target = read(targets_ + std::min(first + j * field_count, last));
           for (int i = 0; i < kLaneQueries; ++i) {
-            margins[j * kLaneQueries + i] -=
-                least_loss<is_jaro(), has_exceptions()>(queries[i], target, bound);
+            int& margin = margins[j * kLaneQueries + i];
+            margin = after_loss<is_jaro(), has_exceptions()>(margin, queries[i], target, bound);
           }
         }
       });

@@ -22,7 +22,8 @@ struct Measure final : search::Measure {
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
                                                const search::PreparedTargets& targets) const;
 
-  // Of the fields that are filtered on.
+  // Of the fields that are filtered on. Those that are likely to lose most come first, since a
+  // filter stops once its pairs have all lost too much.
   std::vector<FieldBound> bounds() const;
 
   Rules rules;

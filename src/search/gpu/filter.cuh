@@ -3,7 +3,8 @@
 //
 // A filter has open(tile), false if no query can match in the tile; load(target) and test(step),
 // which gives each of the lane's pairs a margin and is true if any in the warp passes; and query_of
-// and target_of for those pairs.
+// and target_of for those pairs. kResidentBlocks limits the registers of the kernel for short
+// queries.
 #pragma once
 
 #include "runtime/gpu.cuh"
@@ -48,6 +49,9 @@ __device__ inline uint32_t not_negative(const Margins& margins) {
 template <class Matcher>
 class SignatureFilter {
  public:
+  // It waits on memory, so more warps are worth some spilled registers.
+  static constexpr int kResidentBlocks = 8;
+
   __device__ SignatureFilter(const Matcher& matcher, const TextsView& queries,
                              const TextsView& targets, [[maybe_unused]] Range task_queries,
                              const LaneQueries& own)

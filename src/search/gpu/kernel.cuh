@@ -224,12 +224,13 @@ class ScanWarp {
 };
 
 constexpr int kScanBlockThreads = 128;
-// The filter waits on memory, so for short queries more warps are worth some spilled registers.
-constexpr int kShortQueryBlocks = 8;
 
 template <int Words, class Matcher>
-__global__ __launch_bounds__(kScanBlockThreads, Words == 1 ? kShortQueryBlocks : 1) void scan_tasks(
-    const __grid_constant__ ScanArguments arguments, const __grid_constant__ Matcher matcher) {
+__global__ __launch_bounds__(
+    kScanBlockThreads, Words == 1
+                           ? Matcher::Filter::kResidentBlocks
+                           : 1) void scan_tasks(const __grid_constant__ ScanArguments arguments,
+                                                const __grid_constant__ Matcher matcher) {
   __shared__ WarpQueue queues[kScanBlockThreads / kWarp];
   const size_t index = thread_index() / kWarp;
   if (index >= arguments.tasks.size()) return;
