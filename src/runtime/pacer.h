@@ -14,7 +14,8 @@ class Pacer {
 
   // A step takes a few nanoseconds.
   void spend(size_t steps) {
-    if ((steps_ += steps) < kStepsPerCheck) return;
+    steps_ += steps;
+    if (steps_ < kStepsPerCheck) return;
     steps_ = 0;
     check_();
   }

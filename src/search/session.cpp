@@ -65,8 +65,8 @@ size_t Session::take(Scanner& scanner, std::span<Pair> pairs) {
   while (count < pairs.size()) {
     if (!writer_.is_done()) {
       pairs[count++] = writer_.next();
-    } else if (has_unwritten()) {
-      start_next_entry();
+    } else if (round_ && ranking_ && has_unwritten()) {
+      start_next_entry(round_->queries, *ranking_);
     } else if (count == 0 && !is_done()) {
       search_more(scanner);
     } else {
@@ -76,15 +76,14 @@ size_t Session::take(Scanner& scanner, std::span<Pair> pairs) {
   return count;
 }
 
-void Session::start_next_entry() {
+void Session::start_next_entry(const DistinctTexts& queries, const Ranking& ranking) {
   constexpr uint32_t kAhead = 16;
-  const DistinctTexts& queries = round_->queries;
   const uint32_t entry = next_entry_++;
   if (entry % kGrain == 0) context_.check();
   if (entry + kAhead < queries.entries.size())
-    __builtin_prefetch(ranking_->of(entry + kAhead).data());
+    __builtin_prefetch(ranking.of(entry + kAhead).data());
 
-  const std::span<const Pair> ranked = ranking_->of(entry);
+  const std::span<const Pair> ranked = ranking.of(entry);
   if (depth_ > 0 && depth_ < batch_.k && ranked.size() >= depth_) {
     deeper_.push_back(queries.entries[entry]);
   } else {
@@ -104,7 +103,7 @@ void Session::search_more(Scanner& scanner) {
     }
     prepare_round();
   }
-  scan_slice(scanner);
+  if (round_) scan_slice(scanner, *round_);
 }
 
 void Session::begin_depth(uint32_t depth) {
@@ -142,8 +141,7 @@ void Session::prepare_round() {
 
 // Heaps bound the pairs of a whole round. Without them, nobody knows how many pairs there will be:
 // a scan that finds too many is given up, and tells by how far it came how many queries would do.
-void Session::scan_slice(Scanner& scanner) {
-  Round& round = *round_;
+void Session::scan_slice(Scanner& scanner, Round& round) {
   const size_t most_pairs = depth_ == 0 ? kSlicePerSpare * round.spare_pairs : SIZE_MAX;
   const double progress_each =
       progress_each_ * static_cast<double>(round.queries.entries.size()) / round.queries.size();
@@ -154,7 +152,8 @@ void Session::scan_slice(Scanner& scanner) {
     size_t found = 0;
     std::atomic<double> done = 0;
     const auto consume = [&](std::span<const Pair> pairs) {
-      if ((found += pairs.size()) > most_pairs && size > 1) throw TooManyPairs();
+      found += pairs.size();
+      if (found > most_pairs && size > 1) throw TooManyPairs();
       parallel_copy(context_, pairs, batches.emplace_back(context_.memory, pairs.size()).data());
     };
     const auto advance = [&](double step) {

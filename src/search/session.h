@@ -33,13 +33,15 @@ class Session {
     size_t slice_size;  // the queries that the next scan takes
   };
 
-  bool has_unwritten() const { return ranking_ && next_entry_ < round_->queries.entries.size(); }
+  bool has_unwritten() const {
+    return ranking_ && round_ && next_entry_ < round_->queries.entries.size();
+  }
   bool has_unscanned() const { return round_ && !round_->unscanned.empty(); }
-  void start_next_entry();
+  void start_next_entry(const DistinctTexts& queries, const Ranking& ranking);
   void search_more(Scanner& scanner);
   void begin_depth(uint32_t depth);
   void prepare_round();
-  void scan_slice(Scanner& scanner);
+  void scan_slice(Scanner& scanner, Round& round);
 
   Context& context_;
   const PreparedTargets& targets_;

@@ -12,8 +12,9 @@ TABLE = """CREATE TEMP TABLE {name} (id int, k int, x text, pad text);
 SHARES = ("0", "0.25", "0.5", "0.75", "0.8", "0.85", "0.9::real", "1", "(SELECT 0.8)")
 GAPS = ("0", "0.2", "0.25::real", "0.5", "0.75", "1")
 EDITS = ("0", "1", "2", "3::int8", "(SELECT 1)")
-# Each list holds functions that show one score, with their bounds. Only shares rise with it.
-FAMILIES = [
+# Functions that show one score, with their bounds. Only shares rise with it.
+Family = list[tuple[str, tuple[str, ...]]]
+FAMILIES: list[Family] = [
     [
         ("jaro_winkler({}, {})", SHARES),
         ("jaro_winkler_similarity({}, {})", SHARES),
@@ -41,7 +42,7 @@ FAMILIES = [
 
 
 class Score(NamedTuple):
-    family: list[tuple[str, tuple[str, ...]]]
+    family: Family
     texts: list[str]
 
 

@@ -64,9 +64,10 @@ std::vector<FieldBound> Measure::bounds() const {
   for (uint32_t field = 0; field < std::min(rules.fields.size(), search::kFilteredFields); ++field)
     bounds.emplace_back(rules, field);
   // For unrelated texts, Jaro's bound shows about half as much as the others, unless a floor helps.
-  std::ranges::stable_sort(bounds, std::greater(), [](const FieldBound& bound) {
-    return bound.share * (bound.most_kept != FieldBound::kNever ? 3 : bound.is_jaro ? 1 : 2);
-  });
+  std::ranges::stable_sort(
+      std::span(bounds).subspan(1), std::greater(), [](const FieldBound& bound) {
+        return bound.share * (bound.most_kept != FieldBound::kNever ? 3 : bound.is_jaro ? 1 : 2);
+      });
   return bounds;
 }
 

@@ -22,8 +22,9 @@ struct Measure final : search::Measure {
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
                                                const search::PreparedTargets& targets) const;
 
-  // Of the fields that are filtered on. Those that are likely to lose most come first, since a
-  // filter stops once its pairs have all lost too much.
+  // Of the fields that are filtered on, in the order in which that is likely to end soonest: a
+  // filter stops once all its pairs have lost too much. The first field stays first, since
+  // neighbours are sorted by it and so lose alike.
   std::vector<FieldBound> bounds() const;
 
   Rules rules;

@@ -217,9 +217,10 @@ PGK_SQL_FUNCTION(pg_kernels_connected_component) {
     MemoryContextSwitchTo(caller);
   }
   WindowObject window = PG_WINDOW_OBJECT();
-  auto*& components = *static_cast<Components**>(WinGetPartitionLocalMemory(window, sizeof(void*)));
+  void* const own_memory = WinGetPartitionLocalMemory(window, sizeof(void*));
+  Components*& components = *static_cast<Components**>(own_memory);
   if (components == nullptr) {
-    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(&components));
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(own_memory));
     components = create<Components>(window, *static_cast<IdType*>(function.fn_extra));
     MemoryContextSwitchTo(caller);
   }

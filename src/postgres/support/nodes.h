@@ -67,29 +67,27 @@ inline bool walk_query(Query* query, Walker walker, void* context) {
 
 // Whether test(node) holds anywhere in an expression or a query, or in their subqueries.
 template <class Test>
-bool contains(void* tree, const Test& test) {
+bool contains(void* tree, Test test) {
   if (tree == nullptr) return false;
   if (test(as_node(tree))) return true;
   const Walker walker = [](Node* child, void* same) {
-    return contains(child, **static_cast<const Test**>(same));
+    return contains(child, *static_cast<Test*>(same));
   };
-  const Test* context = &test;
   Query* const query = PGK_AS(Query, tree);
-  return query != nullptr ? walk_query(query, walker, &context)
-                          : walk_expression(as_node(tree), walker, &context);
+  return query != nullptr ? walk_query(query, walker, &test)
+                          : walk_expression(as_node(tree), walker, &test);
 }
 
 // A copy of an expression or a query, with map(child) in place of each child.
 template <class Map>
-Node* map_children(Node* node, const Map& map) {
+Node* map_children(Node* node, Map map) {
   Node* (*const mutator)(Node*, void*) = [](Node* child, void* same) {
-    return (**static_cast<const Map**>(same))(child);
+    return (*static_cast<Map*>(same))(child);
   };
-  const Map* context = &map;
   Query* const query = PGK_AS(Query, node);
   return query != nullptr
-             ? as_node(query_tree_mutator(query, PGK_CALLBACK(Node*, mutator), &context, 0))
-             : expression_tree_mutator(node, PGK_CALLBACK(Node*, mutator), &context);
+             ? as_node(query_tree_mutator(query, PGK_CALLBACK(Node*, mutator), &map, 0))
+             : expression_tree_mutator(node, PGK_CALLBACK(Node*, mutator), &map);
 }
 
 }  // namespace pgk::postgres

@@ -51,7 +51,7 @@ void Matcher::begin(Quota quota, const RowSet* settled, size_t queries_to_come) 
                     device_setting() != kGpu;
   cutoff_.reset();
   if (!loops_over_all_ && (outer.kinds() & inner.kinds() & kSearchable) != 0) {
-    const search::Traits traits = reader_.comparison()->measure().traits();
+    const search::Traits traits = reader_.comparison().measure().traits();
     cutoff_ = scoring_.least_score(traits);
     loops_over_all_ = cutoff_ && !scoring_.is_exact_from(*cutoff_);
     if (loops_over_all_) cutoff_.reset();
@@ -130,7 +130,7 @@ bool Matcher::begin_round() {
   batch_.k = depth > inner_.rows().size() ? search::kEvery : depth;
   batch_.queries.wanted = {wanted_.bits()};
 
-  if (!searcher_.is_open()) searcher_.open(*reader_.comparison(), inner_.rows().side());
+  if (!searcher_.is_open()) searcher_.open(reader_.comparison(), inner_.rows().side());
   searcher_.ask(batch_, queries_to_come_);
   return true;
 }

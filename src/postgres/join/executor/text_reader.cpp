@@ -14,20 +14,20 @@ void TextReader::read_options(Datum first_value) {
     field_count = field_count_of_options(options).value_or(Record(first_value).field_count());
     if (field_count == 0) return;  // no record is like it, but the next may be
   }
-  has_read_ = true;
+  options_ = Options::kNull;
   const std::span<const NullableDatum> given(options->args, options->nargs);
   if (family != Family::kRecord && std::ranges::any_of(given, &NullableDatum::isnull)) return;
 
-  measures::Comparison& comparison =
-      comparison_.emplace(measure_of(family, options, field_count), server_encoding());
-  if (auto* const record = std::get_if<record::Measure>(&comparison.choice)) {
+  options_ = Options::kRead;
+  comparison_ = {measure_of(family, options, field_count), server_encoding()};
+  if (auto* const record = std::get_if<record::Measure>(&comparison_.choice)) {
     rules_.clear();
     rules_.append(record->rules.fields);
     record->rules.fields = rules_.items();
   }
   is_in_words_.clear();
   for (size_t field = 0; field < field_count; ++field)
-    is_in_words_.push_back(comparison.measure().speller(field) == trigram::spell);
+    is_in_words_.push_back(comparison_.measure().speller(field) == trigram::spell);
 }
 
 // False if the search cannot take it.
@@ -44,8 +44,8 @@ bool TextReader::add_field(std::optional<Bytes> text, size_t field) {
 }
 
 SearchKey TextReader::read(Datum value) {
-  if (!has_read_) read_options(value);
-  if (!comparison_) return {RowKind::kOdd};
+  if (options_ == Options::kUnread) read_options(value);
+  if (options_ != Options::kRead) return {RowKind::kOdd};
   bytes_.clear();
   fields_.clear();
   if (scoring_.function().family == Family::kRecord) {

@@ -15,21 +15,21 @@ class TextReader {
   // error only if there is something to score.
   SearchKey read(Datum value);
 
-  // None before the first text, or if an option is NULL and so all scores are.
-  const std::optional<measures::Comparison>& comparison() const { return comparison_; }
-  void forget_options() {
-    has_read_ = false;
-    comparison_.reset();
-  }
+  // Once a row has been searchable.
+  const measures::Comparison& comparison() const { return comparison_; }
+  void forget_options() { options_ = Options::kUnread; }
 
  private:
+  // A NULL option makes all scores NULL.
+  enum class Options { kUnread, kNull, kRead };
+
   void read_options(Datum first_value);
   bool add_field(std::optional<Bytes> text, size_t field);
 
   const Scoring& scoring_;
   const size_t longest_bytes_;
-  bool has_read_ = false;
-  std::optional<measures::Comparison> comparison_;
+  Options options_ = Options::kUnread;
+  measures::Comparison comparison_;
   GrowingArray<record::FieldRule> rules_;  // which a record's comparison points to
   GrowingArray<bool> is_in_words_;         // for each field
   GrowingArray<uint8_t> bytes_;

@@ -61,12 +61,13 @@ class Recogniser {
     if (split_.reads_outer_row()) return "the LATERAL subquery's FROM reads the outer row";
     if (query_->cteList != NIL && checkExprHasSubLink(as_node(lifted)))
       return "the LATERAL subquery has both a WITH and subqueries that read its rows";
-    if (contains(relation_->reltarget->exprs, is_placeholder))
+    if (contains(relation_->reltarget->exprs, [](Node* node) { return IsA(node, PlaceHolderVar); }))
       return "an expression of the LATERAL subquery's columns must be computed below the join";
 
     RelOptInfo* const inner = split_.add_relation();
-    candidate = make_candidate(sides, *as_score_call(split_.finish(as_node(raw_score->expression))),
-                               finish(conditions));
+    const ScoreCall score =
+        as_score_call(split_.finish(as_node(raw_score->expression))).value_or(*raw_score);
+    candidate = make_candidate(sides, score, finish(conditions));
     candidate.inner = inner;
     candidate.output_columns = columns;
     JoinPlan& plan = candidate.plan;
@@ -86,8 +87,6 @@ class Recogniser {
   }
 
  private:
-  static bool is_placeholder(Node* node) { return PGK_AS(PlaceHolderVar, node) != nullptr; }
-
   List* finish(List* lifted) { return reinterpret_cast<List*>(split_.finish(as_node(lifted))); }
 
   Node* key_of(SortGroupClause* clause) const {
