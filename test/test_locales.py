@@ -17,6 +17,8 @@ from test.join.compare import check
 # Letters whose case is special, marks that combine, digits of other scripts, and punctuation.
 ALPHABET = "aAbiIsS19 -_.'" + "  éÉßẞİıΣσςǅÿµª²×\xa0" + "аАбБёЁ«" + "e\u0307\u0301٣Ⅷⓐ語あ𐐀😀"
 SYSTEM_LOCALES = {"tr_TR": "UTF-8", "de_DE": "ISO-8859-1", "ru_RU": "CP1251", "ja_JP": "EUC-JP"}
+# Python's Shift JIS has these, unlike PostgreSQL's EUC_JP.
+NOT_IN_EUC_JP = [0xA2, 0xA3, 0xAC, 0x2016, 0x2212, 0x301C]
 # The encoding, its name in Python, the locale, and the first version that has it.
 DATABASES = {
     "c": ("UTF8", "utf-8", "LOCALE 'C'", 14),
@@ -54,7 +56,7 @@ def server(device):
 
 def texts_in(codec):
     def encodable(text):
-        return text.encode(codec, "ignore").decode(codec)
+        return text.encode(codec, "ignore").decode(codec).translate(dict.fromkeys(NOT_IN_EUC_JP))
 
     texts = Corpus(encodable(ALPHABET), [*range(14), 40]).texts(600)
     if path := os.environ.get("ORACLE_TEXTS"):

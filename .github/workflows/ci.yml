@@ -15,7 +15,7 @@ jobs:
     container:
       image: debian:12
       options: --init
-    timeout-minutes: 90
+    timeout-minutes: 60
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install --yes bzip2 ca-certificates git

@@ -90,6 +90,10 @@ def test_concurrent_jobs_share_the_budget(connect, threads):
     assert len(set(threads.map(lambda db: scalar(db, query), clients))) == 1
 
 
+def progress(db):
+    return max((row.progress for row in activity(db).values()), default=0)
+
+
 def test_three_faults_set_the_gpu_aside(server, connect, start, endless_on):
     auto = connect("auto")
     suits_gpu = "SELECT count(*) FROM essays, jaro_winkler_best(a[:5000], b[:5000])"
@@ -99,7 +103,9 @@ def test_three_faults_set_the_gpu_aside(server, connect, start, endless_on):
         assert scalar(auto, suits_gpu) == 5000
         assert last_device(auto) == "gpu"
         _, call = start(endless_on("gpu")["jaro_winkler_best"], device="gpu")
-        wait_until(lambda: any(row.progress for row in activity(auto).values()), "kernels run")
+        # The first step of progress is for preparing the targets, on the CPU.
+        prepared = wait_until(lambda: progress(auto), "the targets are prepared")
+        wait_until(lambda before=prepared: progress(auto) > before, "kernels run")
         engine(server).send_signal(signal.SIGSEGV)
         assert failure(call).sqlstate == "58000"
 

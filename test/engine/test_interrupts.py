@@ -18,6 +18,7 @@ from test.engine.observe import (
     failure,
     frozen,
     scalar,
+    settled_engine,
     temporary_files,
     wait_until,
 )
@@ -138,7 +139,7 @@ def test_cancels_caught_in_one_transaction_leak_nothing(server, db, connect, thr
     caller = connect()
     SHORT.verify(caller)
     caller.execute("BEGIN")
-    process, running = backend(caller), engine(server)
+    process, running = backend(caller), settled_engine(server)
     footprints = []
     for _ in range(6):
         call = threads.submit(
