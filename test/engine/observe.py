@@ -63,13 +63,18 @@ def has_ended(process: psutil.Process) -> bool:
         return True
 
 
-def engines(server: Cluster) -> list[psutil.Process]:
+def processes(server: Cluster, wanted: Callable[[psutil.Process], bool]) -> list[psutil.Process]:
+    """The server's live processes that are `wanted`. Any of them may end while it is looked at."""
     found = []
     for process in psutil.Process(server.postmaster_pid()).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if process.name().startswith("pg_kernels_eng") and not has_ended(process):
+            if wanted(process) and not has_ended(process):
                 found.append(process)
     return found
+
+
+def engines(server: Cluster) -> list[psutil.Process]:
+    return processes(server, lambda process: process.name().startswith("pg_kernels_eng"))
 
 
 def engine(server: Cluster) -> psutil.Process:

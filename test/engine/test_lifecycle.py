@@ -25,6 +25,7 @@ from test.engine.observe import (
     has_ended,
     has_shared_buffer,
     mappings,
+    processes,
     scalar,
     wait_until,
 )
@@ -85,10 +86,8 @@ def test_many_first_calls_start_exactly_one(server, connect, threads):
 
     assert all(threads.map(first_call, clients))
     assert len(engines(server)) == 1
-    children = psutil.Process(server.postmaster_pid()).children()
-    assert [child for child in children if "pg_kernels supervisor" in child.cmdline()[0]] == [
-        engine(server).parent()
-    ]
+    supervisors = processes(server, lambda p: "pg_kernels supervisor" in " ".join(p.cmdline()))
+    assert supervisors == [engine(server).parent()]
     assert not any(warnings)
 
 
@@ -197,10 +196,8 @@ def test_engine_that_never_reads_its_sockets_is_killed_at_shutdown(mode):
     with Cluster(private_installation=True) as server, server.connect() as db:
         server.installation.engine.write_text("#!/bin/sh\nexec sleep 60\n")
         db.pgconn.send_query(LARGE.encode())
-        postmaster = psutil.Process(server.postmaster_pid())
         [deaf] = wait_until(
-            lambda: [p for p in postmaster.children(recursive=True) if p.name() == "sleep"],
-            "the engine has started",
+            lambda: processes(server, lambda p: p.name() == "sleep"), "the engine has started"
         )
         server.stop(mode)
         db.close()
