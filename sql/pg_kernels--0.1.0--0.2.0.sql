@@ -158,3 +158,16 @@ AS 'MODULE_PATHNAME', 'pg_kernels_connected_component'
 LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION connected_component(anyelement, anyelement)
 IS 'the least id that the partition''s edges connect to this one';
+
+-- Resident arrays
+
+CREATE FUNCTION pg_kernels_resident()
+RETURNS TABLE (relation regclass, device text, bytes bigint, hits bigint, last_used timestamptz)
+AS 'MODULE_PATHNAME', 'pg_kernels_resident'
+LANGUAGE C VOLATILE PARALLEL RESTRICTED ROWS 10;
+COMMENT ON FUNCTION pg_kernels_resident()
+IS 'the rows of the view pg_kernels_resident';
+
+CREATE VIEW pg_kernels_resident AS SELECT * FROM pg_kernels_resident();
+COMMENT ON VIEW pg_kernels_resident IS 'the stored arrays that the engine keeps prepared';
+GRANT SELECT ON pg_kernels_resident TO PUBLIC;

@@ -69,6 +69,11 @@ PGK_SQL_FUNCTION(pg_kernels_activity) {
   return 0;
 }
 
+PGK_SQL_FUNCTION(pg_kernels_resident) {
+  const Rows rows(fcinfo);
+  return 0;
+}
+
 PGK_SQL_FUNCTION(pg_kernels_last_call) {
   const CallReport* const report = last_call();
   if (report == nullptr) PG_RETURN_NULL();
