@@ -1,6 +1,7 @@
 // The one loop of a search that each device runs in its own way.
 #pragma once
 
+#include "runtime/gpu.h"
 #include "search/targets.h"
 #include "search/tuning.h"
 
@@ -44,5 +45,10 @@ class Scanner {
 };
 
 std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& targets);
+
+// Copies the targets to the GPU for all scanners to come. `gpu` must outlive them, and have room for
+// gpu_bytes_to_keep. Only in builds with CUDA.
+void keep_on_gpu(Gpu& gpu, PreparedTargets& targets);
+size_t gpu_bytes_to_keep(const PreparedTargets& targets);
 
 }  // namespace pgk::search

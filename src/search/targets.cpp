@@ -1,6 +1,7 @@
 #include "search/targets.h"
 
 #include "runtime/parallel.h"
+#include "search/cpu/task.h"
 
 namespace pgk::search {
 namespace {
@@ -60,6 +61,12 @@ PreparedTargets::PreparedTargets(Context& context, const Measure& measure, Encod
       features_(context, texts_, alphabet_.size(), traits_, spellers_, filtered_),
       tiles_(cut_tiles(context, texts_)) {
   features_.summarize(context, texts_);
+}
+
+void PreparedTargets::keep_for_cpu(Context& context) { kept_for_cpu_ = cpu_matcher(context); }
+
+std::shared_ptr<const CpuMatcher> PreparedTargets::cpu_matcher(Context& context) const {
+  return kept_for_cpu_ ? kept_for_cpu_ : measure_.cpu_matcher(context, *this);
 }
 
 void PreparedTargets::validate(const Batch& batch) const {

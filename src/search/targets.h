@@ -10,6 +10,8 @@
 
 namespace pgk::search {
 
+struct GpuTargets;
+
 class PreparedTargets {
  public:
   // Keeps `measure` and `encoding`, but not `side`, and stays counted in the context's memory.
@@ -17,6 +19,12 @@ class PreparedTargets {
   PreparedTargets(Context& context, const Measure& measure, Encoding encoding, const Side& side,
                   size_t expected_queries);
   PreparedTargets(const PreparedTargets&) = delete;
+
+  // Each scanner derives what its device needs of the targets, unless that is kept here, in the
+  // memory of whoever made it. Only before the targets are shared. See also keep_on_gpu.
+  void keep_for_cpu(Context& context);
+  std::shared_ptr<const CpuMatcher> cpu_matcher(Context& context) const;
+  std::shared_ptr<const GpuTargets> kept_on_gpu;
 
   const Measure& measure() const { return measure_; }
   const DistinctTexts& texts() const { return texts_; }
@@ -58,6 +66,7 @@ class PreparedTargets {
   DistinctTexts texts_;
   const Features features_;
   const std::vector<Tile> tiles_;
+  std::shared_ptr<const CpuMatcher> kept_for_cpu_;
 };
 
 }  // namespace pgk::search

@@ -9,7 +9,7 @@ class CpuScanner : public Scanner {
   CpuScanner(Context& context, const PreparedTargets& prepared)
       : context_(context),
         prepared_(prepared),
-        matcher_(prepared.measure().cpu_matcher(context, prepared)) {}
+        matcher_(prepared.cpu_matcher(context)) {}
 
   // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   void scan(const Scan& scan) override {
@@ -88,7 +88,7 @@ class CpuScanner : public Scanner {
 
   Context& context_;
   const PreparedTargets& prepared_;
-  const std::unique_ptr<const CpuMatcher> matcher_;
+  const std::shared_ptr<const CpuMatcher> matcher_;
   std::atomic<uint64_t> pairs_scored_ = 0;
 };
 

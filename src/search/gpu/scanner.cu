@@ -6,6 +6,12 @@
 #include "search/gpu/launch.cuh"
 
 namespace pgk::search {
+
+struct GpuTargets {
+  DeviceArray<Tile> tiles;
+  DeviceTexts texts;
+};
+
 namespace {
 
 template <class T>
@@ -25,14 +31,17 @@ class GpuScanner : public Scanner {
   GpuScanner(Gpu& gpu, const PreparedTargets& prepared, Launch launch)
       : gpu_(gpu),
         prepared_(prepared),
-        tiles_(gpu.upload(prepared.tiles())),
+        kept_(prepared.kept_on_gpu.get()),
+        tiles_(kept_ != nullptr ? kept_->tiles : gpu.upload(prepared.tiles())),
         launch_(std::move(launch)),
         turn_(gpu.allocate<Turn>(1)) {
     // Up to half for targets; of the rest, half for queries and half for pairs.
     const size_t memory = gpu.room() - std::min(gpu.room(), kKiB);
-    const size_t target_bytes = std::min(
-        memory / 2, DeviceTexts::bytes(prepared.texts(), Range::of(0, prepared.texts().size())));
-    query_bytes_ = pair_bytes_ = (memory - target_bytes) / 2;
+    const size_t all_targets =
+        DeviceTexts::bytes(prepared.texts(), Range::of(0, prepared.texts().size()));
+    const size_t target_bytes = kept_ != nullptr ? all_targets : std::min(memory / 2, all_targets);
+    query_bytes_ = pair_bytes_ = (kept_ != nullptr ? memory : memory - target_bytes) / 2;
+    if (kept_ != nullptr) targets_ = kept_->texts;
     for (uint32_t begin = 0; begin < prepared.tiles().size(); begin = windows_.back().end) {
       windows_.push_back(
           {begin, longest_run(begin, prepared.tiles().size(), [&](uint32_t end) {
@@ -189,6 +198,7 @@ class GpuScanner : public Scanner {
 
   Gpu& gpu_;
   const PreparedTargets& prepared_;
+  const GpuTargets* const kept_;
   const DeviceArray<Tile> tiles_;
   const Launch launch_;
   const DeviceArray<Turn> turn_;
@@ -202,6 +212,20 @@ class GpuScanner : public Scanner {
 };
 
 }  // namespace
+
+void keep_on_gpu(Gpu& gpu, PreparedTargets& targets) {
+  auto kept = std::make_shared<GpuTargets>(
+      GpuTargets{gpu.upload(targets.tiles()),
+                 {gpu, targets.texts(), Range::of(0, targets.texts().size())}});
+  gpu.compute([](cudaStream_t) {});  // other streams will read them
+  targets.kept_on_gpu = std::move(kept);
+}
+
+size_t gpu_bytes_to_keep(const PreparedTargets& targets) {
+  const DistinctTexts& texts = targets.texts();
+  return targets.tiles().size_bytes() + texts.texts.size_bytes() + texts.fields.size_bytes() +
+         texts.symbols.size_bytes() + texts.summaries.size_bytes();
+}
 
 std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const PreparedTargets& targets,
                                            Launch launch) {
