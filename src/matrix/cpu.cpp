@@ -59,10 +59,11 @@ void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> ro
     // The longest columns first, so that the last tasks to finish are short ones.
     const size_t column = (across - 1 - patch % across) * patch_width;
     jaro_winkler::score_patch(
-        context, {grid.scoring, grid.alphabet_size, grid.rows.view(), grid.columns.view(),
-                  rows.subspan(row, std::min<size_t>(patch_rows, rows.size() - row)),
-                  Range::of(column, std::min(width, column + patch_width)),
-                  scores + row * width + column, width});
+        context,
+        {grid.scoring, grid.alphabet_size, grid.rows.view(), grid.columns.view(),
+         rows.subspan(row, std::min<size_t>(patch_rows, rows.size() - row)),
+         Range::of(column, std::min(width, column + patch_width))},
+        scores + row * width + column, width);
     advance(share(1, patches));
   });
 }

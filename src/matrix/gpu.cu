@@ -25,8 +25,9 @@ class GpuGridScorer : public GridScorer {
   }
 
   size_t band_rows() const override {
-    const size_t resident = DeviceTexts::bytes(grid_.rows, rows_.range) +
-                            DeviceTexts::bytes(grid_.columns, columns_.range) + 2 * kMiB;
+    const size_t resident = DevicePlanes::bytes_with_texts(grid_.rows, rows_.range) +
+                            DevicePlanes::bytes_with_texts(grid_.columns, columns_.range) +
+                            2 * kMiB;
     const size_t cells = std::min(kGpuBandCells, (gpu_.memory - resident) / (2 * sizeof(float)));
     return std::max<size_t>(cells / column_texts_.size(), 1);
   }

@@ -27,9 +27,11 @@ struct ClustersJob {
   void run(auto& device, Sink& sink) const {
     Context& context = context_of(device);
     const search::PreparedTargets targets(context, comparison.measure(), comparison.encoding, side,
-                                          side.size());
-    search::write_clusters(context, targets, *comparison.scanner(device, targets), side.size(),
-                           cutoff, sink);
+                                          side.size(), search::preparer(device));
+    search::write_clusters(
+        context, targets,
+        [&](const search::TiledTargets& tiled) { return comparison.scanner(device, tiled); },
+        side.size(), cutoff, sink);
   }
 };
 

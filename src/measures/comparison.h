@@ -34,7 +34,7 @@ struct Comparison {
   // `device` is a Context or a Gpu.
   template <class Device>
   std::unique_ptr<search::Scanner> scanner(Device& device,
-                                           const search::PreparedTargets& targets) const {
+                                           const search::TiledTargets& targets) const {
     if constexpr (std::is_same_v<Device, Gpu>) {
       return std::visit([&](const auto& chosen) { return chosen.gpu_scanner(device, targets); },
                         choice);

@@ -1,7 +1,6 @@
 #include "search/estimate.h"
 
 #include "search/clusters.h"
-#include "search/ranking.h"
 #include "text/gpu_memory.h"
 
 namespace pgk::search {
@@ -121,7 +120,10 @@ Estimate estimate_session(const Measure& measure, const Side& targets, const Bat
 Estimate estimate_clusters(const Measure& measure, const Side& side, double cutoff) {
   Estimate estimate = estimate_scans(measure, side, {side, cutoff}, 1,
                                      share_in_one_block(side.blocks, side.blocks) / 2);
-  estimate.memory.least = estimate.memory.most += side.size() * 32;  // components and their sizes
+  // Components and their sizes, and the texts in a second order.
+  estimate.memory.least = estimate.memory.most +=
+      side.size() * (64 + side.field_count * (sizeof(Field) + measure.traits().summary_size)) +
+      side.texts.bytes.size() * sizeof(Symbol);
   estimate.result_bytes = row_result_bytes(static_cast<double>(side.size()), sizeof(Membership));
   return estimate;
 }

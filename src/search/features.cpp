@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "runtime/keys.h"
 #include "search/tuning.h"
 
 namespace pgk::search {
@@ -22,14 +21,13 @@ class FeatureReader {
   Buffer<uint16_t> seen_;
 };
 
-FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t field,
+FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sample, size_t field,
                          size_t alphabet_size, size_t bits)
     : bits_(bits), starts_(alphabet_size + 1) {
   FeatureReader reader(memory, alphabet_size);
-  const size_t step = sampled.size() / kFeatureSample + 1;
   const auto read_sample = [&](const auto& use) {
-    for (size_t text_number = 0; text_number < sampled.size(); text_number += step) {
-      const Symbols text = sampled.view()[text_number * sampled.field_count + field];
+    for (size_t text_number = 0; text_number < sample.size(); ++text_number) {
+      const Symbols text = sample.view()[text_number * sample.field_count + field];
       reader.read(text.first(std::min<size_t>(text.size(), kMaxBitParallel)), use);
     }
   };
@@ -40,7 +38,7 @@ FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t fi
   std::vector<size_t> counts(starts_.back());
   read_sample([&](Symbol symbol, uint32_t occurrence) { ++counts[starts_[symbol] + occurrence]; });
 
-  const size_t samples = ceil_div(sampled.size(), step);
+  const size_t samples = sample.size();
   std::vector<uint32_t> ranked(counts.size());
   std::iota(ranked.begin(), ranked.end(), 0);
   std::ranges::sort(ranked, std::greater(), [&](uint32_t feature) {
@@ -50,37 +48,42 @@ FeatureBits::FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t fi
   for (size_t rank = 0; rank < ranked.size(); ++rank) {
     // Rare features share the later bits. One that most texts have would blind the bit it shared.
     const bool common = 2 * counts[ranked[rank]] > samples;
-    chosen_[ranked[rank]] = rank < bits ? rank : common ? kNoBit : bits - 1 - rank % (bits * 3 / 4);
+    chosen_[ranked[rank]] = rank < bits ? rank
+                            : common    ? FeatureTable::kNoBit
+                                        : bits - 1 - rank % (bits * 3 / 4);
   }
 }
 
-inline uint16_t FeatureBits::bit(Symbol symbol, uint32_t occurrence) const {
-  const uint32_t feature = starts_[symbol] + occurrence;
-  if (feature < starts_[symbol + 1]) return chosen_[feature];
-  return bits_ - 1 - (scramble(uint64_t{symbol} << 32 | occurrence) >> 32) % (bits_ * 3 / 4);
-}
-
-Features::Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
-                   const Traits& traits, std::span<const Speller> spellers, bool filter)
-    : alphabet_size_(alphabet_size), traits_(traits) {
-  for (size_t i = 0; filter && i < std::min(sampled.field_count, kFilteredFields); ++i) {
+Features::Features(Context& context, const DistinctTexts& sample, size_t alphabet_size,
+                   const Traits& traits, std::span<const Speller> spellers)
+    : Features(alphabet_size, traits) {
+  for (size_t i = 0; i < std::min(sample.field_count, kFilteredFields); ++i) {
     context.check();
     std::optional<FeatureBits>& bits = by_field_.emplace_back();
     if (spellers[i] == nullptr)
-      bits.emplace(context.memory, sampled, i, alphabet_size, traits.signature_bits);
+      bits.emplace(context.memory, sample, i, alphabet_size, traits.signature_bits);
   }
+}
+
+std::optional<FeatureTable> Features::only_table() const {
+  if (traits_.summarize != nullptr || by_field_.size() != 1) return std::nullopt;
+  const std::optional<FeatureBits>& bits = by_field_.front();
+  return bits ? std::optional(bits->table()) : std::nullopt;
 }
 
 inline Signature Features::sign(Symbols text, size_t field, FeatureReader& reader) const {
   Signature signature{};
-  const auto set = [&](uint32_t bit) { signature.words[bit / 32] |= 1U << bit % 32; };
   if (field >= by_field_.size()) return signature;
   if (const std::optional<FeatureBits>& bits = by_field_[field]) {
+    const FeatureTable table = bits->table();
     reader.read(text, [&](Symbol symbol, uint32_t occurrence) {
-      if (const uint16_t bit = bits->bit(symbol, occurrence); bit != FeatureBits::kNoBit) set(bit);
+      table.sign(symbol, occurrence, signature);
     });
   } else {
-    for (const Symbol symbol : text) set(uint64_t{symbol} * traits_.signature_bits >> 32);
+    for (const Symbol symbol : text) {
+      const uint32_t bit = uint64_t{symbol} * traits_.signature_bits >> 32;
+      signature.words[bit / 32] |= 1U << bit % 32;
+    }
   }
   return signature;
 }

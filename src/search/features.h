@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/keys.h"
 #include "search/measure.h"
 #include "text/distinct_texts.h"
 
@@ -11,30 +12,49 @@ namespace pgk::search {
 
 class FeatureReader;
 
-// Chooses a bit for each feature of a field. Any choice keeps the filter lossless; a good one
-// spends the bits on features that about half of the texts have.
-class FeatureBits {
- public:
+// The bit of each feature of a field, as both devices read it.
+struct FeatureTable {
   static constexpr uint16_t kNoBit = UINT16_MAX;
 
-  FeatureBits(Memory& memory, const DistinctTexts& sampled, size_t field, size_t alphabet_size,
+  size_t bits;
+  std::span<const uint32_t> starts;  // of each symbol's features in `chosen`
+  std::span<const uint16_t> chosen;
+
+  PGK_HOST_DEVICE void sign(Symbol symbol, uint32_t occurrence, Signature& signature) const {
+    const uint32_t feature = starts[symbol] + occurrence;
+    const uint32_t bit =
+        feature < starts[symbol + 1]
+            ? chosen[feature]
+            : bits - 1 - (scramble(uint64_t{symbol} << 32 | occurrence) >> 32) % (bits * 3 / 4);
+    if (bit != kNoBit) signature.words[bit / 32] |= 1U << bit % 32;
+  }
+};
+
+// Chooses those bits. Any choice keeps the filter lossless; a good one spends the bits, and the
+// first ones above all, on features that about half of the texts have.
+class FeatureBits {
+ public:
+  FeatureBits(Memory& memory, const DistinctTexts& sample, size_t field, size_t alphabet_size,
               size_t bits);
 
-  uint16_t bit(Symbol symbol, uint32_t occurrence) const;
+  FeatureTable table() const { return {bits_, starts_, chosen_}; }
 
  private:
   size_t bits_;
-  std::vector<uint32_t> starts_;  // of each symbol's features in chosen_
+  std::vector<uint32_t> starts_;
   std::vector<uint16_t> chosen_;
 };
 
 class Features {
  public:
-  // Learns from a sample of the texts. Unless `filter`, no feature gets a bit and all pairs
-  // pass.
-  Features(Context& context, const DistinctTexts& sampled, size_t alphabet_size,
-           const Traits& traits, std::span<const Speller> spellers, bool filter);
+  // No feature gets a bit, so all pairs pass.
+  Features(size_t alphabet_size, const Traits& traits)
+      : alphabet_size_(alphabet_size), traits_(traits) {}
+  Features(Context& context, const DistinctTexts& sample, size_t alphabet_size,
+           const Traits& traits, std::span<const Speller> spellers);
 
+  // If a text's summary is just the signature that one table gives it.
+  std::optional<FeatureTable> only_table() const;
   void summarize(Context& context, DistinctTexts& distinct) const;
 
  private:

@@ -21,7 +21,7 @@
 namespace pgk::search {
 
 class CpuMatcher;
-class PreparedTargets;
+class TiledTargets;
 
 // Sets one bit, perhaps a shared one, for most of a text's features. Each bit that one text has and
 // another lacks stands for at least one symbol of the first that has no partner in the second.
@@ -60,7 +60,7 @@ struct Workload {
 
 // A measure is a plain value, which also has:
 //   void serialize(auto&& visit)
-//   std::unique_ptr<Scanner> gpu_scanner(Gpu&, const PreparedTargets&) const
+//   std::unique_ptr<Scanner> gpu_scanner(Gpu&, const TiledTargets&) const
 // The second is not virtual, since only the engine links CUDA code.
 class Measure {
  public:
@@ -71,7 +71,7 @@ class Measure {
   // For the planner: of the pairs of unrelated texts.
   virtual double share_reaching(double cutoff) const = 0;
   virtual std::unique_ptr<CpuMatcher> cpu_matcher(Context& context,
-                                                  const PreparedTargets& targets) const = 0;
+                                                  const TiledTargets& targets) const = 0;
 
  protected:
   ~Measure() = default;

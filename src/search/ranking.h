@@ -9,10 +9,6 @@
 
 namespace pgk::search {
 
-// A pair that is kept is in a heap, a batch, and both halves of a sort, two or three at once. But
-// the first two are small blocks, which the allocator keeps when they are freed.
-constexpr size_t kBytesPerKeptPair = 4 * sizeof(Pair);
-
 // Each query's pairs, the best first.
 class Ranking {
  public:

@@ -2,10 +2,19 @@
 #pragma once
 
 #include "runtime/gpu.h"
+#include "search/outline.h"
 #include "search/targets.h"
 #include "search/tuning.h"
 
 namespace pgk::search {
+
+// Tasks may overshoot a batch by as much again, and their vectors grow by doubling.
+constexpr size_t kBytesPerSparePair = 4 * sizeof(Pair);
+// A pair that is kept is in a heap, a batch, and both halves of a sort, two or three at once. But
+// the first two are small blocks, which the allocator keeps when they are freed.
+constexpr size_t kBytesPerKeptPair = 4 * sizeof(Pair);
+// The caller of a scan for all pairs may hold this many for each spare one.
+constexpr size_t kSlicePerSpare = kSlicePairs / (2 * kPairBatch);
 
 // Some prepared queries against the targets.
 struct Scan {
@@ -13,7 +22,9 @@ struct Scan {
   std::span<const Range> ranges;  // the targets that each query is compared with
   Range part;                     // only these queries take part,
   Range lengths = {0, kNone};     // and of them only those whose longest field is among these
-  double cutoff = 0;
+  Range prefixes = kAnyPrefix;    // only the pairs whose heads have so much in common
+  // For each query. They rise to its `keep`th best score so far, or to kSatisfied.
+  std::span<double> cutoffs;
   // 0 for all pairs. Otherwise each query's best `keep`, and perhaps some more.
   uint32_t keep = 0;
   bool first_found = false;  // see Batch
@@ -25,10 +36,13 @@ struct Scan {
   Advance advance;
 
   size_t batch_pairs() const { return std::clamp<size_t>(spare_pairs, 1, kPairBatch); }
+  // What its pairs may take, here and with the caller, if each query has two heaps.
+  size_t pair_bytes() const {
+    return spare_pairs * kBytesPerSparePair +
+           (keep > 0 ? 2 * size_t{keep} * part.size() : kSlicePerSpare * spare_pairs) *
+               kBytesPerKeptPair;
+  }
 };
-
-// Tasks may overshoot a batch by as much again, and their vectors grow by doubling.
-constexpr size_t kBytesPerSparePair = 4 * sizeof(Pair);
 
 // The spare pairs that a scan can put to use.
 inline size_t useful_spare_pairs(size_t queries, size_t targets) {
@@ -42,13 +56,18 @@ class Scanner {
   virtual void scan(const Scan& scan) = 0;
   // So far: those that passed the filters.
   virtual uint64_t pairs_scored() const = 0;
+  virtual Preparer preparer() const { return {}; }
 };
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& targets);
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets);
 
-// Copies the targets to the GPU for all scanners to come. `gpu` must outlive them, and have room for
-// gpu_bytes_to_keep. Only in builds with CUDA.
-void keep_on_gpu(Gpu& gpu, PreparedTargets& targets);
-size_t gpu_bytes_to_keep(const PreparedTargets& targets);
+// For a template that serves both devices. The second only in builds with CUDA.
+inline Preparer preparer(Context& /*context*/) { return {}; }
+Preparer preparer(Gpu& gpu);
+
+// Copies the targets to the GPU for all scanners to come. `gpu` must outlive them, and have room
+// for gpu_bytes_to_keep. Only in builds with CUDA.
+void keep_on_gpu(Gpu& gpu, TiledTargets& targets);
+size_t gpu_bytes_to_keep(const TiledTargets& targets);
 
 }  // namespace pgk::search

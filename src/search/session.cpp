@@ -7,8 +7,6 @@ namespace {
 
 // The share of the progress that preparing the targets stands for.
 constexpr double kPreparing = 0.02;
-// A scan for all pairs may hold this many for each of its spare ones.
-constexpr size_t kSlicePerSpare = kSlicePairs / (2 * kPairBatch);
 
 struct TooManyPairs {};
 
@@ -45,7 +43,7 @@ void Session::ask(const Batch& batch) {
   round_.reset();
   deeper_.clear();
   batch_ = batch;
-  entries_ = targets_.list_queries(context_, batch);
+  entries_ = targets_.preparation().list_queries(context_, batch.queries);
 
   const size_t count = batch.queries.size();
   queries_to_come_ = std::max(queries_to_come_, count);
@@ -101,7 +99,7 @@ void Session::search_more(Scanner& scanner) {
       deeper_.clear();
       begin_depth(std::min<size_t>(batch_.k, size_t{depth_} * kDepthStep));
     }
-    prepare_round();
+    prepare_round(scanner.preparer());
   }
   if (round_) scan_slice(scanner, *round_);
 }
@@ -114,7 +112,7 @@ void Session::begin_depth(uint32_t depth) {
   progress_each_ = (batch_end_ - progress_) * part * share(1, pending_.size());
 }
 
-void Session::prepare_round() {
+void Session::prepare_round(const Preparer& preparer) {
   const Side& side = batch_.queries;
   size_t count = pending_.size();
   if (depth_ > 0) count = std::clamp<size_t>(std::max(kKeptPairs, count) / depth_, 1, count);
@@ -132,10 +130,16 @@ void Session::prepare_round() {
     count = count_fitting(side, pending_.first(count), heap_bytes, room - spare_bytes);
   }
 
-  DistinctTexts queries = targets_.prepare_queries(context_, side, pending_.first(count));
+  DistinctTexts queries =
+      targets_.preparation().prepare(context_, side, pending_.first(count), preparer);
   Buffer<Range> ranges = targets_.blocks_of(context_, queries);
   const Range all = Range::of(0, queries.size());
-  round_ = {std::move(queries), std::move(ranges), spare_bytes / spare_bytes_each, all, all.size()};
+  round_ = {std::move(queries),
+            std::move(ranges),
+            {context_.memory, all.size()},
+            spare_bytes / spare_bytes_each,
+            all,
+            all.size()};
   pending_ = pending_.subspan(count);
 }
 
@@ -163,11 +167,12 @@ void Session::scan_slice(Scanner& scanner, Round& round) {
       round.slice_size =
           std::max<size_t>(static_cast<size_t>(static_cast<double>(size) * factor), 1);
     };
+    std::ranges::fill(round.cutoffs.subspan(part.begin, size), batch_.cutoff);
     try {
       scanner.scan({.queries = round.queries,
                     .ranges = round.ranges,
                     .part = part,
-                    .cutoff = batch_.cutoff,
+                    .cutoffs = round.cutoffs,
                     .keep = depth_,
                     .first_found = batch_.first_found,
                     .spare_pairs = round.spare_pairs,

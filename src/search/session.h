@@ -28,6 +28,7 @@ class Session {
   struct Round {
     DistinctTexts queries;
     Buffer<Range> ranges;
+    Buffer<double> cutoffs;
     size_t spare_pairs;
     Range unscanned;
     size_t slice_size;  // the queries that the next scan takes
@@ -40,7 +41,7 @@ class Session {
   void start_next_entry(const DistinctTexts& queries, const Ranking& ranking);
   void search_more(Scanner& scanner);
   void begin_depth(uint32_t depth);
-  void prepare_round();
+  void prepare_round(const Preparer& preparer);
   void scan_slice(Scanner& scanner, Round& round);
 
   Context& context_;

@@ -10,23 +10,32 @@ uint32_t tile_of(std::span<const Tile> tiles, uint32_t target) {
 }
 
 // One task for all targets of these queries. Adds the queries that take part to `active`.
-Task cover(const PreparedTargets& prepared, const Scan& scan, Range queries, size_t& active) {
+Task cover(const TiledTargets& prepared, const Scan& scan, Range queries, size_t& active) {
   const TextsView texts = scan.queries.view();
-  Task task{.queries = {kNone, 0}, .targets = {kNone, 0}};
+  Task task{.queries = {kNone, 0}, .targets = {kNone, 0}, .outline = {.cutoff = kSatisfied}};
   for (uint32_t query = queries.begin; query < queries.end; ++query) {
     if (!scan.lengths.contains(texts.longest_field(query))) continue;
     ++active;
+    if (scan.ranges[query].empty() || scan.cutoffs[query] == kSatisfied) continue;
     task.queries = {std::min(task.queries.begin, query), query + 1};
     task.targets = {std::min(task.targets.begin, scan.ranges[query].begin),
                     std::max(task.targets.end, scan.ranges[query].end)};
-    task.heads.include(texts.texts[query].head);
+    Outline& outline = task.outline;
+    const int length = texts.texts[query].length;
+    task.has_one_length =
+        query == task.queries.begin || (task.has_one_length && length == outline.length);
+    outline.length = length;
+    outline.heads.include(texts.texts[query].head);
+    outline.bits.include(first_word(texts, prepared.traits(), query));
+    outline.cutoff = std::min(outline.cutoff, scan.cutoffs[query]);
   }
   if (task.targets.empty()) return {};
 
   task.tiles = {tile_of(prepared.tiles(), task.targets.begin),
                 tile_of(prepared.tiles(), task.targets.end - 1) + 1};
   const auto& targets = prepared.texts().texts;
-  const auto place = prepared.is_filtered()
+  // Texts that share no prefix have nothing to gain from where they start.
+  const auto place = prepared.is_filtered() && scan.prefixes.end > 1
                          ? std::lower_bound(targets.begin(), targets.end(),
                                             texts.texts[task.queries.begin], InTextOrder())
                          : targets.begin();
@@ -36,7 +45,7 @@ Task cover(const PreparedTargets& prepared, const Scan& scan, Range queries, siz
 
 }  // namespace
 
-Plan plan_tasks(Context& context, const PreparedTargets& prepared, const Scan& scan,
+Plan plan_tasks(Context& context, const TiledTargets& prepared, const Scan& scan,
                 uint32_t task_queries, size_t wanted_tasks) {
   const size_t queries = scan.part.size();
   std::vector<Task> covers(ceil_div(queries, task_queries));

@@ -4,7 +4,7 @@
 
 namespace pgk::search {
 
-std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets) {
+std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets, const Traits& traits) {
   const std::span<const DistinctText> texts = targets.texts;
   std::vector<std::vector<Tile>> parts(ceil_div(texts.size(), kGrain));
   context.for_ranges(texts.size(), kGrain, [&](size_t begin, size_t end) {
@@ -15,11 +15,12 @@ std::vector<Tile> cut_tiles(Context& context, const DistinctTexts& targets) {
       if (size == kTileTargets ||
           (size >= kFewestTileTargets &&
            (text.length != texts[i - 1].length || text.block != texts[i - 1].block))) {
-        tiles.push_back({{i, i}, {}, text.length, text.length});
+        tiles.push_back({{i, i}, {}, text.length, text.length, {}});
       }
       Tile& tile = tiles.back();
       tile.targets.end = i + 1;
       tile.heads.include(text.head);
+      tile.bits.include(first_word(targets.view(), traits, i));
       tile.shortest = std::min<int>(tile.shortest, text.length);
       tile.longest = std::max<int>(tile.longest, text.length);
     }

@@ -29,6 +29,13 @@ constexpr uint32_t kGpuTaskQueries = 64;
 constexpr size_t kCpuTasksPerThread = 8;
 constexpr size_t kGpuTasks = 8192;
 
+// Tests lower these three, so that small searches take the ways of large ones.
+// Pairs for each text, from which a scan takes two passes.
+inline size_t cpu_two_pass_pairs = 50'000;
+inline size_t gpu_two_pass_pairs = 1'000'000;
+// Fewer are prepared by the CPU in the time that the GPU's launches and copies take.
+inline size_t fewest_entries_for_the_gpu = 50'000;
+
 // Pairs gathered before they are handed on.
 constexpr size_t kPairBatch = 1 << 20;
 // Pairs that a session's heaps hold at once; it takes queries in as many rounds as that needs.

@@ -32,4 +32,13 @@ Alphabet::Alphabet(Context& context, Encoding encoding, const Column& texts) {
   for (Symbol* count : counts) *count = size_++;
 }
 
+std::vector<Alphabet::Letter> Alphabet::letters() const {
+  std::vector<Letter> letters;
+  letters.reserve(kByteValues + wide_.size());
+  for (Character byte = 0; byte < kByteValues; ++byte) letters.push_back({byte, narrow_[byte]});
+  for (const auto& [character, symbol] : wide_) letters.push_back({character, symbol});
+  std::ranges::sort(letters, {}, &Letter::character);
+  return letters;
+}
+
 }  // namespace pgk

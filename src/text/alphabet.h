@@ -3,6 +3,7 @@
 
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <vector>
 
 #include "runtime/context.h"
 #include "text/encoding.h"
@@ -17,6 +18,13 @@ class Alphabet {
   Alphabet(Context& context, Encoding encoding, const Column& texts);
 
   size_t size() const { return size_; }
+
+  struct Letter {
+    Character character;
+    Symbol symbol;
+  };
+  // Each character of one byte, and then the others that it has, in ascending order.
+  std::vector<Letter> letters() const;
 
   Symbol operator[](Character character) const {
     if (character < kByteValues) return narrow_[character];

@@ -6,38 +6,6 @@
 namespace pgk {
 namespace {
 
-// Entries are equal if their blocks and all their fields are.
-struct EntryKeys {
-  using Key = Entry;
-  static constexpr bool kExact = false;
-
-  ByteKeys texts;
-  std::span<const Entry> entries;
-  size_t field_count;
-
-  Key key(size_t i) const { return entries[i]; }
-  ByteKeys::Key field(Entry entry, size_t i) const {
-    return texts.key(entry.position * field_count + i);
-  }
-
-  uint64_t hash(Entry entry, uint64_t seed) const {
-    uint64_t hash = seed ^ scramble(entry.block);
-    for (size_t i = 0; i < field_count; ++i) hash = ByteKeys::hash(field(entry, i), hash);
-    return hash;
-  }
-  bool equal(Entry a, Entry b) const {
-    for (size_t i = 0; i < field_count; ++i) {
-      if (!ByteKeys::equal(field(a, i), field(b, i))) return false;
-    }
-    return a.block == b.block;
-  }
-};
-
-struct Outline {
-  uint32_t length = 0;
-  uint32_t head = 0;
-};
-
 // For texts of four bytes or more.
 bool is_ascii(Bytes text) {
   uint32_t all = 0;
@@ -51,19 +19,12 @@ bool is_ascii(Bytes text) {
   return (all & 0x80808080) == 0;
 }
 
-Outline outline(Encoding encoding, Bytes text) {
+TextStart start_of(Encoding encoding, Bytes text) {
   if (text.size() >= kHeadLength && text.size() <= kMaxLength && is_ascii(text)) {
     return {static_cast<uint32_t>(text.size()),
             uint32_t{text[0]} << 24 | text[1] << 16 | text[2] << 8 | text[3]};
   }
-  Outline found;
-  encoding.for_characters(text, [&](Character character) {
-    if (found.length < kHeadLength) {
-      const uint32_t byte = character < kByteValues ? character : scramble(character) >> 56;
-      found.head |= byte << 8 * (kHeadLength - 1 - found.length);
-    }
-    ++found.length;
-  });
+  const TextStart found = read_start(encoding, text);
   require(found.length <= kMaxLength, "text too long");
   return found;
 }
@@ -83,19 +44,19 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
     thread_local std::vector<Symbol> scratch;
     return spellers[field](encoding, text, scratch);
   };
-  const auto outline_of = [&](size_t field, Bytes text) {
-    Outline found = outline(encoding, text);
+  const auto spelt_start_of = [&](size_t field, Bytes text) {
+    TextStart found = start_of(encoding, text);
     if (is_spelt(field)) found.length = spell(field, text).size();
     return found;
   };
 
   if (arrange) {
-    firsts_ = std::move(KeyIndex(context, keys, entries.size(), grain).firsts);
-    next_ = Buffer<uint32_t>(context.memory, entries.size());
+    firsts = std::move(KeyIndex(context, keys, entries.size(), grain).firsts);
+    nexts = Buffer<uint32_t>(context.memory, entries.size());
     context.for_ranges_in_order(entries.size(), kGrain, [&](size_t begin, size_t end) {
       for (size_t back = begin; back < end; ++back) {
         const uint32_t entry = entries.size() - 1 - back;
-        if (firsts_[entry] != entry) next_[entry] = std::exchange(next_[firsts_[entry]], entry);
+        if (firsts[entry] != entry) nexts[entry] = std::exchange(nexts[firsts[entry]], entry);
       }
     });
   }
@@ -104,10 +65,9 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
       context, entries.size(), grain, [&](size_t i) { return first_equal(i) == i; },
       [&](size_t i) {
         const ByteKeys::Key text = keys.field(entries[i], 0);
-        const Outline found = outline_of(0, text.bytes);
+        const TextStart found = spelt_start_of(0, text.bytes);
         return DistinctText{entries[i].block, static_cast<uint16_t>(found.length),
-                            static_cast<uint16_t>(arrange ? ByteKeys::hash(text, 0) : 0),
-                            found.head, static_cast<uint32_t>(i)};
+                            hash_end(text.bytes), found.head, static_cast<uint32_t>(i)};
       });
   if (arrange) parallel_sort(context, texts, InTextOrder());
 
@@ -121,7 +81,7 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
       for (size_t field = 0; field < field_count; ++field) {
         const size_t from = position(texts[text].entry) * field_count + field;
         const uint32_t length =
-            field == 0 ? texts[text].length : outline_of(field, side.texts[from]).length;
+            field == 0 ? texts[text].length : spelt_start_of(field, side.texts[from]).length;
         fields[text * field_count + field] = {side.texts.slices[from].offset, length};
         sizes[text * field_count + field] = side.texts.slices[from].size;
         total += length;
@@ -153,6 +113,47 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
         encoding.for_characters({bytes + from, sizes[i]},
                                 [&](Character character) { *next++ = alphabet[character]; });
       }
+    }
+  });
+}
+
+DistinctTexts::DistinctTexts(Context& context, const DistinctTexts& all,
+                             std::span<const uint32_t> order)
+    : entries(all.entries),
+      field_count(all.field_count),
+      texts(context.memory, order.size()),
+      fields(context.memory, order.size() * field_count + 1),
+      summaries(context.memory, order.size() * field_count * all.summary_size),
+      summary_size(all.summary_size) {
+  constexpr size_t kAhead = 16;
+  const size_t grain = grain_for(all.size(), all.symbols.size_bytes());
+  const size_t summary_bytes = field_count * summary_size;
+  std::vector<size_t> starts(ceil_div(size(), grain) + 1);
+  context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
+    size_t total = 0;
+    for (size_t text = begin; text < end; ++text) {
+      texts[text] = all.texts[order[text]];
+      std::copy_n(&all.summaries[order[text] * summary_bytes], summary_bytes,
+                  &summaries[text * summary_bytes]);
+      for (size_t i = 0; i < field_count; ++i) {
+        fields[text * field_count + i] = all.fields[order[text] * field_count + i];
+        total += all.view()[order[text] * field_count + i].size();
+      }
+    }
+    starts[begin / grain + 1] = total;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+
+  symbols = Buffer<Symbol>(context.memory, starts.back());
+  fields.back().offset = symbols.size();
+  context.for_ranges(size(), grain, [&](size_t begin, size_t end) {
+    Symbol* next = symbols.data() + starts[begin / grain];
+    for (size_t i = begin * field_count; i < end * field_count; ++i) {
+      if (i + kAhead < end * field_count)
+        __builtin_prefetch(all.symbols.data() + fields[i + kAhead].offset);
+      const uint32_t from = std::exchange(fields[i].offset, next - symbols.data());
+      if (fields[i].length != kNone)
+        next = std::copy_n(all.symbols.data() + from, fields[i].length, next);
     }
   });
 }

@@ -3,17 +3,11 @@
 
 #include "runtime/buffer.h"
 #include "text/alphabet.h"
-#include "text/side.h"
+#include "text/entries.h"
 #include "text/speller.h"
 #include "text/texts_view.h"
 
 namespace pgk {
-
-// One of a side's texts or records that takes part. Entries are numbered by their place in a list.
-struct Entry {
-  uint32_t position;  // in the side, from 0
-  uint32_t block;
-};
 
 // Whether finding equal texts, sorting and filtering would cost more than they save.
 constexpr bool too_small_to_arrange(size_t entries, size_t other_entries) {
@@ -33,16 +27,21 @@ class DistinctTexts {
   DistinctTexts(Context& context, const Side& side, Encoding encoding,
                 std::span<const Entry> entries, const Alphabet& alphabet, bool arrange,
                 std::span<const Speller> spellers = {});
+  // Those of `all` that `order` numbers. They no longer know which entries are equal.
+  DistinctTexts(Context& context, const DistinctTexts& all, std::span<const uint32_t> order);
+  // For the caller to fill in.
+  DistinctTexts(std::span<const Entry> entries, size_t field_count)
+      : entries(entries), field_count(field_count) {}
 
   size_t size() const { return texts.size(); }
   TextsView view() const {
     return {texts.data(), fields.data(), symbols.data(), summaries.data(), field_count};
   }
 
-  uint32_t first_equal(uint32_t entry) const { return firsts_.empty() ? entry : firsts_[entry]; }
+  uint32_t first_equal(uint32_t entry) const { return firsts.empty() ? entry : firsts[entry]; }
   // The next entry that equals this one, or kNone.
   uint32_t next_equal(uint32_t entry) const {
-    return next_.empty() || next_[entry] == 0 ? kNone : next_[entry];
+    return nexts.empty() || nexts[entry] == 0 ? kNone : nexts[entry];
   }
   uint32_t position(uint32_t entry) const { return entries[entry].position; }
 
@@ -51,13 +50,12 @@ class DistinctTexts {
   Buffer<DistinctText> texts;
   Buffer<Field> fields;  // and one more, whose offset is the end
   Buffer<Symbol> symbols;
+  // For each entry, if they are arranged. A next of 0 is none.
+  Buffer<uint32_t> firsts;
+  Buffer<uint32_t> nexts;
   // A search fills these in.
   Buffer<std::byte> summaries;
   size_t summary_size = 0;
-
- private:
-  Buffer<uint32_t> firsts_;
-  Buffer<uint32_t> next_;
 };
 
 }  // namespace pgk

@@ -54,6 +54,12 @@ DeviceTexts::DeviceTexts(Gpu& gpu, const DistinctTexts& distinct, Range range) :
 }
 
 size_t DeviceTexts::bytes(const DistinctTexts& distinct, Range range) {
+  return range.size() * sizeof(DistinctText) +
+         fields_of(distinct, range).size() * (sizeof(Field) + distinct.summary_size) +
+         symbols_of(distinct, range).size() * sizeof(Symbol);
+}
+
+size_t DevicePlanes::bytes_with_texts(const DistinctTexts& distinct, Range range) {
   return gpu_texts_bytes(range.size(), distinct.field_count, distinct.summary_size,
                          symbols_of(distinct, range).size());
 }

@@ -43,6 +43,9 @@ class DevicePlanes {
   DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const DeviceTexts& texts,
                size_t alphabet_size);
 
+  // At most, with 16 bytes a text for the job's own use.
+  static size_t bytes_with_texts(const DistinctTexts& distinct, Range range);
+
   Planes view;
 
  private:

@@ -17,8 +17,10 @@ struct alignas(16) DistinctText {
 };
 
 struct InTextOrder {
-  bool operator()(const DistinctText& a, const DistinctText& b) const { return key(a) < key(b); }
-  static unsigned __int128 key(const DistinctText& text) {
+  PGK_HOST_DEVICE bool operator()(const DistinctText& a, const DistinctText& b) const {
+    return key(a) < key(b);
+  }
+  PGK_HOST_DEVICE static unsigned __int128 key(const DistinctText& text) {
     const uint64_t high = uint64_t{text.block} << 16 | text.length;
     return static_cast<unsigned __int128>(high) << 64 | (uint64_t{text.head} << 16 | text.hash);
   }

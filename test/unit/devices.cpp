@@ -81,7 +81,7 @@ std::vector<search::Pair> OnEachDevice::run_search(const measures::Comparison& c
   on_device(estimate, ample, [&](auto& device) {
     Context& context = context_of(device);
     const search::PreparedTargets prepared(context, comparison.measure(), comparison.encoding,
-                                           targets, queries);
+                                           targets, queries, search::preparer(device));
     search::Session session(context, prepared, queries);
     session.ask(batch);
     pairs = take_all(session, *comparison.scanner(device, prepared), ample ? 16384 : 7);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 #include <random>
 
@@ -48,6 +49,21 @@ inline std::string to_bytes(const std::u32string& text) {
     bytes += static_cast<char>(character);
   }
   return bytes;
+}
+
+// For each of `count` nodes, the least that is linked to it.
+template <class Linked>
+std::vector<uint32_t> naive_components(size_t count, const Linked& linked) {
+  std::vector<uint32_t> firsts(count);
+  std::iota(firsts.begin(), firsts.end(), 0);
+  for (size_t a = 0; a < count; ++a) {
+    for (size_t b = 0; b < a; ++b) {
+      if (firsts[a] == firsts[b] || !linked(a, b)) continue;
+      const auto [low, high] = std::minmax({firsts[a], firsts[b]});
+      std::ranges::replace(firsts, high, low);
+    }
+  }
+  return firsts;
 }
 
 // Texts come in families of copies and near copies, so that scores of all sizes tie and cross

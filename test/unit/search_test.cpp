@@ -1,5 +1,4 @@
 #include <deque>
-#include <numeric>
 #include <tuple>
 
 #include "measures/pair_scorer.h"
@@ -30,6 +29,7 @@ std::deque<Sample>& samples() {
       {"no bonus, thousands of symbols", 150, 700, 70000, {1, 2, 3, 4, 30}, {0, false}},
       {"word boundaries", 70, 150, 20, boundaries},
       {"word boundaries, many symbols", 70, 100, 400, boundaries, {0.2, false}},
+      {"many words", 40, 120, 6, {40, 48, 49, 190, 380, 385, 760, 770}},
       {"one row", 1, 3000, 26, names},
       {"one column", 3000, 1, 26, names},
       {"tiny", 3, 4, 4, names},
@@ -43,6 +43,7 @@ std::deque<Sample>& samples() {
        {0.25, true},
        weighing({1, 1}),
        3},
+      {"short fields, often NULL", 100, 300, 4, {0, 1, 3}, {}, weighing({1, 1, 2})},
       {"one field", 40, 100, 5, names, {}, weighing({0.1})},
       {"twenty fields", 40, 100, 9, {2, 6}, {}, weighing(std::vector<double>(20, 3.0))},
       {"extreme weights", 40, 100, 9, names, {}, weighing({1e-300, 1e300, 1})},
@@ -110,6 +111,22 @@ std::vector<double> cutoffs_for(Sample& sample) {
           close == sample.scores().end() ? sample.cutoff(0.8) : *close};
 }
 
+// While it lives, searches of any size take two passes, and the GPU prepares its own texts.
+class AsIfLarge {
+ public:
+  AsIfLarge() { swap(); }
+  ~AsIfLarge() { swap(); }
+
+ private:
+  void swap() {
+    std::swap(search::cpu_two_pass_pairs, others_[0]);
+    std::swap(search::gpu_two_pass_pairs, others_[1]);
+    std::swap(search::fewest_entries_for_the_gpu, others_[2]);
+  }
+
+  std::array<size_t, 3> others_{1, 1, 1};
+};
+
 PGK_ON_EACH_DEVICE(Search);
 
 TEST_P(Search, MatrixHasEveryScore) {
@@ -161,7 +178,31 @@ TEST_P(Search, BestRanksByScoreThenPosition) {
   }
 }
 
+TEST_P(Search, TheWaysOfLargeSearchesChangeNothing) {
+  // Enough tiles of one length for their features to rule some out.
+  static std::array<Sample, 2> large{Sample({"large", 60, 20'000, 20, {8, 9}}),
+                                     Sample({.name = "large, by edits",
+                                             .left = 60,
+                                             .right = 20'000,
+                                             .alphabet = 20,
+                                             .lengths = {8, 9},
+                                             .scored = Scored::kEditDistance})};
+  const AsIfLarge as_if_large;
+  const auto check = [&](Sample& sample) {
+    for (const auto& [k, strictness] : {std::pair{1U, 0.0}, {3, 0.85}, {search::kEvery, 0.88}}) {
+      const double cutoff = sample.cutoff(strictness);
+      std::vector<Row> found =
+          rows_of(run_search(sample.comparison(), sample.targets(), {sample.queries(), cutoff, k}));
+      std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
+      EXPECT_EQ(found, expected_rows(sample, cutoff, k)) << sample.recipe.name << ", k " << k;
+    }
+  };
+  std::ranges::for_each(samples(), check);
+  std::ranges::for_each(large, check);
+}
+
 TEST_P(Search, FirstFoundGivesOnePairForEachQueryThatHasAny) {
+  const AsIfLarge as_if_large;
   for (Sample& sample : samples()) {
     std::vector<uint32_t> found;
     for (const Pair& pair : run_search(sample.comparison(), sample.targets(),
@@ -183,17 +224,9 @@ TEST_P(Search, ClustersAreConnectedComponents) {
   static const std::vector<std::vector<uint32_t>> expected = [&] {
     std::vector<std::vector<uint32_t>> all;
     for (const Sample& sample : samples()) {
-      std::vector<uint32_t>& firsts = all.emplace_back(sample.right.size());
-      std::iota(firsts.begin(), firsts.end(), 0);
-      for (size_t a = 0; a < firsts.size(); ++a) {
-        for (size_t b = 0; b < a; ++b) {
-          if (firsts[a] == firsts[b] ||
-              !(sample.score(sample.right[a], sample.right[b]) >= sample.cutoff(kMinScore)))
-            continue;
-          const auto [low, high] = std::minmax({firsts[a], firsts[b]});
-          std::ranges::replace(firsts, high, low);
-        }
-      }
+      all.push_back(naive_components(sample.right.size(), [&](size_t a, size_t b) {
+        return sample.score(sample.right[a], sample.right[b]) >= sample.cutoff(kMinScore);
+      }));
     }
     return all;
   }();
@@ -209,13 +242,15 @@ TEST_P(Search, ClustersAreConnectedComponents) {
   }
 }
 
-// Large enough for rounds on the host, and for windows, bands and full buffers on the GPU.
+// Large enough for rounds on the host, and for windows, bands and full buffers on the GPU. With
+// ample memory, it takes two passes.
 TEST_P(Search, ShortMemoryChangesNothing) {
   if (GetParam().simd_level != targets().front().simd_level)
     GTEST_SKIP() << "the same on all targets";
   const Sample sample({"large", 20'000, 50'000, 26, {9, 12, 14}});
   for (const search::Batch& batch :
        {search::Batch{sample.queries(), 0.9}, {sample.queries(), 0.85, 3}}) {
+    const AsIfLarge as_if_large;
     std::vector<Row> ample =
         rows_of(run_search(sample.comparison(), sample.targets(), batch, true));
     std::vector<Row> tight =

@@ -32,13 +32,19 @@ class Unshared final : public search::Measure {
   search::Costs costs(const search::Workload& /*workload*/) const override { return {}; }
   double share_reaching(double /*cutoff*/) const override { return 1; }
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
-      Context& context, const search::PreparedTargets& targets) const override {
+      Context& context, const search::TiledTargets& targets) const override {
     return std::make_unique<Matcher>(context, targets);
   }
 
  private:
+  struct TileBound {
+    static int spare(const search::Tile& /*tile*/, int /*length*/, int /*prefix*/, double cutoff) {
+      return static_cast<int>(-cutoff);
+    }
+  };
+
   struct Matcher : search::CpuMatcher {
-    Matcher(Context& context, const search::PreparedTargets& targets)
+    Matcher(Context& context, const search::TiledTargets& targets)
         : tiles(targets.tiles()), bitmaps(search::make_bitmaps(context, targets)) {}
     std::unique_ptr<search::TaskMatcher> begin(search::CpuTask& task) const override {
       return std::make_unique<TaskMatcher>(task, *this);
@@ -52,13 +58,12 @@ class Unshared final : public search::Measure {
         : task(task), tiles(matcher.tiles), filter(task, matcher.bitmaps) {}
     void match(uint32_t index) override {
       search::Survivors survivors;
-      const auto spare = [](int, uint32_t, double cutoff) { return static_cast<int>(-cutoff); };
-      filter.apply(index, tiles[index].targets, spare, survivors);
-      search::score_survivors(
-          task, tiles[index], survivors, [](size_t, std::span<uint32_t> all) { return all; },
-          [&](size_t i, uint32_t target, double /*cutoff*/) {
-            return score_of(task.queries[task.first + survivors.places[i]], task.targets[target]);
-          });
+      filter.apply(index, tiles[index], TileBound(), survivors);
+      search::score_survivors(task, tiles[index], tiles[index].targets, survivors,
+                              search::KeepAll(), [&](size_t i, uint32_t target, double /*cutoff*/) {
+                                return score_of(task.queries[task.first + survivors.places[i]],
+                                                task.targets[target]);
+                              });
     }
     search::CpuTask& task;
     std::span<const search::Tile> tiles;

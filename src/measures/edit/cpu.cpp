@@ -46,7 +46,7 @@ HWY_INLINE hn::Vec<Tag<Lane>> distances_in_lanes(const Lane* masks, hn::Vec<Tag<
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(CpuTask& task, Scoring scoring, const search::PreparedTargets& prepared,
+  TaskMatcher(CpuTask& task, Scoring scoring, const search::TiledTargets& prepared,
               std::span<const search::TileBitmaps> bitmaps)
       : task_(task),
         scoring_(scoring),
@@ -56,12 +56,7 @@ class TaskMatcher : public search::TaskMatcher {
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
-    filter_.apply(
-        index, tile.targets,
-        [scoring = scoring_, tile](int length, uint32_t /*head*/, double cutoff) {
-          return scoring.spare(tile, length, cutoff);
-        },
-        survivors_);
+    filter_.apply(index, tile, TileBound{scoring_}, survivors_);
     if (survivors_.count > 0) score(tile);
   }
 
@@ -76,10 +71,11 @@ class TaskMatcher : public search::TaskMatcher {
                                ? score_in_lanes<uint32_t>(tile)
                                : tile.longest <= 64 && score_in_lanes<uint64_t>(tile);
     if (is_scored) return;
-    search::score_survivors(
-        task_, tile, survivors_, search::KeepAll(), [&](size_t i, uint32_t target, double cutoff) {
-          return scorer_.score(scoring_, query_of(i), task_.targets[target], cutoff);
-        });
+    search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
+                            [&](size_t i, uint32_t target, double cutoff) {
+                              return scorer_.score(scoring_, query_of(i), task_.targets[target],
+                                                   cutoff);
+                            });
   }
 
   // Unless scoring the pairs one by one would be quicker.
@@ -103,7 +99,7 @@ class TaskMatcher : public search::TaskMatcher {
                            first - tile.targets.begin);
 
     search::score_survivors(
-        task_, tile, survivors_, search::KeepAll(),
+        task_, tile, tile.targets, survivors_, search::KeepAll(),
         [&](size_t i, uint32_t target, double /*cutoff*/) {
           const int longer = std::max<int>(task_.lengths[survivors_.places[i]],
                                            task_.targets.texts[target].length);
@@ -150,7 +146,7 @@ class TaskMatcher : public search::TaskMatcher {
 
   CpuTask& task_;
   const Scoring scoring_;
-  const search::PreparedTargets& prepared_;
+  const search::TiledTargets& prepared_;
   const search::SignatureFilter filter_;
   Scorer scorer_;
   search::Survivors survivors_;
@@ -160,7 +156,7 @@ class TaskMatcher : public search::TaskMatcher {
 };
 
 std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Scoring scoring,
-                                                const search::PreparedTargets& prepared,
+                                                const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
   return std::make_unique<TaskMatcher>(task, scoring, prepared, bitmaps);
 }
@@ -172,7 +168,7 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::edit {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
-    Context& context, const search::PreparedTargets& targets) const {
+    Context& context, const search::TiledTargets& targets) const {
   return std::make_unique<search::SignatureMatcher<Scoring>>(context, targets, scoring,
                                                              PGK_FOR_THIS_PROCESSOR(begin_task));
 }

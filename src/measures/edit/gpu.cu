@@ -9,26 +9,21 @@ struct GpuMatcher {
   using Filter = search::SignatureFilter<GpuMatcher>;
   static constexpr bool kReadsPlanes = true;
 
-  __device__ int spare(const search::Tile& tile, int length, uint32_t /*head*/,
-                       double cutoff) const {
-    return scoring.spare(tile, length, cutoff);
-  }
-
   template <int Words>
   __device__ __forceinline__ double score(const TextsView& queries, const Planes& planes,
                                           size_t query, const TextsView& targets, size_t target,
                                           double cutoff) const {
-    return score_by_planes<Words>(scoring, queries, planes, query, targets[target], cutoff);
+    return score_by_planes<Words>(bound.scoring, queries, planes, query, targets[target], cutoff);
   }
 
-  Scoring scoring;
+  TileBound bound;
 };
 
 }  // namespace
 
-std::unique_ptr<search::Scanner> Measure::gpu_scanner(
-    Gpu& gpu, const search::PreparedTargets& targets) const {
-  return search::make_gpu_scanner(gpu, targets, GpuMatcher{scoring});
+std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
+                                                      const search::TiledTargets& targets) const {
+  return search::make_gpu_scanner(gpu, targets, GpuMatcher{{scoring}});
 }
 
 }  // namespace pgk::edit

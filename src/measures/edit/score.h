@@ -27,11 +27,16 @@ struct Scoring {
     const float by_share = (static_cast<float>(1 - cutoff) + kSlack) * static_cast<float>(longer);
     return static_cast<int>(is_similarity ? by_share : static_cast<float>(-cutoff));
   }
+};
+
+struct TileBound {
+  Scoring scoring;
 
   // How many of a query's symbols may lack a partner in a tile; negative if no target can do.
-  PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, double cutoff) const {
+  PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int /*prefix*/,
+                            double cutoff) const {
     const int longer = std::max(length, tile.shortest);
-    const int needed = longer - most_edits(cutoff, longer);
+    const int needed = longer - scoring.most_edits(cutoff, longer);
     return needed > tile.longest ? -1 : length - std::max(needed, 0);
   }
 };

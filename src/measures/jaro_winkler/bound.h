@@ -55,12 +55,14 @@ class Bound {
   float least_shares_;
 };
 
-// How many of a query's characters may go unmatched in a tile; negative if no target can do.
-PGK_HOST_DEVICE int spare(Scoring scoring, const search::Tile& tile, int length, uint32_t head,
-                          double cutoff) {
-  const Bound bound(scoring, cutoff, tile.heads.longest_prefix({head, head}));
-  const int needed = bound.fewest_matches(length, tile.shortest);
-  return needed > tile.longest ? -1 : length - needed;
-}
+struct TileBound {
+  Scoring scoring;
+
+  // How many of a query's characters may go unmatched in a tile; negative if no target can do.
+  PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int prefix, double cutoff) const {
+    const int needed = Bound(scoring, cutoff, prefix).fewest_matches(length, tile.shortest);
+    return needed > tile.longest ? -1 : length - needed;
+  }
+};
 
 }  // namespace pgk::jaro_winkler

@@ -19,12 +19,14 @@ using search::CpuTask;
 using search::Signature;
 using search::Tile;
 
-// Short texts scored by SIMD in the time that checking and scoring one alone takes.
-constexpr size_t kSimdSpeedup = 5;
+// Pairs scored by SIMD in the time that checking and scoring one alone takes.
+constexpr size_t kSimdSpeedup = 8;
+// So that a patch's scores stay in the cache.
+constexpr uint32_t kPatchTargets = 128;
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(CpuTask& task, Scoring scoring, const search::PreparedTargets& prepared,
+  TaskMatcher(CpuTask& task, Scoring scoring, const search::TiledTargets& prepared,
               std::span<const search::TileBitmaps> bitmaps)
       : task_(task),
         scoring_(scoring),
@@ -34,68 +36,56 @@ class TaskMatcher : public search::TaskMatcher {
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
-    const Scoring scoring = scoring_;
-    filter_.apply(
-        index, tile.targets,
-        [scoring, tile](int length, uint32_t head, double cutoff) {
-          return spare(scoring, tile, length, head, cutoff);
-        },
-        survivors_);
-    if (survivors_.count > 0) score(tile);
+    filter_.apply(index, tile, TileBound{scoring_}, survivors_);
+    if (survivors_.count == 0) return;
+    // Setting up a query or a target costs as much as one pair alone.
+    const size_t width = tile.targets.size();
+    const size_t worth = survivors_.count * width / kSimdSpeedup + survivors_.count + width;
+    search::count_pairs(task_, tile, survivors_) < worth ? score_one_by_one(tile)
+                                                         : score_in_patches(tile);
   }
 
  private:
-  HWY_NOINLINE HWY_FLATTEN void score(const Tile& tile) {
+  uint32_t query_of(size_t survivor) const { return task_.first + survivors_.places[survivor]; }
+
+  HWY_NOINLINE HWY_FLATTEN void score_one_by_one(const Tile& tile) {
     const Scoring scoring = scoring_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
-    const float* const rough = score_roughly(tile);
-    // Rounding keeps order, so a float below the cutoff's is a score below the cutoff.
-    const auto roughly_reaches = [&](size_t i, uint32_t target, double cutoff) {
-      return rough[i * tile.targets.size() + target - tile.targets.begin] >=
-             static_cast<float>(cutoff);
-    };
     const auto narrow = [&](size_t i, std::span<uint32_t> candidates) {
+      if (!prepared_.is_filtered()) return candidates;
       const double cutoff = task_.cutoffs[survivors_.places[i]];
       const uint32_t query = query_of(i);
-      if (rough != nullptr) {
-        return search::keep_if(candidates,
-                               [&](uint32_t target) { return roughly_reaches(i, target, cutoff); });
-      }
-      if (!prepared_.is_filtered()) return candidates;
       return search::keep_if(candidates, [&](uint32_t target) {
         return could_reach(scoring, cutoff, queries, query, targets, target);
       });
     };
     search::score_survivors(
-        task_, tile, survivors_, narrow, [&](size_t i, uint32_t target, double cutoff) {
-          // The cutoff may have risen since the candidates were narrowed.
-          if (rough != nullptr && !roughly_reaches(i, target, cutoff)) return kRejected;
+        task_, tile, tile.targets, survivors_, narrow,
+        [&](size_t i, uint32_t target, double cutoff) {
           task_.pacer.spend(queries[query_of(i)].size() + targets[target].size());
           pattern_.assign(queries[query_of(i)]);
           return pattern_.score(scoring, targets[target], cutoff);
         });
   }
 
-  uint32_t query_of(size_t survivor) const { return task_.first + survivors_.places[survivor]; }
-
-  // Where many pairs survive, SIMD scores all of the tile in less time than it takes to score those
-  // one by one. Returns floats for each survivor, or null.
-  const float* score_roughly(const Tile& tile) {
-    if (tile.longest > 32) return nullptr;
-    const size_t width = tile.targets.size();
-    const size_t count = survivors_.count;
-    // Setting up a query or a target costs as much as one pair alone.
-    if (search::count_pairs(task_, tile, survivors_) < count * width / kSimdSpeedup + count + width)
-      return nullptr;
-
+  // Scores all of the tile by SIMD, as the matrix does.
+  HWY_NOINLINE HWY_FLATTEN void score_in_patches(const Tile& tile) {
     std::array<uint32_t, search::kCpuTaskQueries> queries;
-    for (size_t i = 0; i < count; ++i) queries[i] = query_of(i);
-    if (rough_.size() < count * width) rough_ = {task_.context.memory, task_.count * width};
-    jaro_winkler::score_patch(
-        task_.context, {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets,
-                        std::span(queries.data(), count), tile.targets, rough_.data(), width});
-    return rough_.data();
+    for (size_t i = 0; i < survivors_.count; ++i) queries[i] = query_of(i);
+    if (patch_.empty()) patch_ = {task_.context.memory, task_.count * kPatchTargets};
+    const double* const scores = patch_.data();
+    for (uint32_t first = tile.targets.begin; first < tile.targets.end; first += kPatchTargets) {
+      const Range part = Range::of(first, first + kPatchTargets) & tile.targets;
+      jaro_winkler::score_patch(task_.context,
+                                {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets,
+                                 std::span(queries.data(), survivors_.count), part},
+                                patch_.data(), kPatchTargets);
+      search::score_survivors(task_, tile, part, survivors_, search::KeepAll(),
+                              [=](size_t i, uint32_t target, double /*cutoff*/) {
+                                return scores[i * kPatchTargets + target - first];
+                              });
+    }
   }
 
   // The filter's bound again, with this pair's own lengths and heads instead of its tile's, and
@@ -119,15 +109,15 @@ class TaskMatcher : public search::TaskMatcher {
 
   CpuTask& task_;
   const Scoring scoring_;
-  const search::PreparedTargets& prepared_;
+  const search::TiledTargets& prepared_;
   const search::SignatureFilter filter_;
   Pattern pattern_;
   search::Survivors survivors_;
-  Buffer<float> rough_;
+  Buffer<double> patch_;
 };
 
 std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Scoring scoring,
-                                                const search::PreparedTargets& prepared,
+                                                const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
   return std::make_unique<TaskMatcher>(task, scoring, prepared, bitmaps);
 }
@@ -139,7 +129,7 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::jaro_winkler {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
-    Context& context, const search::PreparedTargets& targets) const {
+    Context& context, const search::TiledTargets& targets) const {
   return std::make_unique<search::SignatureMatcher<Scoring>>(context, targets, scoring,
                                                              PGK_FOR_THIS_PROCESSOR(begin_task));
 }

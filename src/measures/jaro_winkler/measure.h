@@ -31,9 +31,8 @@ struct Measure final : search::Measure {
   }
 
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
-      Context& context, const search::PreparedTargets& targets) const override;
-  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
-                                               const search::PreparedTargets& targets) const;
+      Context& context, const search::TiledTargets& targets) const override;
+  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
 
   Scoring scoring;
 };

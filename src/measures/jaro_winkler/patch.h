@@ -15,10 +15,10 @@ struct Patch {
   TextsView column_texts;
   std::span<const uint32_t> rows;
   Range columns;
-  float* scores;  // of rows[i] at scores[i * stride], from the first of the columns on
-  size_t stride;
 };
 
-void score_patch(Context& context, const Patch& patch);
+// Writes the scores of rows[i] at scores[i * stride], from the first of the columns on.
+void score_patch(Context& context, const Patch& patch, float* scores, size_t stride);
+void score_patch(Context& context, const Patch& patch, double* scores, size_t stride);
 
 }  // namespace pgk::jaro_winkler

@@ -10,10 +10,9 @@
 //   prefix_weight of that; see measures/jaro_winkler/bound.h. There is no bonus if the first
 //   characters differ.
 // - The gap of an edit similarity is at least 1 - m / max(la, lb). So is that of trigrams, since
-// the
-//   two texts together have no fewer than the longer.
+//   the two texts together have no fewer than the longer.
 // - A gap that is surely wider than the floor allows is a whole one.
-// - A NULL field loses no more than `missing` says.
+// - A NULL field loses just what `missing` says.
 //
 // The filter adds these losses up in integers, in units of 1 / (3 Sketch::kOne FieldBound::kWhole).
 // Inverse lengths round up and shares round down, so a loss is never overstated.
@@ -43,7 +42,7 @@ struct alignas(16) FieldBound {
   static constexpr int32_t kNever = INT32_MAX;
 
   FieldBound() = default;
-  FieldBound(const Rules& rules, uint32_t number) : number(number) {
+  FieldBound(const Rules& rules, uint32_t number, bool is_often_null) : number(number) {
     const FieldRule& field = rules.fields[number];
     const double exact_share = field.weight / rules.total_weight * kWhole;
     const double left_by_bonus =
@@ -53,26 +52,36 @@ struct alignas(16) FieldBound {
     share_if_bonus = static_cast<int32_t>(exact_share * left_by_bonus);
     if (field.floor > 0)
       most_kept = static_cast<int32_t>(3 * Sketch::kOne * exact_share * (1 - field.floor)) + 2;
-    if (rules.missing > 0) most_if_null = static_cast<int32_t>(whole_loss() * (1 - rules.missing));
+    loss_if_null = static_cast<int32_t>(whole_loss() * (1 - rules.missing));
+    has_exceptions = field.floor > 0 || rules.missing > 0 || is_often_null;
   }
 
   PGK_HOST_DEVICE int32_t whole_loss() const { return 3 * Sketch::kOne * share; }
-  PGK_HOST_DEVICE bool has_exceptions() const {
-    return most_kept != kNever || most_if_null != kNever;
-  }
 
   uint32_t number = 0;  // of the field
   bool is_jaro = true;
+  bool has_exceptions = false;  // floors and NULLs are worth their tests
   int32_t share = 0;
   int32_t share_if_bonus = 0;
   int32_t most_kept = kNever;  // a greater loss means a score below the floor
-  int32_t most_if_null = kNever;
+  int32_t loss_if_null = 0;
 };
 
 PGK_HOST_DEVICE int32_t allowance(const Rules& rules, double cutoff) {
   return static_cast<int32_t>(std::min(1 - cutoff + rules.slack(), 1.0) *
                               (3.0 * Sketch::kOne * FieldBound::kWhole)) +
          1;
+}
+
+// Without its exceptions, Jaro's bound shows only two thirds of what a NULL field loses. This is
+// the last third, for all pairs of a query.
+PGK_HOST_DEVICE int32_t loss_to_nulls(const Sketch* query, std::span<const FieldBound> fields) {
+  int32_t loss = 0;
+  for (const FieldBound& field : fields) {
+    if (field.is_jaro && !field.has_exceptions && query[field.number].is_null())
+      loss += field.whole_loss() / 3;
+  }
+  return loss;
 }
 
 // What is left of an allowance after the least that a field must lose.
@@ -92,7 +101,7 @@ PGK_HOST_DEVICE int32_t after_loss(int32_t allowed, const Sketch& a, const Sketc
   }
   if constexpr (HasExceptions) {
     if (change < -field.most_kept) change = -field.whole_loss();
-    if (a.is_null() || b.is_null()) change = std::max(change, -field.most_if_null);
+    if (a.is_null() || b.is_null()) change = -field.loss_if_null;
   }
   return allowed + change;
 }
@@ -101,7 +110,7 @@ PGK_HOST_DEVICE int32_t after_loss(int32_t allowed, const Sketch& a, const Sketc
 template <class Use>
 PGK_HOST_DEVICE void with_form_of(const FieldBound& field, const Use& use) {
   const auto with_exceptions = [&](auto is_jaro) {
-    field.has_exceptions() ? use(is_jaro, std::true_type()) : use(is_jaro, std::false_type());
+    field.has_exceptions ? use(is_jaro, std::true_type()) : use(is_jaro, std::false_type());
   };
   field.is_jaro ? with_exceptions(std::true_type()) : with_exceptions(std::false_type());
 }

@@ -48,17 +48,16 @@ HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSket
     loss = hn::Mul(hn::Sub(hn::Set(d, Sketch::kOne), hn::Mul(paired, least_inverse)),
                    hn::Set(d, 3 * bound.share));
   }
-  if (IsPlain || !bound.has_exceptions()) return loss;
+  if (IsPlain || !bound.has_exceptions) return loss;
   loss = hn::IfThenElse(hn::Gt(loss, hn::Set(d, bound.most_kept)), hn::Set(d, bound.whole_loss()),
                         loss);
-  return hn::IfThenElse(hn::Eq(least_inverse, hn::Zero(d)),
-                        hn::Min(loss, hn::Set(d, bound.most_if_null)), loss);
+  return hn::IfThenElse(hn::Eq(least_inverse, hn::Zero(d)), hn::Set(d, bound.loss_if_null), loss);
 }
 
 class TaskMatcher : public search::TaskMatcher {
  public:
   TaskMatcher(search::CpuTask& task, const Rules& rules, std::span<const FieldBound> bounds,
-              const search::PreparedTargets& prepared)
+              const search::TiledTargets& prepared)
       : task_(task),
         rules_(rules),
         bounds_(bounds),
@@ -72,7 +71,7 @@ class TaskMatcher : public search::TaskMatcher {
     const Tile tile = tiles_[index];
     spread_sketches(tile);
     const auto is_plain = [](const FieldBound& bound) {
-      return bound.is_jaro && !bound.has_exceptions();
+      return bound.is_jaro && !bound.has_exceptions;
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
     score(tile);
@@ -107,7 +106,8 @@ class TaskMatcher : public search::TaskMatcher {
       if (range.empty()) continue;
       const Sketch* const sketches =
           task_.queries.summaries<Sketch>() + (task_.first + place) * rules_.fields.size();
-      const auto allowed = hn::Set(d, allowance(rules_, task_.cutoffs[place]));
+      const auto allowed =
+          hn::Set(d, allowance(rules_, task_.cutoffs[place]) - loss_to_nulls(sketches, bounds));
       search::TargetSet& alive = survivors_.targets[survivors_.count];
       alive = {};
       bool any = false;
@@ -135,16 +135,17 @@ class TaskMatcher : public search::TaskMatcher {
     const Rules rules = rules_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
-    search::score_survivors(
-        task_, tile, survivors_, search::KeepAll(), [&](size_t i, uint32_t target, double cutoff) {
-          const size_t query = task_.first + survivors_.places[i];
-          return rules.score(cutoff, [&](size_t field, double field_cutoff) {
-            const size_t a = query * rules.fields.size() + field;
-            const size_t b = target * rules.fields.size() + field;
-            if (queries.is_null(a) || targets.is_null(b)) return kMissing;
-            return score_field(rules.fields[field].kind, queries[a], targets[b], field_cutoff);
-          });
-        });
+    search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
+                            [&](size_t i, uint32_t target, double cutoff) {
+                              const size_t query = task_.first + survivors_.places[i];
+                              return rules.score(cutoff, [&](size_t field, double field_cutoff) {
+                                const size_t a = query * rules.fields.size() + field;
+                                const size_t b = target * rules.fields.size() + field;
+                                if (queries.is_null(a) || targets.is_null(b)) return kMissing;
+                                return score_field(rules.fields[field].kind, queries[a], targets[b],
+                                                   field_cutoff);
+                              });
+                            });
   }
 
   double score_field(Kind kind, Symbols query, Symbols target, double cutoff) {
@@ -168,7 +169,7 @@ class TaskMatcher : public search::TaskMatcher {
 
 std::unique_ptr<search::TaskMatcher> begin_task(search::CpuTask& task, const Rules& rules,
                                                 std::span<const FieldBound> bounds,
-                                                const search::PreparedTargets& prepared) {
+                                                const search::TiledTargets& prepared) {
   return std::make_unique<TaskMatcher>(task, rules, bounds, prepared);
 }
 
@@ -181,8 +182,8 @@ namespace {
 
 class CpuMatcher : public search::CpuMatcher {
  public:
-  CpuMatcher(const Measure& measure, const search::PreparedTargets& prepared)
-      : rules_(measure.rules), bounds_(measure.bounds()), prepared_(prepared) {}
+  CpuMatcher(const Measure& measure, const search::TiledTargets& prepared)
+      : rules_(measure.rules), bounds_(measure.bounds(prepared.texts())), prepared_(prepared) {}
 
   std::unique_ptr<search::TaskMatcher> begin(search::CpuTask& task) const override {
     return PGK_FOR_THIS_PROCESSOR(begin_task)(task, rules_, bounds_, prepared_);
@@ -191,13 +192,13 @@ class CpuMatcher : public search::CpuMatcher {
  private:
   const Rules rules_;
   const std::vector<FieldBound> bounds_;
-  const search::PreparedTargets& prepared_;
+  const search::TiledTargets& prepared_;
 };
 
 }  // namespace
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
-    Context& /*context*/, const search::PreparedTargets& targets) const {
+    Context& /*context*/, const search::TiledTargets& targets) const {
   return std::make_unique<CpuMatcher>(*this, targets);
 }
 

@@ -25,14 +25,23 @@ class SketchFilter {
   __device__ SketchFilter(const BoundedRules& matcher, const TextsView& queries,
                           const TextsView& targets, Range /*task_queries*/, const LaneQueries& own)
       : rules_(matcher.rules), bounds_(matcher.bounds), targets_(targets.summaries<Sketch>()) {
-    for (int i = 0; i < kLaneQueries; ++i)
+    for (int i = 0; i < kLaneQueries; ++i) {
       queries_[i] = queries.summaries<Sketch>() + own.query[i] * queries.field_count;
+      lost_[i] = loss_to_nulls(queries_[i], bounds_);
+    }
   }
 
-  __device__ bool open(const Tile& tile, const LaneQueries& own, const double* cutoffs) {
+  __device__ static bool may_open(const search::Task& /*task*/, const Tile& /*tile*/,
+                                  Range /*prefixes*/) {
+    return true;
+  }
+
+  __device__ bool open(const Tile& tile, Range /*prefixes*/, const LaneQueries& own,
+                       const double* cutoffs) {
     for (int i = 0; i < kLaneQueries; ++i) {
       const double cutoff = cutoffs[own.query[i]];
-      allowances_[i] = own.looks_in(tile, i, cutoff) ? allowance(rules_, cutoff) : INT32_MIN / 2;
+      allowances_[i] =
+          own.looks_in(tile, i, cutoff) ? allowance(rules_, cutoff) - lost_[i] : INT32_MIN / 2;
     }
     return true;
   }
@@ -81,6 +90,7 @@ class SketchFilter {
   const std::span<const FieldBound>& bounds_;
   const Sketch* targets_;
   const Sketch* queries_[kLaneQueries];
+  int lost_[kLaneQueries];
   int allowances_[kLaneQueries];
 };
 
@@ -109,9 +119,9 @@ struct GpuMatcher : BoundedRules {
 
 }  // namespace
 
-std::unique_ptr<search::Scanner> Measure::gpu_scanner(
-    Gpu& gpu, const search::PreparedTargets& targets) const {
-  const std::vector<FieldBound> on_host = bounds();
+std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
+                                                      const search::TiledTargets& targets) const {
+  const std::vector<FieldBound> on_host = bounds(targets.texts());
   const DeviceArray<FieldRule> fields = gpu.upload(rules.fields);
   const DeviceArray<FieldBound> uploaded = gpu.upload(std::span(on_host));
   GpuMatcher matcher{{rules, uploaded}};

@@ -18,6 +18,14 @@ Sketch make_sketch(const TextsView& texts, size_t field, const search::Signature
           static_cast<uint16_t>(symbols[0])};
 }
 
+bool is_often_null(const DistinctTexts& texts, size_t field) {
+  const size_t step = texts.size() / search::kFeatureSample + 1;
+  size_t nulls = 0;
+  for (size_t text = 0; text < texts.size(); text += step)
+    nulls += texts.view().is_null(text * texts.field_count + field) ? 1 : 0;
+  return 16 * nulls * step > texts.size();
+}
+
 bool is_share(double value) { return value >= 0 && value <= 1; }
 
 }  // namespace
@@ -59,10 +67,10 @@ double Measure::share_reaching(double cutoff) const {
   return std::pow(jaro_winkler::Measure(rules.scoring).share_reaching(cutoff), 1.5);
 }
 
-std::vector<FieldBound> Measure::bounds() const {
+std::vector<FieldBound> Measure::bounds(const DistinctTexts& targets) const {
   std::vector<FieldBound> bounds;
   for (uint32_t field = 0; field < std::min(rules.fields.size(), search::kFilteredFields); ++field)
-    bounds.emplace_back(rules, field);
+    bounds.emplace_back(rules, field, is_often_null(targets, field));
   // For unrelated texts, Jaro's bound shows about half as much as the others, unless a floor helps.
   std::ranges::stable_sort(
       std::span(bounds).subspan(1), std::greater(), [](const FieldBound& bound) {

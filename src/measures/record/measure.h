@@ -18,14 +18,13 @@ struct Measure final : search::Measure {
   search::Costs costs(const search::Workload& workload) const override;
   double share_reaching(double cutoff) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
-      Context& context, const search::PreparedTargets& targets) const override;
-  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
-                                               const search::PreparedTargets& targets) const;
+      Context& context, const search::TiledTargets& targets) const override;
+  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
 
   // Of the fields that are filtered on, in the order in which that is likely to end soonest: a
   // filter stops once all its pairs have lost too much. The first field stays first, since
   // neighbours are sorted by it and so lose alike.
-  std::vector<FieldBound> bounds() const;
+  std::vector<FieldBound> bounds(const DistinctTexts& targets) const;
 
   Rules rules;
 };

@@ -26,17 +26,13 @@ class TaskMatcher : public search::TaskMatcher {
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = tiles_[index];
-    filter_.apply(
-        index, tile.targets,
-        [tile](int length, uint32_t /*head*/, double cutoff) {
-          return spare(tile, length, cutoff);
-        },
-        survivors_);
-    search::score_survivors(
-        task_, tile, survivors_, search::KeepAll(), [&](size_t i, uint32_t target, double cutoff) {
-          return scorer_.score(task_.queries[task_.first + survivors_.places[i]],
-                               task_.targets[target], cutoff);
-        });
+    filter_.apply(index, tile, TileBound(), survivors_);
+    search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
+                            [&](size_t i, uint32_t target, double cutoff) {
+                              return scorer_.score(
+                                  task_.queries[task_.first + survivors_.places[i]],
+                                  task_.targets[target], cutoff);
+                            });
   }
 
  private:
@@ -48,7 +44,7 @@ class TaskMatcher : public search::TaskMatcher {
 };
 
 std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, std::monostate /*options*/,
-                                                const search::PreparedTargets& prepared,
+                                                const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
   return std::make_unique<TaskMatcher>(task, prepared.tiles(), bitmaps);
 }
@@ -60,7 +56,7 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::trigram {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
-    Context& context, const search::PreparedTargets& targets) const {
+    Context& context, const search::TiledTargets& targets) const {
   return std::make_unique<search::SignatureMatcher<std::monostate>>(
       context, targets, std::monostate(), PGK_FOR_THIS_PROCESSOR(begin_task));
 }

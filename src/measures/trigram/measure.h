@@ -28,9 +28,8 @@ struct Measure final : search::Measure {
   double share_reaching(double cutoff) const override { return std::pow(10, -8.3 * cutoff); }
 
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
-      Context& context, const search::PreparedTargets& targets) const override;
-  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu,
-                                               const search::PreparedTargets& targets) const;
+      Context& context, const search::TiledTargets& targets) const override;
+  std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
 };
 
 }  // namespace pgk::trigram

@@ -19,11 +19,14 @@ PGK_HOST_DEVICE int fewest_shared(double cutoff, int a, int b) {
   return whole + (static_cast<float>(whole) < exact ? 1 : 0);
 }
 
-// How many of a query's trigrams a target in the tile may lack; negative if none can do.
-PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, double cutoff) {
-  const int needed = fewest_shared(cutoff, length, tile.shortest);
-  return needed > tile.longest ? -1 : length - needed;
-}
+struct TileBound {
+  // How many of a query's trigrams a target in the tile may lack; negative if none can do.
+  PGK_HOST_DEVICE static int spare(const search::Tile& tile, int length, int /*prefix*/,
+                                   double cutoff) {
+    const int needed = fewest_shared(cutoff, length, tile.shortest);
+    return needed > tile.longest ? -1 : length - needed;
+  }
+};
 
 // Of two texts that spell() has given, or kRejected if it is surely below `cutoff`.
 PGK_HOST_DEVICE double score(Symbols a, Symbols b, double cutoff) {

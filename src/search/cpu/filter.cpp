@@ -105,7 +105,7 @@ void for_bits(const Signature& signature, const Use& use) {
 
 }  // namespace
 
-Buffer<TileBitmaps> make_bitmaps(Context& context, const PreparedTargets& prepared) {
+Buffer<TileBitmaps> make_bitmaps(Context& context, const TiledTargets& prepared) {
   if (!prepared.is_filtered()) return {};
   Buffer<TileBitmaps> bitmaps(context.memory, prepared.tiles().size());
   context.for_ranges(bitmaps.size(), kGrain / kTileTargets, [&](size_t begin, size_t end) {

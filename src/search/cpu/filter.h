@@ -11,7 +11,7 @@ namespace pgk::search {
 using TileBitmaps = std::array<TargetSet, kSignatureBits + 1>;
 
 // One for each tile; none if the targets are not filtered.
-Buffer<TileBitmaps> make_bitmaps(Context& context, const PreparedTargets& prepared);
+Buffer<TileBitmaps> make_bitmaps(Context& context, const TiledTargets& prepared);
 
 // For each of a task's queries, how many of its features a target may lack; negative if none can
 // do.
@@ -24,15 +24,21 @@ class SignatureFilter {
 
   SignatureFilter(const CpuTask& task, std::span<const TileBitmaps> bitmaps);
 
-  // spare(length, head, cutoff) is the measure's bound for a query in this tile.
-  template <class Spare>
-  PGK_HOST_DEVICE void apply(uint32_t index, Range targets, const Spare& spare,
+  // The tile and the measure's bound are copies, which the compiler can keep in registers.
+  template <class Bound>
+  PGK_HOST_DEVICE void apply(uint32_t index, const Tile tile, const Bound bound,
                              Survivors& survivors) const {
     const CpuTask& task = task_;
+    const Range prefixes = task.prefixes;
+    survivors.count = 0;
+    if (!task.whole.may_match_in(tile, prefixes, bound)) return;
     Spares spares;
     for (size_t place = 0; place < task.count; ++place) {
-      const int found = spare(task.lengths[place], task.heads[place], task.cutoffs[place]);
-      spares[place] = (task.ranges[place] & targets).empty() ? -1 : found;
+      const uint32_t head = task.heads[place];
+      const uint32_t word = task.first_words[place];
+      const Outline query{task.lengths[place], {head, head}, {word, word}, task.cutoffs[place]};
+      const int found = query.spare_in(tile, prefixes, bound);
+      spares[place] = (task.ranges[place] & tile.targets).empty() ? -1 : found;
     }
     count_features(index, spares, survivors);
   }
@@ -55,10 +61,10 @@ class SignatureFilter {
 template <class Options>
 class SignatureMatcher : public CpuMatcher {
  public:
-  using Begin = std::unique_ptr<TaskMatcher> (*)(CpuTask&, Options, const PreparedTargets&,
+  using Begin = std::unique_ptr<TaskMatcher> (*)(CpuTask&, Options, const TiledTargets&,
                                                  std::span<const TileBitmaps>);
 
-  SignatureMatcher(Context& context, const PreparedTargets& prepared, Options options, Begin begin)
+  SignatureMatcher(Context& context, const TiledTargets& prepared, Options options, Begin begin)
       : prepared_(prepared),
         options_(options),
         begin_(begin),
@@ -69,7 +75,7 @@ class SignatureMatcher : public CpuMatcher {
   }
 
  private:
-  const PreparedTargets& prepared_;
+  const TiledTargets& prepared_;
   const Options options_;
   const Begin begin_;
   const Buffer<TileBitmaps> bitmaps_;

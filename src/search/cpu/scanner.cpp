@@ -1,15 +1,14 @@
 // The scan on the CPU: each task goes through its tiles, and the measure's matcher searches each.
 #include "search/cpu/task.h"
+#include "search/two_passes.h"
 
 namespace pgk::search {
 namespace {
 
 class CpuScanner : public Scanner {
  public:
-  CpuScanner(Context& context, const PreparedTargets& prepared)
-      : context_(context),
-        prepared_(prepared),
-        matcher_(prepared.cpu_matcher(context)) {}
+  CpuScanner(Context& context, const TiledTargets& prepared)
+      : context_(context), prepared_(prepared), matcher_(prepared.cpu_matcher(context)) {}
 
   // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   void scan(const Scan& scan) override {
@@ -58,7 +57,7 @@ class CpuScanner : public Scanner {
   void resume(const Scan& scan, const Plan& plan, Cursor& cursor, std::atomic<size_t>& waiting) {
     constexpr uint32_t kVisitsPerReport = 64;
     const Task& task = *cursor.task;
-    CpuTask state(context_, prepared_, scan, task.queries, cursor.found);
+    CpuTask state(context_, prepared_, scan, task, cursor.found);
     const std::unique_ptr<TaskMatcher> matcher = matcher_->begin(state);
     cursor.found.assign(state.count * scan.keep, kNoPair);
 
@@ -71,7 +70,7 @@ class CpuScanner : public Scanner {
       const uint32_t visit = cursor.visit++;
       if (cursor.visit - reported >= kVisitsPerReport) report();
       const uint32_t tile = task.tile_at(visit);
-      if (!task.is_due(visit, prepared_.tiles()[tile])) continue;
+      if (!task.is_due(visit, prepared_.tiles()[tile], scan.prefixes)) continue;
 
       context_.check();
       const size_t found = cursor.found.size();
@@ -82,20 +81,36 @@ class CpuScanner : public Scanner {
     }
     report();
     pairs_scored_ += state.pairs_scored;
-    if (scan.keep > 0)
-      std::erase_if(cursor.found, [](const Pair& pair) { return pair.query == kNone; });
+    if (scan.keep == 0) return;
+    for (size_t place = 0; place < state.count; ++place) {
+      const Pair& worst = cursor.found[place * scan.keep];
+      if (worst.query != kNone)
+        raise(scan.cutoffs[state.first + place], scan.first_found ? kSatisfied : worst.score);
+    }
+    std::erase_if(cursor.found, [](const Pair& pair) { return pair.query == kNone; });
+  }
+
+  // Other tasks may have the same query.
+  static void raise(double& cutoff, double score) {
+    double seen = Relaxed(cutoff).load();
+    while (seen < score && !Relaxed(cutoff).replace(seen, score)) {
+    }
   }
 
   Context& context_;
-  const PreparedTargets& prepared_;
+  const TiledTargets& prepared_;
   const std::shared_ptr<const CpuMatcher> matcher_;
   std::atomic<uint64_t> pairs_scored_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const PreparedTargets& targets) {
-  return std::make_unique<CpuScanner>(context, targets);
+std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets) {
+  return in_two_passes(context, targets,
+                       {cpu_two_pass_pairs, [] { return true; },
+                        [&context](const TiledTargets& tiled) {
+                          return std::make_unique<CpuScanner>(context, tiled);
+                        }});
 }
 
 }  // namespace pgk::search

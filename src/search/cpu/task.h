@@ -27,24 +27,29 @@ struct Survivors {
 // A task in progress on one core. Its queries are laid out member by member, for SIMD.
 struct CpuTask {
   // NOLINTNEXTLINE(*-member-init): only the first `count` of each array are used
-  CpuTask(Context& context, const PreparedTargets& prepared, const Scan& scan, Range part,
+  CpuTask(Context& context, const TiledTargets& prepared, const Scan& scan, const Task& whole,
           std::pmr::vector<Pair>& found)
       : context(context),
         pacer([&context] { context.check(); }),
         queries(scan.queries.view()),
         targets(prepared.texts().view()),
-        first(part.begin),
-        count(part.size()),
+        whole(whole),
+        first(whole.queries.begin),
+        count(whole.queries.size()),
+        prefixes(scan.prefixes),
         keep(scan.keep),
         first_found(scan.first_found),
         found(found) {
     for (size_t place = 0; place < count; ++place) {
       const size_t query = first + place;
-      ranges[place] =
-          scan.lengths.contains(queries.longest_field(query)) ? scan.ranges[query] : Range{};
+      const double cutoff = Relaxed(scan.cutoffs[query]).load();
+      const bool takes_part =
+          scan.lengths.contains(queries.longest_field(query)) && cutoff != kSatisfied;
+      ranges[place] = takes_part ? scan.ranges[query] : Range{};
       lengths[place] = queries.texts[query].length;
       heads[place] = queries.texts[query].head;
-      cutoffs[place] = scan.cutoff;
+      first_words[place] = first_word(queries, prepared.traits(), query);
+      cutoffs[place] = takes_part ? cutoff : prepared.traits().highest_score;
     }
   }
 
@@ -52,8 +57,10 @@ struct CpuTask {
   Pacer pacer;
   const TextsView queries;
   const TextsView targets;
+  const Task& whole;
   const uint32_t first;
   const size_t count;
+  const Range prefixes;
   const size_t keep;
   const bool first_found;
   std::pmr::vector<Pair>& found;  // all pairs, or a heap of `keep` for each query
@@ -62,6 +69,7 @@ struct CpuTask {
   std::array<Range, kCpuTaskQueries> ranges;  // empty for a query that takes no part, or no more
   std::array<int, kCpuTaskQueries> lengths;
   std::array<uint32_t, kCpuTaskQueries> heads;
+  std::array<uint32_t, kCpuTaskQueries> first_words;
   std::array<double, kCpuTaskQueries> cutoffs;
 };
 
@@ -104,8 +112,12 @@ PGK_HOST_DEVICE std::span<uint32_t> list_targets(const TargetSet& set, uint32_t 
     using Bits = Positions<uint64_t, 1>;
     const Bits in_range = Bits::below(static_cast<int>(range.end) - base) -
                           Bits::below(static_cast<int>(range.begin) - base);
-    for (uint64_t bits = set.words[word] & in_range.words[0]; bits != 0; bits &= bits - 1) {
-      list[count++] = base + std::countr_zero(bits);
+    uint64_t bits = set.words[word] & in_range.words[0];
+    if (bits == UINT64_MAX) {
+      for (int bit = 0; bit < 64; ++bit) list[count + bit] = base + bit;
+      count += 64;
+    } else {
+      for (; bits != 0; bits &= bits - 1) list[count++] = base + std::countr_zero(bits);
     }
   }
   return {list.data(), count};
@@ -129,36 +141,50 @@ struct KeepAll {
   }
 };
 
-// Adds the pairs that reach their queries' cutoffs to task.found, and raises the cutoffs of full
-// heaps. For the ith survivor, narrow(i, targets) may drop some targets cheaply, and
-// score(i, target, cutoff) gives a pair's score, or kRejected if that is surely below the cutoff.
+// Adds the pairs with the tile's targets in `part` that reach their queries' cutoffs to task.found,
+// and raises the cutoffs of full heaps. For the ith survivor, narrow(i, targets) may drop some
+// targets cheaply, and score(i, target, cutoff) gives a pair's score, or kRejected if that is
+// surely below the cutoff.
 template <class Narrow, class Score>
-PGK_HOST_DEVICE void score_survivors(CpuTask& task, const Tile& tile, const Survivors& survivors,
-                                     const Narrow& narrow, const Score& score) {
+PGK_HOST_DEVICE void score_survivors(CpuTask& task, const Tile& tile, Range part,
+                                     const Survivors& survivors, const Narrow& narrow,
+                                     const Score& score) {
   const size_t keep = task.keep;
+  const DistinctText* const targets = task.targets.texts;
   for (size_t i = 0; i < survivors.count; ++i) {
     const uint32_t place = survivors.places[i];
-    double& cutoff = task.cutoffs[place];
+    const DistinctText& query = task.queries.texts[task.first + place];
     std::array<uint32_t, kTileTargets> list;
-    const std::span<uint32_t> candidates =
-        narrow(i, list_targets(survivors.targets[i], tile.targets.begin,
-                               task.ranges[place] & tile.targets, list));
+    std::span<uint32_t> candidates =
+        list_targets(survivors.targets[i], tile.targets.begin, task.ranges[place] & part, list);
+    if (task.prefixes.size() < kAnyPrefix.size()) {
+      candidates = keep_if(candidates, [&](uint32_t target) {
+        return task.prefixes.contains(common_head(query.head, targets[target].head));
+      });
+    }
+    candidates = narrow(i, candidates);
     task.pairs_scored += candidates.size();
+
+    Pair* const heap = task.found.data() + place * keep;
+    double cutoff = task.cutoffs[place];
+    // A pair that only equals the cutoff must come before this target.
+    uint32_t last_tie = keep > 0 && heap[0].score == cutoff ? heap[0].target : kNone;
     for (const uint32_t target : candidates) {
       const double value = score(i, target, cutoff);
-      if (value < cutoff) continue;
-      const Pair pair{task.queries.texts[task.first + place].entry,
-                      task.targets.texts[target].entry, value};
+      if (value < cutoff || (value == cutoff && targets[target].entry > last_tie)) continue;
+      const Pair pair{query.entry, targets[target].entry, value};
       if (keep == 0) {
         task.found.push_back(pair);
-      } else if (Pair* const heap = &task.found[place * keep]; Better()(pair, heap[0])) {
-        replace_worst(heap, keep, pair, Better());
-        cutoff = std::max(cutoff, heap[0].score);
+        continue;
       }
+      replace_worst(heap, keep, pair, Better());
       if (task.first_found) {
         task.ranges[place] = {};
         break;
       }
+      if (heap[0].score < cutoff) continue;
+      cutoff = task.cutoffs[place] = heap[0].score;
+      last_tie = heap[0].target;
     }
   }
 }

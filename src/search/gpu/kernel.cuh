@@ -89,7 +89,7 @@ class ScanWarp {
         if (targets.empty()) {
           stopping = !next_tile(cursor, tile, targets, filter, own);
           if (stopping) break;
-        } else if (raised_ && !filter.open(tile, own, a_.cutoffs)) {
+        } else if (raised_ && !filter.open(tile, a_.prefixes, own, a_.cutoffs)) {
           targets.begin = targets.end;
         }
         raised_ = false;
@@ -109,8 +109,12 @@ class ScanWarp {
     for (; cursor.visit < task_.visits(); cursor = {cursor.visit + 1, 0}) {
       // Most visits are not due, so each lane looks at one.
       const uint32_t visit = cursor.visit + lane_index();
+      const auto is_due = [&](const Tile& candidate) {
+        return task_.is_due(visit, candidate, a_.prefixes) &&
+               filter.may_open(task_, candidate, a_.prefixes);
+      };
       const unsigned due = __ballot_sync(
-          kAllLanes, visit < task_.visits() && task_.is_due(visit, a_.tiles[task_.tile_at(visit)]));
+          kAllLanes, visit < task_.visits() && is_due(a_.tiles[task_.tile_at(visit)]));
       if (due == 0) {
         cursor.visit = std::min(cursor.visit + kWarp, task_.visits()) - 1;
         continue;
@@ -118,7 +122,7 @@ class ScanWarp {
       cursor.visit += __ffs(due) - 1;
       tile = a_.tiles[task_.tile_at(cursor.visit)];
       targets = tile.targets & task_.targets & Range{cursor.target, kNone};
-      if (!targets.empty() && filter.open(tile, own, a_.cutoffs)) return true;
+      if (!targets.empty() && filter.open(tile, a_.prefixes, own, a_.cutoffs)) return true;
     }
     return false;
   }
@@ -168,7 +172,9 @@ class ScanWarp {
       place = queued.x;
       const uint32_t query = task_.queries.begin + place;
       const double cutoff = a_.cutoffs[query];
-      if (a_.ranges[query].contains(queued.y) && cutoff != kSatisfied) {
+      const int prefix = common_head(a_.queries.texts[query].head, a_.targets.texts[queued.y].head);
+      if (a_.ranges[query].contains(queued.y) && a_.prefixes.contains(prefix) &&
+          cutoff != kSatisfied) {
         const double score = matcher_.template score<Words>(a_.queries, a_.planes, query,
                                                             a_.targets, queued.y, cutoff);
         if (score >= cutoff)
@@ -215,7 +221,7 @@ class ScanWarp {
   const ScanArguments& a_;
   const Matcher& matcher_;
   const size_t index_;
-  const Task task_;
+  const Task& task_;
   WarpQueue& queue_;
   int queued_ = 0;
   unsigned long long deadline_ = 0;

@@ -30,6 +30,7 @@ struct ScanArguments {
   const Tile* tiles;
   const Range* ranges;
   Range lengths;
+  Range prefixes;
   double* cutoffs;  // for each query; they only rise, and any value that one had is a valid cutoff
 
   std::span<const Task> tasks;
@@ -49,6 +50,6 @@ struct ScanArguments {
 using Launch = std::function<void(int words, const ScanArguments&)>;
 
 // Leaves queries longer than kMaxBitParallel to the CPU.
-std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const PreparedTargets& targets, Launch launch);
+std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const TiledTargets& targets, Launch launch);
 
 }  // namespace pgk::search

@@ -1,9 +1,11 @@
 // The scan on the GPU: fits queries, targets and pairs into the job's memory, and launches turns.
+#include <cub/device/device_select.cuh>
 #include <optional>
 #include <ranges>
 
-#include "runtime/parallel.h"
+#include "runtime/cub.cuh"
 #include "search/gpu/launch.cuh"
+#include "search/two_passes.h"
 
 namespace pgk::search {
 
@@ -19,6 +21,26 @@ __global__ void fill_with(std::span<T> array, T value) {
   if (thread_index() < array.size()) array[thread_index()] = value;
 }
 
+// Tasks that share queries fill many heaps, most of which a cutoff has since overtaken.
+__global__ void drop_overtaken(std::span<Pair> heaps, std::span<const Task> tasks,
+                               uint32_t task_queries, uint32_t keep, const double* cutoffs) {
+  if (thread_index() >= heaps.size()) return;
+  Pair& pair = heaps[thread_index()];
+  const size_t heap = thread_index() / keep;
+  if (pair.query == kNone) return;
+  const double cutoff = cutoffs[tasks[heap / task_queries].queries.begin + heap % task_queries];
+  if (pair.score < cutoff && cutoff != kSatisfied) pair = kNoPair;
+}
+
+struct IsPair {
+  __device__ bool operator()(const Pair& pair) const { return pair.query != kNone; }
+};
+
+size_t bytes_of_all(const TiledTargets& targets) {
+  return targets.tiles().size_bytes() +
+         DeviceTexts::bytes(targets.texts(), Range::of(0, targets.texts().size()));
+}
+
 // The end of the longest run from `begin` that fits, which is never empty.
 template <class Fits>
 uint32_t longest_run(uint32_t begin, uint32_t end, const Fits& fits) {
@@ -28,20 +50,17 @@ uint32_t longest_run(uint32_t begin, uint32_t end, const Fits& fits) {
 
 class GpuScanner : public Scanner {
  public:
-  GpuScanner(Gpu& gpu, const PreparedTargets& prepared, Launch launch)
+  GpuScanner(Gpu& gpu, const TiledTargets& prepared, Launch launch)
       : gpu_(gpu),
         prepared_(prepared),
         kept_(prepared.kept_on_gpu.get()),
         tiles_(kept_ != nullptr ? kept_->tiles : gpu.upload(prepared.tiles())),
         launch_(std::move(launch)),
         turn_(gpu.allocate<Turn>(1)) {
-    // Up to half for targets; of the rest, half for queries and half for pairs.
-    const size_t memory = gpu.room() - std::min(gpu.room(), kKiB);
-    const size_t all_targets =
-        DeviceTexts::bytes(prepared.texts(), Range::of(0, prepared.texts().size()));
-    const size_t target_bytes = kept_ != nullptr ? all_targets : std::min(memory / 2, all_targets);
-    query_bytes_ = pair_bytes_ = (kept_ != nullptr ? memory : memory - target_bytes) / 2;
+    // Up to half of the memory is for targets.
     if (kept_ != nullptr) targets_ = kept_->texts;
+    const size_t target_bytes = kept_ != nullptr ? SIZE_MAX : gpu.room() / 2;
+    window_bytes_ = kept_ != nullptr ? 0 : std::min(target_bytes, bytes_of_all(prepared));
     for (uint32_t begin = 0; begin < prepared.tiles().size(); begin = windows_.back().end) {
       windows_.push_back(
           {begin, longest_run(begin, prepared.tiles().size(), [&](uint32_t end) {
@@ -51,6 +70,12 @@ class GpuScanner : public Scanner {
   }
 
   void scan(const Scan& scan) override {
+    // Of the rest, half is for queries and half for pairs.
+    const size_t held =
+        targets_ && kept_ == nullptr ? DeviceTexts::bytes(prepared_.texts(), targets_->range) : 0;
+    const size_t free = gpu_.room() + held;
+    query_bytes_ = pair_bytes_ = (free - std::min(free, window_bytes_ + kScratchBytes)) / 2;
+
     const std::vector<uint32_t> longest = longest_fields(scan);
     const auto occur = [&](Range lengths) {
       return std::ranges::any_of(longest,
@@ -71,8 +96,12 @@ class GpuScanner : public Scanner {
   uint64_t pairs_scored() const override {
     return pairs_scored_ + (cpu_ ? cpu_->pairs_scored() : 0);
   }
+  Preparer preparer() const override { return search::preparer(gpu_); }
 
  private:
+  // For selecting pairs, and what is too small to count.
+  static constexpr size_t kScratchBytes = kMiB / 2;
+
   Range targets_of(Range tiles) const {
     return {prepared_.tiles()[tiles.begin].targets.begin,
             prepared_.tiles()[tiles.end - 1].targets.end};
@@ -111,9 +140,9 @@ class GpuScanner : public Scanner {
     for (uint32_t begin = 0, end = 0; begin < tasks.size(); begin = end) {
       end = longest_run(begin, tasks.size(), [&](uint32_t last) {
         const Range queries{tasks[begin].queries.begin, tasks[last - 1].queries.end};
-        const size_t task_bytes = (last - begin) * (sizeof(Task) + sizeof(Cursor));
+        const size_t task_bytes = (last - begin) * (2 * sizeof(Task) + sizeof(Cursor));
         return last - begin <= most_tasks &&
-               DeviceTexts::bytes(scan.queries, queries) + task_bytes <= query_bytes_;
+               DevicePlanes::bytes_with_texts(scan.queries, queries) + task_bytes <= query_bytes_;
       });
       scan_band(words, scan, plan, tasks.subspan(begin, end - begin), task_queries);
     }
@@ -127,22 +156,24 @@ class GpuScanner : public Scanner {
     const DeviceTexts queries(gpu_, scan.queries, band);
     const DevicePlanes planes(gpu_, scan.queries, queries, prepared_.alphabet_size());
     const auto ranges = gpu_.upload(scan.ranges.subspan(band.begin, band.size()));
-    const auto cutoffs = gpu_.allocate<double>(band.size());
+    const std::span<double> band_cutoffs = scan.cutoffs.subspan(band.begin, band.size());
+    const auto cutoffs = gpu_.upload(band_cutoffs);
     const size_t enough_pairs = std::min(
         {4 * kPairBatch, pair_bytes_ / sizeof(Pair) / 2, band.size() * prepared_.texts().size()});
     const auto pairs = gpu_.allocate<Pair>(
         scan.keep > 0 ? tasks.size() * task_queries * scan.keep
                       : enough_pairs + std::min(tasks.size(), resident_warps()) * kWarpOvershoot);
-    gpu_.compute([&](cudaStream_t) {
-      gpu_.launch(fill_with<double>, cutoffs.size(), cutoffs.view(), scan.cutoff);
-      if (scan.keep > 0) gpu_.launch(fill_with<Pair>, pairs.size(), pairs.view(), kNoPair);
-    });
+    if (scan.keep > 0) {
+      gpu_.compute(
+          [&](cudaStream_t) { gpu_.launch(fill_with<Pair>, pairs.size(), pairs.view(), kNoPair); });
+    }
 
     ScanArguments arguments{.queries = queries.view,
                             .planes = planes.view,
                             .tiles = tiles_.data(),
                             .ranges = ranges.data() - band.begin,
                             .lengths = scan.lengths,
+                            .prefixes = scan.prefixes,
                             .cutoffs = cutoffs.data() - band.begin,
                             .turn = turn_.data(),
                             .pairs = pairs.data(),
@@ -151,7 +182,25 @@ class GpuScanner : public Scanner {
                             .task_queries = task_queries,
                             .enough_pairs = static_cast<uint32_t>(enough_pairs)};
     for (const Range window : windows_) scan_window(words, scan, plan, tasks, window, arguments);
-    if (scan.keep > 0) hand_on(scan, pairs);
+    if (scan.keep == 0) return;
+    const auto device_tasks = gpu_.upload(tasks);
+    gpu_.compute([&](cudaStream_t) {
+      gpu_.launch(drop_overtaken, pairs.size(), pairs.view(), device_tasks.view(), task_queries,
+                  scan.keep, arguments.cutoffs);
+    });
+    hand_on_heaps(scan, pairs);
+    gpu_.download(cutoffs.data(), band_cutoffs);
+  }
+
+  void hand_on_heaps(const Scan& scan, std::span<Pair> heaps) {
+    const auto count = gpu_.allocate<int>(1);
+    gpu_.context.for_ranges_in_order(heaps.size(), 4 * kPairBatch, [&](size_t begin, size_t end) {
+      run_cub(gpu_, [&](void* scratch, size_t& bytes, cudaStream_t stream) {
+        return cub::DeviceSelect::If(scratch, bytes, &heaps[begin], count.data(),
+                                     static_cast<int>(end - begin), IsPair(), stream);
+      });
+      hand_on(scan, heaps.subspan(begin, gpu_.read(count.data())));
+    });
   }
 
   void scan_window(int words, const Scan& scan, const Plan& plan, std::span<const Task> tasks,
@@ -189,21 +238,19 @@ class GpuScanner : public Scanner {
     gpu_.context.for_ranges_in_order(pairs.size(), most, [&](size_t begin, size_t end) {
       const std::span<Pair> batch = batch_.first(end - begin);
       gpu_.download(&pairs[begin], batch);
-      if (scan.keep == 0) return scan.consume(batch);
-      scan.consume(parallel_select(
-          gpu_.context, batch.size(), kGrain, [&](size_t i) { return batch[i].query != kNone; },
-          [&](size_t i) { return batch[i]; }));
+      scan.consume(batch);
     });
   }
 
   Gpu& gpu_;
-  const PreparedTargets& prepared_;
+  const TiledTargets& prepared_;
   const GpuTargets* const kept_;
   const DeviceArray<Tile> tiles_;
   const Launch launch_;
   const DeviceArray<Turn> turn_;
-  size_t query_bytes_;
-  size_t pair_bytes_;
+  size_t window_bytes_;
+  size_t query_bytes_ = 0;
+  size_t pair_bytes_ = 0;
   std::vector<Range> windows_;  // of tiles
   std::optional<DeviceTexts> targets_;
   uint64_t pairs_scored_ = 0;
@@ -213,23 +260,24 @@ class GpuScanner : public Scanner {
 
 }  // namespace
 
-void keep_on_gpu(Gpu& gpu, PreparedTargets& targets) {
-  auto kept = std::make_shared<GpuTargets>(
-      GpuTargets{gpu.upload(targets.tiles()),
-                 {gpu, targets.texts(), Range::of(0, targets.texts().size())}});
+void keep_on_gpu(Gpu& gpu, TiledTargets& targets) {
+  auto kept = std::make_shared<GpuTargets>(GpuTargets{
+      gpu.upload(targets.tiles()), {gpu, targets.texts(), Range::of(0, targets.texts().size())}});
   gpu.compute([](cudaStream_t) {});  // other streams will read them
   targets.kept_on_gpu = std::move(kept);
 }
 
-size_t gpu_bytes_to_keep(const PreparedTargets& targets) {
-  const DistinctTexts& texts = targets.texts();
-  return targets.tiles().size_bytes() + texts.texts.size_bytes() + texts.fields.size_bytes() +
-         texts.symbols.size_bytes() + texts.summaries.size_bytes();
-}
+size_t gpu_bytes_to_keep(const TiledTargets& targets) { return bytes_of_all(targets); }
 
-std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const PreparedTargets& targets,
-                                           Launch launch) {
-  return std::make_unique<GpuScanner>(gpu, targets, std::move(launch));
+std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const TiledTargets& targets, Launch launch) {
+  return in_two_passes(
+      gpu.context, targets,
+      {gpu_two_pass_pairs,
+       // Both orders must fit whole, and leave as much again for the scans.
+       [&] { return gpu.room() >= 3 * bytes_of_all(targets) + kLeastGpuSearchBytes; },
+       [&gpu, launch = std::move(launch)](const TiledTargets& tiled) {
+         return std::make_unique<GpuScanner>(gpu, tiled, launch);
+       }});
 }
 
 }  // namespace pgk::search

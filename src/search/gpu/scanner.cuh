@@ -9,12 +9,13 @@
 #pragma once
 
 #include "search/gpu/kernel.cuh"
+#include "search/gpu/signature_filter.cuh"
 
 namespace pgk::search {
 
 // `arrays` keeps alive whatever the matcher points to in the GPU's memory.
 template <class Matcher, class... Arrays>
-std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const PreparedTargets& targets,
+std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const TiledTargets& targets,
                                           const Matcher& matcher, const Arrays&... arrays) {
   return launching_scanner(
       gpu, targets, [&gpu, matcher, arrays...](int words, const ScanArguments& arguments) {

@@ -1,0 +1,17 @@
+// CUB's algorithms for the whole device, within a job's memory.
+#pragma once
+
+#include "runtime/gpu.cuh"
+
+namespace pgk {
+
+// call(scratch, bytes, stream) is made twice: to learn how much scratch it needs, and to run.
+template <class Call>
+void run_cub(Gpu& gpu, const Call& call) {
+  size_t bytes = 0;
+  check_cuda(call(nullptr, bytes, nullptr));
+  const auto scratch = gpu.allocate<std::byte>(std::max<size_t>(bytes, 1));
+  gpu.compute([&](cudaStream_t stream) { check_cuda(call(scratch.data(), bytes, stream)); });
+}
+
+}  // namespace pgk
