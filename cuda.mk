@@ -1,7 +1,8 @@
 # Decides whether to build with CUDA, and with which flags.
 
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-# Machine code for each of these, and PTX of the last for later cards.
+# Machine code for each of these, and PTX of the first for later cards. Turing's suits Blackwell,
+# since it has no 1-bit matrix instruction, which Blackwell only emulates.
 CUDA_ARCHS ?= 75 80 90
 
 # CUDA 12 is the first to compile C++20.
@@ -23,7 +24,7 @@ WITH_CUDA = -DPGK_CUDA=$(if $(filter yes,$(CUDA)),true,false)
 CUDA_FLAGS = -O3 -fmad=false --expt-relaxed-constexpr -Xcompiler -fPIC,-ffp-contract=off \
 	-DBOOST_DISABLE_CURRENT_LOCATION \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
-	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+	-gencode arch=compute_$(firstword $(CUDA_ARCHS)),code=compute_$(firstword $(CUDA_ARCHS))
 CUDA_CONFIGURATION = $(if $(filter yes,$(CUDA)),$(NVCC) $(NVCC_RELEASE) $(CUDA_FLAGS),none)
 
 CUDA_ROOT = $(dir $(realpath $(shell command -v $(NVCC))))..

@@ -46,13 +46,37 @@ __global__ void score_any(const __grid_constant__ GridArguments a, Range lengths
 struct ShortRows {
   uint32_t masks[kTableRows][kTableSymbols + 1];  // the last is for symbols that no row has
   int lengths[kTableRows];                        // negative for a row that is not short
+  int run_ends[kTableRows];                       // the next row of another length
   double reciprocals[kShortLength + 1];
 };
 
 // `match`, unrolled for a text of at most Length symbols, so that it stays in registers.
 template <int Length>
-__device__ void score_short_column(const GridArguments& a, const ShortRows& rows, Symbols text,
-                                   bool wanted, int count, float* scores) {
+__device__ __forceinline__ jaro_winkler::Matches match_unrolled(const uint32_t (&same)[Length],
+                                                                const uint32_t (&windows)[Length]) {
+  uint32_t is_matched[Length];
+  uint32_t taken = 0;
+#pragma unroll
+  for (int j = 0; j < Length; ++j) {
+    const uint32_t free = same[j] & windows[j] & ~taken;
+    taken |= free & -free;
+    // The compiler would make a comparison and a selection of std::min.
+    asm("min.u32 %0, %1, 1;" : "=r"(is_matched[j]) : "r"(free));
+  }
+  // Each position keeps what the last symbol said of it while it was pending: that is its partner.
+  uint32_t pending = taken;
+  uint32_t in_order = 0;
+#pragma unroll
+  for (int j = 0; j < Length; ++j) {
+    in_order = (pending & same[j]) | (~pending & in_order);
+    pending &= pending - is_matched[j];
+  }
+  return {__popc(taken), __popc(taken & ~in_order)};
+}
+
+template <int Length>
+__device__ __forceinline__ void score_short_column(const GridArguments& a, const ShortRows& rows,
+                                                   Symbols text, bool wanted, float* scores) {
   uint32_t symbols[Length];
 #pragma unroll
   for (int j = 0; j < Length; ++j) {
@@ -61,40 +85,33 @@ __device__ void score_short_column(const GridArguments& a, const ShortRows& rows
   const auto divisor = [&](int count) { return FastDivisor{count, rows.reciprocals[count]}; };
   const FastDivisor column = divisor(static_cast<int>(text.size()));
 
-  for (int row = 0; row < count; ++row, scores += a.width) {
-    const int length = rows.lengths[row];
+  // Rows come by length, so what depends on that is worked out once for each run of them.
+  for (int first = 0, end = 0; first < kTableRows; first = end) {
+    const int length = rows.lengths[first];
+    // A long column has no registers to keep its windows in.
+    end = Length > 18 ? first + 1 : rows.run_ends[first];
     if (length < 0) continue;
-    // The window at symbol j is the high word of this, shifted left by j.
+    const FastDivisor row_length = divisor(length);
     const int distance = jaro_winkler::reach(length, column.count);
     const uint64_t window = ((uint64_t{2} << 2 * distance) - 1) << (32 - distance);
+    uint32_t windows[Length];
+#pragma unroll
+    for (int j = 0; j < Length; ++j) windows[j] = (window << j) >> 32;
 
-    uint32_t same[Length];
-    uint32_t free[Length];
-    uint32_t taken = 0;
+#pragma unroll 1
+    for (int row = first; row < end; ++row) {
+      uint32_t same[Length];
 #pragma unroll
-    for (int j = 0; j < Length; ++j) {
-      same[j] = rows.masks[row][symbols[j]];
-      free[j] = same[j] & __funnelshift_l(uint32_t(window), uint32_t(window >> 32), j) & ~taken;
-      taken |= free[j] & -free[j];
+      for (int j = 0; j < Length; ++j) same[j] = rows.masks[row][symbols[j]];
+      const jaro_winkler::Matches matches = match_unrolled(same, windows);
+      uint32_t in_place = 0;
+#pragma unroll
+      for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
+      const double value =
+          jaro_winkler::score_by(a.scoring, row_length, column, divisor(matches.count),
+                                 matches.out_of_order, __popc(in_place & ~(in_place + 1)));
+      if (wanted) scores[size_t(row) * a.width] = static_cast<float>(value);
     }
-    const int matches = __popc(taken);
-    uint32_t out_of_order = 0;
-#pragma unroll
-    for (int j = 0; j < Length; ++j) {
-      if (free[j] != 0) {
-        const uint32_t rest = taken - 1;
-        out_of_order |= taken & ~rest & ~same[j];
-        taken &= rest;
-      }
-    }
-    uint32_t in_place = 0;
-#pragma unroll
-    for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
-
-    const double value =
-        jaro_winkler::score_by(a.scoring, divisor(length), column, divisor(matches),
-                               __popc(out_of_order), __popc(in_place & ~(in_place + 1)));
-    if (wanted) *scores = static_cast<float>(value);
   }
 }
 
@@ -123,7 +140,9 @@ __global__ __launch_bounds__(kBlockThreads,
     rows.reciprocals[threadIdx.x] = FastDivisor{int(threadIdx.x)}.reciprocal;
   __syncthreads();
   constexpr int kThreadsPerRow = kBlockThreads / kTableRows;
-  if (const int row = threadIdx.x / kThreadsPerRow; row < count) {
+  if (const int row = threadIdx.x / kThreadsPerRow; row >= count) {
+    if (threadIdx.x % kThreadsPerRow == 0) rows.lengths[row] = -1;
+  } else {
     const bool is_short = a.is_short_row(a.band[first + row]);
     const Symbols symbols = a.rows[a.band[first + row]];
     for (size_t i = threadIdx.x % kThreadsPerRow; is_short && i < symbols.size();
@@ -131,6 +150,12 @@ __global__ __launch_bounds__(kBlockThreads,
       atomicOr(&rows.masks[row][symbols[i]], 1U << i);
     }
     if (threadIdx.x % kThreadsPerRow == 0) rows.lengths[row] = is_short ? int(symbols.size()) : -1;
+  }
+  __syncthreads();
+  if (threadIdx.x < kTableRows) {
+    static_assert(kTableRows == kWarp);
+    const unsigned equal = __match_any_sync(kAllLanes, rows.lengths[threadIdx.x]) >> threadIdx.x;
+    rows.run_ends[threadIdx.x] = threadIdx.x + __popc(equal & ~(equal + 1));
   }
   __syncthreads();
 
@@ -142,7 +167,7 @@ __global__ __launch_bounds__(kBlockThreads,
   for (int lanes = kWarp / 2; lanes > 0; lanes /= 2) {
     longest = std::max(longest, __shfl_xor_sync(kAllLanes, longest, lanes));
   }
-  score_up_to<kMaxPrefix>(longest, a, rows, text, wanted, count,
+  score_up_to<kMaxPrefix>(longest, a, rows, text, wanted,
                           a.scores + size_t{first} * a.width + column);
 }
 

@@ -19,6 +19,16 @@ void parallel_copy(Context& context, std::span<const T> from, T* to) {
   });
 }
 
+// make(i) for each i in [0, count).
+template <class Make>
+auto parallel_map(Context& context, size_t count, const Make& make) {
+  Buffer<decltype(make(0))> made(context.memory, count);
+  context.for_ranges(count, kGrain, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) made[i] = make(i);
+  });
+  return made;
+}
+
 // make(i) for each i in [0, count) that is wanted(i), in order.
 template <class Wanted, class Make>
 auto parallel_select(Context& context, size_t count, size_t grain, const Wanted& wanted,

@@ -107,13 +107,11 @@ class Linker {
 
     scanner_.reset();
     regrouped_.reset();
-    Buffer<Member> members = parallel_select(
-        context_, texts.size(), kGrain, [](size_t) { return true; },
-        [&](size_t text) {
-          const uint32_t root = root_of(texts.texts[text]);
-          return Member{texts.texts[text].block, sizes[root] > kLargeComponent ? root : kNone,
-                        static_cast<uint32_t>(text)};
-        });
+    Buffer<Member> members = parallel_map(context_, texts.size(), [&](size_t text) {
+      const uint32_t root = root_of(texts.texts[text]);
+      return Member{texts.texts[text].block, sizes[root] > kLargeComponent ? root : kNone,
+                    static_cast<uint32_t>(text)};
+    });
     parallel_sort(context_, members, std::less());
     const Buffer<uint32_t> order(context_.memory, members.size());
     for (size_t i = members.size(); i-- > 0;) {

@@ -110,10 +110,12 @@ Estimate estimate_session(const Measure& measure, const Side& targets, const Bat
       2 * count * sizeof(Entry) + std::min(all, std::max(one, kSmallestRoundBytes));
   estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
   estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
-  estimate.result_bytes =
-      row_result_bytes(static_cast<double>(std::max(count, expected_queries)) *
-                           static_cast<double>(depth > 0 ? depth : targets.size()),
-                       sizeof(Pair));
+  const size_t all_queries = std::max(count, expected_queries);
+  estimate.result_bytes = row_result_bytes(
+      static_cast<double>(all_queries) * static_cast<double>(depth > 0 ? depth : targets.size()),
+      sizeof(Pair));
+  // So that a slot, which is a quarter of this, holds a scan's pairs, and the next scan can begin.
+  if (all_queries > kSliceQueries) estimate.result_bytes = 4 * 2 * kSliceQueries * sizeof(Pair);
   return estimate;
 }
 

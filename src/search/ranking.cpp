@@ -4,8 +4,9 @@
 
 namespace pgk::search {
 
-Ranking::Ranking(Context& context, const DistinctTexts& queries, std::vector<Buffer<Pair>> batches)
-    : queries_(queries), ranges_(context.memory, queries.entries.size()) {
+Ranking::Ranking(Context& context, const DistinctTexts& queries, const DistinctTexts& targets,
+                 std::vector<Buffer<Pair>> batches)
+    : queries_(queries), targets_(targets) {
   std::vector<size_t> starts{0};
   for (const Buffer<Pair>& batch : batches) starts.push_back(starts.back() + batch.size());
   pairs_ = {context.memory, starts.back()};
@@ -16,13 +17,23 @@ Ranking::Ranking(Context& context, const DistinctTexts& queries, std::vector<Buf
   parallel_sort(context, pairs_, [](const Pair& a, const Pair& b) {
     return a.query != b.query ? a.query < b.query : Better()(a, b);
   });
-  context.for_ranges(pairs_.size(), kGrain, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      const uint32_t query = pairs_[i].query;
-      if (i == 0 || pairs_[i - 1].query != query) ranges_[query].begin = i;
-      if (i + 1 == pairs_.size() || pairs_[i + 1].query != query) ranges_[query].end = i + 1;
-    }
-  });
+  begin_run(0);
+}
+
+void Ranking::advance() {
+  entry_ = queries_.next_equal(entry_);
+  if (entry_ == kNone) begin_run(run_.data() + run_.size() - pairs_.data());
+}
+
+void Ranking::begin_run(size_t start) {
+  constexpr size_t kAhead = 16;
+  size_t end = start;
+  for (; end < pairs_.size() && pairs_[end].query == pairs_[start].query; ++end) {
+    if (end + kAhead < pairs_.size())
+      __builtin_prefetch(&targets_.entries[pairs_[end + kAhead].target]);
+  }
+  run_ = pairs_.subspan(start, end - start);
+  entry_ = run_.empty() ? kNone : run_.front().query;
 }
 
 }  // namespace pgk::search

@@ -3,26 +3,30 @@
 
 #include <vector>
 
-#include "runtime/range.h"
 #include "search/batch.h"
 #include "text/distinct_texts.h"
 
 namespace pgk::search {
 
-// Each query's pairs, the best first.
+// A scan's pairs, one entry's at a time and the best first. Entries with no pair are left out.
 class Ranking {
  public:
-  Ranking(Context& context, const DistinctTexts& queries, std::vector<Buffer<Pair>> batches);
+  Ranking(Context& context, const DistinctTexts& queries, const DistinctTexts& targets,
+          std::vector<Buffer<Pair>> batches);
 
-  std::span<const Pair> of(uint32_t entry) const {
-    const Range range = ranges_[queries_.first_equal(entry)];
-    return pairs_.subspan(range.begin, range.size());
-  }
+  bool is_done() const { return entry_ == kNone; }
+  uint32_t entry() const { return entry_; }
+  std::span<const Pair> pairs() const { return run_; }
+  void advance();
 
  private:
+  void begin_run(size_t start);
+
   const DistinctTexts& queries_;
+  const DistinctTexts& targets_;
   Buffer<Pair> pairs_;
-  Buffer<Range> ranges_;
+  std::span<const Pair> run_;
+  uint32_t entry_ = kNone;
 };
 
 // Writes one query's matches, and can stop after any. Each distinct target stands for a chain of

@@ -53,6 +53,8 @@ inline size_t useful_spare_pairs(size_t queries, size_t targets) {
 class Scanner {
  public:
   virtual ~Scanner() = default;
+  // Does ahead of time what its first scan would have to, if about so many queries are to come.
+  virtual void warm_up(size_t /*queries*/) {}
   virtual void scan(const Scan& scan) = 0;
   // So far: those that passed the filters.
   virtual uint64_t pairs_scored() const = 0;

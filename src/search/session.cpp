@@ -74,14 +74,11 @@ size_t Session::take(Scanner& scanner, std::span<Pair> pairs) {
   return count;
 }
 
-void Session::start_next_entry(const DistinctTexts& queries, const Ranking& ranking) {
-  constexpr uint32_t kAhead = 16;
-  const uint32_t entry = next_entry_++;
-  if (entry % kGrain == 0) context_.check();
-  if (entry + kAhead < queries.entries.size())
-    __builtin_prefetch(ranking.of(entry + kAhead).data());
-
-  const std::span<const Pair> ranked = ranking.of(entry);
+void Session::start_next_entry(const DistinctTexts& queries, Ranking& ranking) {
+  if (++entries_begun_ % kGrain == 0) context_.check();
+  const uint32_t entry = ranking.entry();
+  const std::span<const Pair> ranked = ranking.pairs();
+  ranking.advance();
   if (depth_ > 0 && depth_ < batch_.k && ranked.size() >= depth_) {
     deeper_.push_back(queries.entries[entry]);
   } else {
@@ -149,8 +146,10 @@ void Session::scan_slice(Scanner& scanner, Round& round) {
   const size_t most_pairs = depth_ == 0 ? kSlicePerSpare * round.spare_pairs : SIZE_MAX;
   const double progress_each =
       progress_each_ * static_cast<double>(round.queries.entries.size()) / round.queries.size();
+  const size_t even_slice =
+      ceil_div(round.unscanned.size(), ceil_div(round.unscanned.size(), kSliceQueries));
   for (;;) {
-    const size_t size = std::min<size_t>(round.slice_size, round.unscanned.size());
+    const size_t size = std::min<size_t>({round.slice_size, round.unscanned.size(), even_slice});
     const Range part = Range::of(round.unscanned.begin, round.unscanned.begin + size);
     std::vector<Buffer<Pair>> batches;
     size_t found = 0;
@@ -182,8 +181,7 @@ void Session::scan_slice(Scanner& scanner, Round& round) {
       resize_slice(std::clamp(done / 2, 1e-4, 0.5));
       continue;
     }
-    ranking_.emplace(context_, round.queries, std::move(batches));
-    next_entry_ = 0;
+    ranking_.emplace(context_, round.queries, targets_.texts(), std::move(batches));
     round.unscanned.begin = part.end;
     progress_ += progress_each * static_cast<double>(size);
     return resize_slice(std::min(share(most_pairs / 2, found + 1), 4.0));

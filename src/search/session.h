@@ -34,11 +34,9 @@ class Session {
     size_t slice_size;  // the queries that the next scan takes
   };
 
-  bool has_unwritten() const {
-    return ranking_ && round_ && next_entry_ < round_->queries.entries.size();
-  }
+  bool has_unwritten() const { return ranking_ && !ranking_->is_done(); }
   bool has_unscanned() const { return round_ && !round_->unscanned.empty(); }
-  void start_next_entry(const DistinctTexts& queries, const Ranking& ranking);
+  void start_next_entry(const DistinctTexts& queries, Ranking& ranking);
   void search_more(Scanner& scanner);
   void begin_depth(uint32_t depth);
   void prepare_round(const Preparer& preparer);
@@ -58,7 +56,7 @@ class Session {
   std::pmr::vector<Entry> deeper_;  // those that filled their heaps, short of k
   std::optional<Round> round_;
   std::optional<Ranking> ranking_;
-  uint32_t next_entry_ = 0;
+  size_t entries_begun_ = 0;
   MatchWriter writer_;
 };
 

@@ -27,12 +27,14 @@ constexpr uint32_t kCpuTaskQueries = 256;
 constexpr uint32_t kGpuTaskQueries = 64;
 // With fewer tasks than this, targets are divided too, so that all of the device has work.
 constexpr size_t kCpuTasksPerThread = 8;
-constexpr size_t kGpuTasks = 8192;
+constexpr size_t kGpuTasks = 16384;
+// With fewer visits of a query to a tile, a task is mostly over before another core has woken.
+constexpr size_t kFewestTaskVisits = 256;
 
 // Tests lower these three, so that small searches take the ways of large ones.
 // Pairs for each text, from which a scan takes two passes.
 inline size_t cpu_two_pass_pairs = 50'000;
-inline size_t gpu_two_pass_pairs = 1'000'000;
+inline size_t gpu_two_pass_pairs = 300'000;
 // Fewer are prepared by the CPU in the time that the GPU's launches and copies take.
 inline size_t fewest_entries_for_the_gpu = 50'000;
 
@@ -42,6 +44,8 @@ constexpr size_t kPairBatch = 1 << 20;
 constexpr size_t kKeptPairs = 16 << 20;
 // Pairs that a scan for all pairs holds at once; it takes as few queries as that needs.
 constexpr size_t kSlicePairs = 4 << 20;
+// Queries in a scan. The caller works on one scan's pairs during the next.
+constexpr size_t kSliceQueries = 128 << 10;
 // A session first keeps at most this many matches a query, and goes deeper by this factor for
 // queries that fill them, so that a huge k costs nothing unless there are that many matches.
 constexpr uint32_t kFirstDepth = 128;

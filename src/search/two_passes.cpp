@@ -13,37 +13,36 @@ constexpr double kFirstPassShare = 0.5;
 
 // A place in Gray's order of the first word's bits, the most telling first: neighbours then differ
 // in only one of those.
-uint32_t place_by_features(uint32_t word) {
-  constexpr int kBits = 24;
+constexpr int kPlaceBits = 24;
+uint32_t place_by_features(const DistinctTexts& texts, uint32_t text) {
+  const uint32_t word = texts.view().summaries<Signature>()[text].words[0];
   uint32_t place = 0;
-  for (int bit = 0; bit < kBits; ++bit) place = place << 1 | ((place ^ word >> bit) & 1);
+  for (int bit = 0; bit < kPlaceBits; ++bit) place = place << 1 | ((place ^ word >> bit) & 1);
   return place;
 }
 
-// The numbers of some texts, by block, length, level(text) and features.
-template <class Level>
-Buffer<uint32_t> order_by_features(Context& context, const DistinctTexts& texts, Range part,
-                                   const Level& level) {
-  // They sort as texts do, so their heads stand for the rest of the key.
+// The numbers of some texts, by block, length and key(text).
+template <class Key>
+Buffer<uint32_t> order_by(Context& context, const DistinctTexts& texts, Range part,
+                          const Key& key) {
+  // They sort as texts do, with the key for a head.
   Buffer<DistinctText> keys(context.memory, part.size());
   context.for_ranges(keys.size(), kGrain, [&](size_t begin, size_t end) {
-    for (uint32_t text = part.begin + begin; text < part.begin + end; ++text) {
-      const uint32_t word = texts.view().summaries<Signature>()[text].words[0];
-      keys[text - part.begin] = {texts.texts[text].block, texts.texts[text].length, 0,
-                                 level(text) << 24 | place_by_features(word), text};
-    }
+    for (uint32_t text = part.begin + begin; text < part.begin + end; ++text)
+      keys[text - part.begin] = {texts.texts[text].block, texts.texts[text].length, 0, key(text),
+                                 text};
   });
   parallel_sort(context, keys, InTextOrder());
-  return parallel_select(
-      context, keys.size(), kGrain, [](size_t) { return true; },
-      [&](size_t i) { return keys[i].entry; });
+  return parallel_map(context, keys.size(), [&](size_t i) { return keys[i].entry; });
 }
 
-// With the keys that sort them, and what a scan adds.
+// With the keys that sort them, and what a scanner adds.
 size_t bytes_to_reorder(const DistinctTexts& texts, Range part) {
-  constexpr size_t kBytesEach = 160;
-  return part.size() * kBytesEach +
-         (texts.fields[part.end].offset - texts.fields[part.begin].offset) * sizeof(Symbol);
+  constexpr size_t kBytesEach = 120;
+  const size_t symbols = texts.fields[part.end * texts.field_count].offset -
+                         texts.fields[part.begin * texts.field_count].offset;
+  return part.size() * (kBytesEach + texts.field_count * (sizeof(Field) + texts.summary_size)) +
+         symbols * sizeof(Symbol);
 }
 
 // Both orders have the same blocks in the same places.
@@ -54,11 +53,7 @@ bool is_whole_blocks(std::span<const DistinctText> targets, Range range) {
   return range.empty() || (is_border(range.begin) && is_border(range.end));
 }
 
-// Whether features are learnt, and few pairs start alike.
-bool suits_two_passes(const TiledTargets& targets) {
-  if (!targets.is_filtered() || targets.traits().summarize != nullptr ||
-      targets.measure().speller(0) != nullptr)
-    return false;
+bool few_pairs_start_alike(const TiledTargets& targets) {
   const std::span<const DistinctText> texts = targets.texts().texts;
   const size_t step = texts.size() / kFeatureSample + 1;
   std::array<size_t, kByteValues> counts{};
@@ -74,15 +69,26 @@ class TwoPassScanner : public Scanner {
       : context_(context),
         targets_(targets),
         device_(std::move(second)),
+        has_telling_features_(targets.traits().summarize == nullptr &&
+                              targets.measure().speller(0) == nullptr),
         first_(device_.make_scanner(targets)) {}
 
+  void warm_up(size_t queries) override {
+    first_->warm_up(queries);
+    const std::span<const DistinctText> texts = targets_.texts().texts;
+    const bool is_one_block = !texts.empty() && texts.front().block == texts.back().block;
+    if (is_one_block && has_telling_features_ &&
+        is_worth_it(queries * texts.size(), queries + texts.size()) && reorder_targets(0))
+      second_->warm_up(queries);
+  }
+
   void scan(const Scan& scan) override {
-    if (!is_worth_it(scan) || !has_room_for(scan)) return first_->scan(scan);
+    if (!begin_two_passes(scan)) return first_->scan(scan);
     Scan near = scan;
     near.prefixes = kCommonStart;
     near.advance = [&](double step) { scan.advance(step * kFirstPassShare); };
     first_->scan(near);
-    scan_by_features(scan);
+    scan_the_rest(scan);
   }
 
   uint64_t pairs_scored() const override {
@@ -91,72 +97,82 @@ class TwoPassScanner : public Scanner {
   Preparer preparer() const override { return first_->preparer(); }
 
  private:
-  bool is_worth_it(const Scan& scan) const {
-    const size_t per_text = device_.pairs_per_text;
+  bool is_worth_it(size_t pairs, size_t texts_to_sort) const {
+    return targets_.is_filtered() &&
+           pairs / std::max<size_t>(texts_to_sort, 1) >= device_.pairs_per_text &&
+           few_pairs_start_alike(targets_);
+  }
+
+  bool has_room(size_t bytes) const { return context_.memory.room(bytes) >= bytes; }
+
+  bool begin_two_passes(const Scan& scan) {
     const std::span<const DistinctText> targets = targets_.texts().texts;
-    if (targets.size() < per_text || scan.prefixes.size() < kAnyPrefix.size()) return false;
+    const bool raises_cutoffs = scan.keep > 0 && device_.skips_by_task;
+    if (targets.size() < device_.pairs_per_text || !(has_telling_features_ || raises_cutoffs))
+      return false;
     size_t pairs = 0;
     for (const Range range : scan.ranges.subspan(scan.part.begin, scan.part.size())) {
       if (!is_whole_blocks(targets, range)) return false;
       pairs += range.size();
     }
-    // The targets are sorted once, for the scans to come too.
+    // The targets are sorted once, for the other queries too.
+    const bool reorders = has_telling_features_ && !second_;
     const size_t queries = scan.part.size();
-    const size_t texts = queries + (second_ ? 0 : targets.size() * queries / scan.queries.size());
-    return pairs >= per_text * texts && (second_ || suits_two_passes(targets_));
+    const size_t bytes = bytes_to_reorder(scan.queries, scan.part) + scan.pair_bytes();
+    return is_worth_it(pairs,
+                       queries + (reorders ? targets.size() * queries / scan.queries.size() : 0)) &&
+           (reorders ? reorder_targets(bytes) : has_room(bytes));
   }
 
-  bool has_room_for(const Scan& scan) const {
-    const Range all_targets = Range::of(0, targets_.texts().size());
-    const size_t bytes = bytes_to_reorder(scan.queries, scan.part) + scan.pair_bytes() +
-                         (second_ ? 0 : bytes_to_reorder(targets_.texts(), all_targets));
-    return (second_ || device_.has_room()) && context_.memory.room(bytes) >= bytes;
+  // Unless memory is short of that and `other_bytes`.
+  bool reorder_targets(size_t other_bytes) {
+    const DistinctTexts& texts = targets_.texts();
+    const Range all = Range::of(0, texts.size());
+    if (!device_.has_room() || !has_room(bytes_to_reorder(texts, all) + other_bytes)) return false;
+    const Buffer<uint32_t> order = order_by(
+        context_, texts, all, [&](uint32_t text) { return place_by_features(texts, text); });
+    reordered_.emplace(context_, targets_.measure(), DistinctTexts(context_, texts, order),
+                       targets_.alphabet_size(), true);
+    second_ = device_.make_scanner(*reordered_);
+    return true;
   }
 
-  void scan_by_features(const Scan& scan) {
-    if (!second_) {
-      const DistinctTexts& texts = targets_.texts();
-      const Buffer<uint32_t> order = order_by_features(context_, texts, Range::of(0, texts.size()),
-                                                       [](uint32_t) { return 0U; });
-      reordered_.emplace(context_, targets_.measure(), DistinctTexts(context_, texts, order),
-                         targets_.alphabet_size(), true);
-      second_ = device_.make_scanner(*reordered_);
-    }
-
-    // A task skips only the tiles that its lowest cutoff rules out, so like cutoffs go together.
+  void scan_the_rest(const Scan& scan) {
+    // A task skips only what its lowest cutoff rules out, so like cutoffs go together.
     constexpr double kLevels = 4;
     const double highest = targets_.traits().highest_score;
     const double widest =
         highest - std::ranges::min(scan.cutoffs.subspan(scan.part.begin, scan.part.size()));
-    const Buffer<uint32_t> order =
-        order_by_features(context_, scan.queries, scan.part, [&](uint32_t query) {
-          const double gap = highest - scan.cutoffs[query];
-          return gap > 0 ? static_cast<uint32_t>(std::ceil(kLevels * gap / widest)) : 0U;
-        });
+    const Buffer<uint32_t> order = order_by(context_, scan.queries, scan.part, [&](uint32_t query) {
+      const double gap = highest - scan.cutoffs[query];
+      const auto level = gap > 0 ? static_cast<uint32_t>(std::ceil(kLevels * gap / widest)) : 0U;
+      return level << kPlaceBits | (second_ ? place_by_features(scan.queries, query)
+                                            : scan.queries.texts[query].head >> (32 - kPlaceBits));
+    });
     const auto in_order = [&](const auto& values) {
-      return parallel_select(
-          context_, order.size(), kGrain, [](size_t) { return true; },
-          [&](size_t i) { return values[order[i]]; });
+      return parallel_map(context_, order.size(), [&](size_t i) { return values[order[i]]; });
     };
     const DistinctTexts queries(context_, scan.queries, order);
     const Buffer<Range> ranges = in_order(scan.ranges);
     const Buffer<double> cutoffs = in_order(scan.cutoffs);
-    second_->scan({.queries = queries,
-                   .ranges = ranges,
-                   .part = Range::of(0, order.size()),
-                   .lengths = scan.lengths,
-                   .prefixes = kNoCommonStart,
-                   .cutoffs = cutoffs,
-                   .keep = scan.keep,
-                   .first_found = scan.first_found,
-                   .spare_pairs = scan.spare_pairs,
-                   .consume = scan.consume,
-                   .advance = [&](double step) { scan.advance(step * (1 - kFirstPassShare)); }});
+    Scanner& scanner = second_ ? *second_ : *first_;
+    scanner.scan({.queries = queries,
+                  .ranges = ranges,
+                  .part = Range::of(0, order.size()),
+                  .lengths = scan.lengths,
+                  .prefixes = kNoCommonStart,
+                  .cutoffs = cutoffs,
+                  .keep = scan.keep,
+                  .first_found = scan.first_found,
+                  .spare_pairs = scan.spare_pairs,
+                  .consume = scan.consume,
+                  .advance = [&](double step) { scan.advance(step * (1 - kFirstPassShare)); }});
   }
 
   Context& context_;
   const TiledTargets& targets_;
   const SecondPass device_;
+  const bool has_telling_features_;  // hashed ones are all rare, and a record's in many fields
   const std::unique_ptr<Scanner> first_;
   std::optional<TiledTargets> reordered_;
   std::unique_ptr<Scanner> second_;

@@ -18,6 +18,9 @@ namespace pgk::search {
 struct SecondPass {
   // With fewer pairs than this for each text, sorting again costs more than it saves.
   size_t pairs_per_text;
+  // Whether all of a task's queries take as long as its slowest. Then sorting them by cutoff is
+  // worth a second pass even where the targets stay as they are.
+  bool skips_by_task;
   std::function<bool()> has_room;
   std::function<std::unique_ptr<Scanner>(const TiledTargets&)> make_scanner;
 };

@@ -4,6 +4,7 @@
 #include "measures/jaro_winkler/pattern.h"
 #include "runtime/simd.h"
 #include "search/cpu/filter.h"
+#include "search/cpu/patches.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "measures/jaro_winkler/cpu.cpp"
@@ -19,11 +20,6 @@ using search::CpuTask;
 using search::Signature;
 using search::Tile;
 
-// Pairs scored by SIMD in the time that checking and scoring one alone takes.
-constexpr size_t kSimdSpeedup = 8;
-// So that a patch's scores stay in the cache.
-constexpr uint32_t kPatchTargets = 128;
-
 class TaskMatcher : public search::TaskMatcher {
  public:
   TaskMatcher(CpuTask& task, Scoring scoring, const search::TiledTargets& prepared,
@@ -38,11 +34,8 @@ class TaskMatcher : public search::TaskMatcher {
     const Tile tile = prepared_.tiles()[index];
     filter_.apply(index, tile, TileBound{scoring_}, survivors_);
     if (survivors_.count == 0) return;
-    // Setting up a query or a target costs as much as one pair alone.
-    const size_t width = tile.targets.size();
-    const size_t worth = survivors_.count * width / kSimdSpeedup + survivors_.count + width;
-    search::count_pairs(task_, tile, survivors_) < worth ? score_one_by_one(tile)
-                                                         : score_in_patches(tile);
+    search::are_patches_quicker(task_, tile, survivors_) ? score_in_patches(tile)
+                                                         : score_one_by_one(tile);
   }
 
  private:
@@ -69,23 +62,15 @@ class TaskMatcher : public search::TaskMatcher {
         });
   }
 
-  // Scores all of the tile by SIMD, as the matrix does.
   HWY_NOINLINE HWY_FLATTEN void score_in_patches(const Tile& tile) {
-    std::array<uint32_t, search::kCpuTaskQueries> queries;
-    for (size_t i = 0; i < survivors_.count; ++i) queries[i] = query_of(i);
-    if (patch_.empty()) patch_ = {task_.context.memory, task_.count * kPatchTargets};
-    const double* const scores = patch_.data();
-    for (uint32_t first = tile.targets.begin; first < tile.targets.end; first += kPatchTargets) {
-      const Range part = Range::of(first, first + kPatchTargets) & tile.targets;
-      jaro_winkler::score_patch(task_.context,
-                                {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets,
-                                 std::span(queries.data(), survivors_.count), part},
-                                patch_.data(), kPatchTargets);
-      search::score_survivors(task_, tile, part, survivors_, search::KeepAll(),
-                              [=](size_t i, uint32_t target, double /*cutoff*/) {
-                                return scores[i * kPatchTargets + target - first];
-                              });
-    }
+    search::score_in_patches(
+        task_, tile, survivors_, patch_,
+        [&](std::span<const uint32_t> queries, Range targets, double* scores) {
+          jaro_winkler::score_patch(
+              task_.context,
+              {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets, queries, targets},
+              scores, search::kPatchTargets);
+        });
   }
 
   // The filter's bound again, with this pair's own lengths and heads instead of its tile's, and

@@ -181,7 +181,8 @@ class PatchScorer : Patch {
   PatchScorer(Context& context, const Patch& patch, Score* scores, size_t stride)
       : Patch(patch), context_(context), scores_(scores), stride_(stride) {
     size_t longest = 0;
-    for (const uint32_t row : rows) longest = std::max(longest, row_texts[row].size());
+    for (size_t row = 0; row < rows.size(); ++row)
+      longest = std::max(longest, row_text(row).size());
     walk_ = {context.memory, (longest + kMostWords) * kVectorBytes};
   }
 
@@ -210,7 +211,7 @@ class PatchScorer : Patch {
     uint32_t count = 0;
     size_t words = 1;
     for (; count < most; ++count) {
-      const size_t needed = ceil_div(column_texts[rest.begin + count].size(), kLaneBits<Lane>);
+      const size_t needed = ceil_div(column_text(rest.begin + count).size(), kLaneBits<Lane>);
       if (needed > most_words) break;
       words = std::max(words, needed);
     }
@@ -221,7 +222,7 @@ class PatchScorer : Patch {
     Lane* const masks = reinterpret_cast<Lane*>(masks_.data());
     const auto for_masks = [&](const auto& use) {
       for (uint32_t lane = 0; lane < count; ++lane) {
-        const Symbols text = column_texts[rest.begin + lane];
+        const Symbols text = column_text(rest.begin + lane);
         for (size_t i = 0; i < text.size(); ++i) {
           const size_t word = IsLong ? i / kLaneBits<Lane> : 0;
           use(masks[(word * alphabet_size + text[i]) * lanes + lane], i % kLaneBits<Lane>);
@@ -232,7 +233,7 @@ class PatchScorer : Patch {
     Columns<Lane> group{
         .first = rest.begin, .count = count, .words = static_cast<int>(words), .masks = masks};
     for (uint32_t lane = 0; lane < count; ++lane) {
-      group.lengths[lane] = static_cast<int>(column_texts[rest.begin + lane].size());
+      group.lengths[lane] = static_cast<int>(column_text(rest.begin + lane).size());
       group.reciprocals[lane] = FastDivisor{group.lengths[lane]}.reciprocal;
       group.reaches[lane] = reach(group.lengths[lane], 0);
       group.windows[lane] = Positions<Bits, 1>::below(group.reaches[lane] + 1).words[0];
@@ -247,7 +248,7 @@ class PatchScorer : Patch {
   HWY_INLINE void score_row(const Columns<Lane>& group, size_t row) {
     const Tag<Lane> d;
     const size_t lanes = hn::Lanes(d);
-    const Symbols text = row_texts[rows[row]];
+    const Symbols text = row_text(row);
     const int length = static_cast<int>(text.size());
     if (text.size() > kMaxBitParallel) context_.check();
 
@@ -290,9 +291,9 @@ class PatchScorer : Patch {
 
   uint32_t score_alone(uint32_t column) {
     if (!pattern_) pattern_ = std::make_unique<Pattern>(context_.memory, alphabet_size);
-    pattern_->assign(column_texts[column]);
+    pattern_->assign(column_text(column));
     for (size_t row = 0; row < rows.size(); ++row) {
-      const Symbols text = row_texts[rows[row]];
+      const Symbols text = row_text(row);
       if (text.size() > kMaxBitParallel) context_.check();
       scores_[row * stride_ + column - columns.begin] =
           static_cast<Score>(pattern_->score(scoring, text, 0));

@@ -15,6 +15,12 @@ struct Patch {
   TextsView column_texts;
   std::span<const uint32_t> rows;
   Range columns;
+  size_t field = 0;  // of records. A NULL counts as empty.
+
+  Symbols row_text(size_t i) const { return row_texts[rows[i] * row_texts.field_count + field]; }
+  Symbols column_text(size_t column) const {
+    return column_texts[column * column_texts.field_count + field];
+  }
 };
 
 // Writes the scores of rows[i] at scores[i * stride], from the first of the columns on.

@@ -3,9 +3,10 @@
 // A record reaches a cutoff only if its fields' gaps (what each lacks of 1), times their shares of
 // the weights, add up to no more than 1 - cutoff, its allowance.
 //
-// Sketches bound the m symbols that two fields of lengths la and lb can pair off. Of the symbols
-// that have a bit of their own, each bit that the other text lacks is one unpaired, so m is at most
-// the shared bits plus either text's unseen symbols. Then:
+// Sketches bound the m symbols that two fields of lengths la and lb can pair off. Each bit that the
+// query has and the target lacks is one unpaired symbol. Those of a sketch's two words are laid
+// over each other and counted once, which can only miss some, and mostly misses none: the second
+// word's features are rare. Then:
 // - Jaro's gap is at least (2 - m/la - m/lb) / 3, and a prefix bonus leaves at least 1 - 4
 //   prefix_weight of that; see measures/jaro_winkler/bound.h. There is no bonus if the first
 //   characters differ.
@@ -30,8 +31,8 @@ struct alignas(16) Sketch {
   uint32_t low;
   uint32_t high;
   int32_t inverse_length;  // kOne / length, rounded up
-  uint16_t unseen;         // symbols that have no bit of their own
   uint16_t initial;        // equal if the first symbols are
+  uint16_t length;
 
   PGK_HOST_DEVICE bool is_null() const { return inverse_length == 0; }
 };
@@ -47,7 +48,7 @@ struct alignas(16) FieldBound {
     const double exact_share = field.weight / rules.total_weight * kWhole;
     const double left_by_bonus =
         1 - jaro_winkler::kMaxPrefix * rules.scoring_of(field.kind).prefix_weight;
-    is_jaro = field.kind == Kind::kJaroWinkler || field.kind == Kind::kJaro;
+    is_jaro = field.is_jaro();
     share = static_cast<int32_t>(exact_share);
     share_if_bonus = static_cast<int32_t>(exact_share * left_by_bonus);
     if (field.floor > 0)
@@ -84,12 +85,12 @@ PGK_HOST_DEVICE int32_t loss_to_nulls(const Sketch* query, std::span<const Field
   return loss;
 }
 
-// What is left of an allowance after the least that a field must lose.
+// What is left of an allowance after the least that a field of query a and target b must lose.
 template <bool IsJaro, bool HasExceptions>
 PGK_HOST_DEVICE int32_t after_loss(int32_t allowed, const Sketch& a, const Sketch& b,
                                    const FieldBound& field) {
-  const int paired =
-      count_ones(a.low & b.low) + count_ones(a.high & b.high) + std::min<int>(a.unseen, b.unseen);
+  const int unpaired = count_ones((a.low & ~b.low) | (a.high & ~b.high));
+  const int paired = std::min<int>(a.length - unpaired, b.length);
   // The loss's negative, which takes fewer instructions.
   int32_t change = 0;
   if constexpr (IsJaro) {

@@ -1,10 +1,11 @@
 // Searches a tile on one core: filters by sketches, then scores what is left.
 #include "measures/edit/scorer.h"
+#include "measures/jaro_winkler/patch.h"
 #include "measures/jaro_winkler/pattern.h"
 #include "measures/record/measure.h"
 #include "measures/trigram/scorer.h"
 #include "runtime/simd.h"
-#include "search/cpu/task.h"
+#include "search/cpu/patches.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "measures/record/cpu.cpp"
@@ -15,13 +16,14 @@ HWY_BEFORE_NAMESPACE();
 namespace pgk::record::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
+using search::kPatchTargets;
 using search::kTileTargets;
 using search::Tile;
 
 // A tile's sketches of one field, member by member.
 struct alignas(64) FieldSketches {
   std::array<uint32_t, kTileTargets> low, high;
-  std::array<int32_t, kTileTargets> inverse_length, unseen, initial;
+  std::array<int32_t, kTileTargets> inverse_length, length, initial;
 };
 
 // The loss of after_loss(), for a vector of targets. A plain field is of Jaro's kind, and has no
@@ -30,11 +32,12 @@ template <bool IsPlain, class Tag>
 HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSketches& field,
                                      size_t target, const FieldBound& bound) {
   const hn::RebindToUnsigned<Tag> du;
-  const auto shared = hn::Add(
-      hn::PopulationCount(hn::And(hn::Load(du, &field.low[target]), hn::Set(du, query.low))),
-      hn::PopulationCount(hn::And(hn::Load(du, &field.high[target]), hn::Set(du, query.high))));
-  const auto paired = hn::Add(hn::BitCast(d, shared), hn::Min(hn::Load(d, &field.unseen[target]),
-                                                              hn::Set(d, query.unseen)));
+  const auto lacking =
+      hn::Or(hn::AndNot(hn::Load(du, &field.low[target]), hn::Set(du, query.low)),
+             hn::AndNot(hn::Load(du, &field.high[target]), hn::Set(du, query.high)));
+  const auto paired =
+      hn::Min(hn::Sub(hn::Set(d, query.length), hn::BitCast(d, hn::PopulationCount(lacking))),
+              hn::Load(d, &field.length[target]));
   const auto own_inverse = hn::Set(d, query.inverse_length);
   const auto inverses = hn::Load(d, &field.inverse_length[target]);
   const auto least_inverse = hn::Min(inverses, own_inverse);
@@ -62,6 +65,7 @@ class TaskMatcher : public search::TaskMatcher {
         rules_(rules),
         bounds_(bounds),
         tiles_(prepared.tiles()),
+        alphabet_size_(prepared.alphabet_size()),
         jaro_(task.context.memory, prepared.alphabet_size()),
         edit_(task.context.memory, task.pacer, prepared.alphabet_size()),
         trigram_(task.pacer),
@@ -74,7 +78,9 @@ class TaskMatcher : public search::TaskMatcher {
       return bound.is_jaro && !bound.has_exceptions;
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
-    score(tile);
+    const bool has_patches = std::ranges::all_of(rules_.fields, &FieldRule::is_jaro);
+    has_patches&& search::are_patches_quicker(task_, tile, survivors_) ? score_in_patches(tile)
+                                                                       : score_one_by_one(tile);
   }
 
  private:
@@ -89,7 +95,7 @@ class TaskMatcher : public search::TaskMatcher {
         field.low[target] = sketch.low;
         field.high[target] = sketch.high;
         field.inverse_length[target] = sketch.inverse_length;
-        field.unseen[target] = sketch.unseen;
+        field.length[target] = sketch.length;
         field.initial[target] = sketch.initial;
       }
     }
@@ -131,7 +137,41 @@ class TaskMatcher : public search::TaskMatcher {
     }
   }
 
-  HWY_FLATTEN void score(const Tile& tile) {
+  HWY_NOINLINE HWY_FLATTEN void score_in_patches(const Tile& tile) {
+    if (field_patch_.empty()) field_patch_ = {task_.context.memory, task_.count * kPatchTargets};
+    search::score_in_patches(task_, tile, survivors_, patch_,
+                             [&](std::span<const uint32_t> queries, Range targets, double* sums) {
+                               const std::span all(sums, queries.size() * kPatchTargets);
+                               std::ranges::fill(all, 0);
+                               for (size_t field = 0; field < rules_.fields.size(); ++field)
+                                 add_field(field, queries, targets, sums);
+                               for (double& sum : all) sum /= rules_.total_weight;
+                             });
+  }
+
+  // To the sums of Rules::score.
+  void add_field(size_t field, std::span<const uint32_t> queries, Range targets, double* sums) {
+    const Rules rules = rules_;
+    const FieldRule rule = rules.fields[field];
+    jaro_winkler::score_patch(task_.context,
+                              {rules.scoring_of(rule.kind), alphabet_size_, task_.queries,
+                               task_.targets, queries, targets, field},
+                              field_patch_.data(), kPatchTargets);
+    std::array<double, kPatchTargets> if_null{};
+    for (size_t j = 0; j < targets.size(); ++j)
+      if_null[j] =
+          task_.targets.is_null((targets.begin + j) * rules.fields.size() + field) ? kMissing : 0;
+    for (size_t i = 0; i < queries.size(); ++i) {
+      const double own =
+          task_.queries.is_null(queries[i] * rules.fields.size() + field) ? kMissing : 0;
+      const double* const found = &field_patch_[i * kPatchTargets];
+      for (size_t j = 0; j < kPatchTargets; ++j)
+        sums[i * kPatchTargets + j] +=
+            rule.weight * rules.counted(rule, found[j] + own + if_null[j]);
+    }
+  }
+
+  HWY_NOINLINE HWY_FLATTEN void score_one_by_one(const Tile& tile) {
     const Rules rules = rules_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
@@ -160,11 +200,14 @@ class TaskMatcher : public search::TaskMatcher {
   const Rules rules_;
   const std::span<const FieldBound> bounds_;
   const std::span<const Tile> tiles_;
+  const size_t alphabet_size_;
   jaro_winkler::Pattern jaro_;
   edit::Scorer edit_;
   trigram::Scorer trigram_;
   const Buffer<FieldSketches> fields_;
   search::Survivors survivors_;
+  Buffer<double> patch_;
+  Buffer<double> field_patch_;
 };
 
 std::unique_ptr<search::TaskMatcher> begin_task(search::CpuTask& task, const Rules& rules,

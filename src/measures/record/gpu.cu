@@ -56,19 +56,21 @@ class SketchFilter {
   __device__ Step load(uint32_t target, uint32_t end) const { return {target, end}; }
 
   __device__ bool test(Step step, Margins& margins) const {
-    const uint32_t field_count = rules_.fields.size();
+    const Sketch* targets[kStepTargets];
+#pragma unroll
+    for (int j = 0; j < kStepTargets; ++j)
+      targets[j] =
+          targets_ + std::min(step.begin + j, step.end - 1) * uint32_t(rules_.fields.size());
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
     for (const FieldBound bound : bounds_) {
       const uint32_t field = bound.number;
-      const uint32_t first = step.begin * field_count + field;
-      const uint32_t last = (step.end - 1) * field_count + field;
       Sketch queries[kLaneQueries];
       for (int i = 0; i < kLaneQueries; ++i) queries[i] = read(queries_[i] + field);
       with_form_of(bound, [&](auto is_jaro, auto has_exceptions) {
 #pragma unroll
         for (int j = 0; j < kStepTargets; ++j) {
-          const Sketch target = read(targets_ + std::min(first + j * field_count, last));
+          const Sketch target = read(targets[j] + field);
           for (int i = 0; i < kLaneQueries; ++i) {
             int& margin = margins[j * kLaneQueries + i];
             margin = after_loss<is_jaro(), has_exceptions()>(margin, queries[i], target, bound);

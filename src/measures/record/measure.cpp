@@ -10,12 +10,10 @@ Sketch make_sketch(const TextsView& texts, size_t field, const search::Signature
   if (texts.is_null(field)) return {};
   // Two empty texts may score 1, as if each had the same single character.
   const Symbols symbols = texts[field];
-  if (symbols.empty()) return {1, 0, Sketch::kOne, 0, 0};
-  const uint32_t low = signature.words[0];
-  const uint32_t high = signature.words[1];
-  return {low, high, static_cast<int32_t>(ceil_div(Sketch::kOne, symbols.size())),
-          static_cast<uint16_t>(symbols.size() - count_ones(low) - count_ones(high)),
-          static_cast<uint16_t>(symbols[0])};
+  if (symbols.empty()) return {1, 0, Sketch::kOne, 0, 1};
+  return {signature.words[0], signature.words[1],
+          static_cast<int32_t>(ceil_div(Sketch::kOne, symbols.size())),
+          static_cast<uint16_t>(symbols[0]), static_cast<uint16_t>(symbols.size())};
 }
 
 bool is_often_null(const DistinctTexts& texts, size_t field) {

@@ -15,6 +15,8 @@ struct FieldRule {
   Kind kind = Kind::kJaroWinkler;
   double weight = 1;
   double floor = 0;  // a lower score counts as 0
+
+  bool is_jaro() const { return kind == Kind::kJaroWinkler || kind == Kind::kJaro; }
 };
 
 // What score_field gives for a field that is NULL on either side.
@@ -40,6 +42,11 @@ struct Rules {
     return static_cast<double>(fields.size()) * (1e-12 + DBL_MIN / std::min(total_weight, 1.0));
   }
 
+  PGK_HOST_DEVICE double counted(const FieldRule& field, double found) const {
+    const double floored = found < field.floor ? 0 : found;
+    return found == kMissing ? missing : floored;
+  }
+
   // Or kRejected if it is surely below `cutoff`. score_field(i, cutoff) does the same for a field.
   template <class ScoreField>
   PGK_HOST_DEVICE double score(double cutoff, const ScoreField& score_field) const {
@@ -50,7 +57,7 @@ struct Rules {
       const double share = field.weight / total_weight;
       const double found = score_field(i, std::max(1 - may_lose / share, field.floor));
       // A rejected field counts as 0 too. Unless that was for its floor, it loses too much.
-      const double score = found == kMissing ? missing : found < field.floor ? 0 : found;
+      const double score = counted(field, found);
       may_lose -= share * (1 - score);
       if (may_lose <= 0) return search::kRejected;
       sum += field.weight * score;

@@ -49,8 +49,10 @@ class CpuScanner : public Scanner {
     const bool all_fit = scan.part.size() * prepared_.texts().size() <= scan.spare_pairs;
     const size_t queries =
         scan.keep > 0 || all_fit ? kCpuTaskQueries : scan.spare_pairs / (threads * tile_size);
+    const size_t worth_sharing =
+        scan.part.size() * prepared_.tiles().size() / kFewestTaskVisits + 1;
     return plan_tasks(context_, prepared_, scan, std::clamp<size_t>(queries, 1, kCpuTaskQueries),
-                      threads == 1 ? 1 : kCpuTasksPerThread * threads);
+                      threads == 1 ? 1 : std::min(kCpuTasksPerThread * threads, worth_sharing));
   }
 
   // Runs a task to its end or, if it keeps all pairs, until enough are waiting.
@@ -107,7 +109,7 @@ class CpuScanner : public Scanner {
 
 std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets) {
   return in_two_passes(context, targets,
-                       {cpu_two_pass_pairs, [] { return true; },
+                       {cpu_two_pass_pairs, false, [] { return true; },
                         [&context](const TiledTargets& tiled) {
                           return std::make_unique<CpuScanner>(context, tiled);
                         }});

@@ -69,6 +69,10 @@ class GpuScanner : public Scanner {
     }
   }
 
+  void warm_up(size_t /*queries*/) override {
+    if (!windows_.empty()) hold(windows_.front());
+  }
+
   void scan(const Scan& scan) override {
     // Of the rest, half is for queries and half for pairs.
     const size_t held =
@@ -107,6 +111,11 @@ class GpuScanner : public Scanner {
             prepared_.tiles()[tiles.end - 1].targets.end};
   }
 
+  void hold(Range window) {
+    if (!targets_ || targets_->range.begin != targets_of(window).begin)
+      targets_.emplace(gpu_, prepared_.texts(), targets_of(window));
+  }
+
   // The lengths that queries' longest fields have, those past kMaxBitParallel as one.
   std::vector<uint32_t> longest_fields(const Scan& scan) const {
     std::array<std::atomic<bool>, kLongQueries.begin + 1> seen{};
@@ -126,9 +135,12 @@ class GpuScanner : public Scanner {
 
   void scan_with(int words, const Scan& scan) {
     const size_t pair_room = pair_bytes_ / sizeof(Pair);
-    const uint32_t task_queries =
-        std::clamp<size_t>(std::min<size_t>(pair_room / std::max(scan.keep, 1U), scan.part.size()),
-                           1, kGpuTaskQueries);
+    // A small scan has too few tiles to give each warp 64 queries and one of its own.
+    const size_t for_each_warp =
+        ceil_div(scan.part.size() * prepared_.tiles().size(), resident_warps());
+    const uint32_t task_queries = std::clamp<size_t>(
+        std::min({pair_room / std::max(scan.keep, 1U), size_t{scan.part.size()}, for_each_warp}), 1,
+        kGpuTaskQueries);
     const Plan plan = plan_tasks(gpu_.context, prepared_, scan, task_queries, kGpuTasks);
     // Without heaps, half of the buffer is for what running warps add after it is full.
     const size_t most_tasks = scan.keep > 0 ? pair_room / (size_t{task_queries} * scan.keep)
@@ -209,9 +221,7 @@ class GpuScanner : public Scanner {
     std::ranges::transform(tasks, clipped.begin(),
                            [&](const Task& task) { return task.within(window); });
     if (std::ranges::all_of(clipped, [](const Task& task) { return task.tiles.empty(); })) return;
-    if (!targets_ || targets_->range.begin != targets_of(window).begin) {
-      targets_.emplace(gpu_, prepared_.texts(), targets_of(window));
-    }
+    hold(window);
     const auto device_tasks = gpu_.upload(std::span(clipped));
     const auto cursors = gpu_.allocate<Cursor>(tasks.size());
     gpu_.fill(cursors.view(), 0);
@@ -272,7 +282,7 @@ size_t gpu_bytes_to_keep(const TiledTargets& targets) { return bytes_of_all(targ
 std::unique_ptr<Scanner> launching_scanner(Gpu& gpu, const TiledTargets& targets, Launch launch) {
   return in_two_passes(
       gpu.context, targets,
-      {gpu_two_pass_pairs,
+      {gpu_two_pass_pairs, true,
        // Both orders must fit whole, and leave as much again for the scans.
        [&] { return gpu.room() >= 3 * bytes_of_all(targets) + kLeastGpuSearchBytes; },
        [&gpu, launch = std::move(launch)](const TiledTargets& tiled) {

@@ -1,0 +1,42 @@
+// Where a filter has left many of a tile's pairs, SIMD scores them all in less time than it takes
+// to score those one by one. So a search that no filter can help is no slower than a matrix.
+#pragma once
+
+#include "search/cpu/task.h"
+
+namespace pgk::search {
+
+// So that a patch's scores stay in the cache.
+constexpr uint32_t kPatchTargets = 128;
+
+PGK_HOST_DEVICE bool are_patches_quicker(const CpuTask& task, const Tile& tile,
+                                         const Survivors& survivors) {
+  // Pairs scored by SIMD in the time that checking and scoring one alone takes.
+  constexpr size_t kSimdSpeedup = 10;
+  // Setting up a query or a target costs as much as one pair alone.
+  const size_t width = tile.targets.size();
+  return count_pairs(task, tile, survivors) >=
+         survivors.count * width / kSimdSpeedup + survivors.count + width;
+}
+
+// score_patch(queries, targets, scores) writes those of queries[i] at scores[i * kPatchTargets].
+// `scores` is kept from tile to tile.
+template <class ScorePatch>
+PGK_HOST_DEVICE void score_in_patches(CpuTask& task, const Tile& tile, const Survivors& survivors,
+                                      Buffer<double>& scores, const ScorePatch& score_patch) {
+  std::array<uint32_t, kCpuTaskQueries> queries;
+  for (size_t i = 0; i < survivors.count; ++i) queries[i] = task.first + survivors.places[i];
+  if (scores.size() < survivors.count * kPatchTargets)
+    scores = {task.context.memory, std::min(task.count, 2 * survivors.count) * kPatchTargets};
+  const double* const found = scores.data();
+  for (uint32_t first = tile.targets.begin; first < tile.targets.end; first += kPatchTargets) {
+    const Range part = Range::of(first, first + kPatchTargets) & tile.targets;
+    score_patch(std::span<const uint32_t>(queries.data(), survivors.count), part, scores.data());
+    score_survivors(task, tile, part, survivors, KeepAll(),
+                    [=](size_t i, uint32_t target, double /*cutoff*/) {
+                      return found[i * kPatchTargets + target - first];
+                    });
+  }
+}
+
+}  // namespace pgk::search
