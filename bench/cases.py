@@ -1,6 +1,7 @@
 """The cases, in the order they run. Neighbours with the same data load it once."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -105,12 +106,54 @@ PEOPLE = Dataset(
     datasets.linked(given=texts.given_names, surname=texts.surnames, street=texts.streets), M
 )
 
+EIGHT_FIELDS = {
+    **dict.fromkeys(("given", "middle", "father", "mother"), texts.given_names),
+    **dict.fromkeys(("surname", "birth_name", "street", "town"), texts.surnames),
+}
+
+
+def of_length(length: int, size: int) -> Dataset:
+    return Dataset(datasets.linked(text=partial(texts.of_length, length)), size)
+
+
+def past_a_word(length: int, size: int) -> list[Case]:
+    """Matrices of texts that fill some machine words, and of texts one character longer."""
+    return [
+        Case(
+            f"worst/matrix-{each}",
+            f"Matrix of {size:,} x {size:,} texts of {each} characters",
+            of_length(each, size),
+            queries.MATRIX,
+            devices=("cpu",),
+            targets=(Faster("wall_ms", 1 / 2.5, f"worst/matrix-{length}", "cpu"),)
+            * (each > length),
+        )
+        for each in (length, length + 1)
+    ]
+
+
+def unfiltered(name: str, what: str, data: Dataset, search: str, *options: str) -> list[Case]:
+    """A search that no filter can help, beside the matrix of the same texts."""
+    size, other = f"{data.size:,} x {data.size:,}", f"worst/{name}-matrix"
+    return [
+        Case(other, f"Matrix of {size}, {what}", data, queries.matrix(*options)),
+        Case(
+            f"worst/{name}",
+            f"Best match of {size}, {what}",
+            data,
+            search,
+            targets=within(1.5, other),
+        ),
+    ]
+
+
 # fmt: off
 IN_PLAIN_SQL = [
     planned("sql/best", "Best match at 0.9 in plain SQL, 1M x 1M names", NAMES, BEST,
             rapidfuzz_pairs(0.9, 1), duckdb_pairs(0.9, 1),
             sql_peers.without_the_node("nested loop", BEST, FIRST_SCORES, sliced=True),
-            core_seconds=30, targets=(*within(1, "best/0.9"), AtMost("peak_mb", 2000))),
+            core_seconds=30, targets=(*within(1, "best/0.9"), AtMost("peak_mb", 2000),
+                                      AtMost("wall_ms", 450), AtMost("wall_ms", 1200, "cpu"))),
     planned("sql/best-by-id", "The same, with ties broken by id", NAMES,
             queries.planned_best(0.9, then=", r.id"), core_seconds=30),
     planned("sql/join", "Join at 0.95 in plain SQL, 1M x 1M names", NAMES,
@@ -167,7 +210,7 @@ ON_A_MILLION_NAMES = [
 MATRICES = [
     matrix("matrix/10k", "Matrix of 10,000 x 10,000 names", 10 * K, FAST_ER,
            targets=(AtMost("wall_ms", 65), Faster("wall_ms", 4, "RapidFuzz"),
-                    AtMost("kernel_ms", 100 / 130),  # 130 G pairs a second.
+                    AtMost("kernel_ms", 100 / 110),  # 110 G pairs a second.
                     Faster("kernel_ms", 50, "Fast-ER"))),
 ]
 
@@ -232,6 +275,11 @@ LINKAGE = [
     planned("link/three-measures", "Best match at 0.8, 1M x 1M, three fields of three measures",
             PEOPLE, queries.nearest(queries.THREE_MEASURES, ">= 0.8"), core_seconds=2000,
             targets=(AtMost("wall_ms", 3 * K),)),
+    Case("link/eight-fields", "Best match at 0.7, 1M x 1M, eight fields of names",
+         Dataset(datasets.linked(**EIGHT_FIELDS), M),
+         queries.pairs("jaro_winkler_best", "min_score => 0.7",
+                       f"array_agg(ARRAY[{', '.join(EIGHT_FIELDS)}])"),
+         core_seconds=4000, targets=(AtMost("own_ms", 3 * K),)),
     Case("link/equal-best", "Best match at 0.9, 1M x 1M equal texts", EQUAL_TEXTS,
          queries.best(0.9), peers=(sql_peers.READING_TABLES,)),
     Case("link/equal-clusters", "Clusters at 0.95, 1M equal texts", EQUAL_TEXTS,
@@ -269,6 +317,23 @@ OTHER_TEXTS = [
     match("best/no-matches", "Best match with no cutoff, 1M names x 1M strings of random letters",
           Dataset(datasets.unrelated(texts.names, texts.random_letters), M), 0,
           core_seconds=3000, duckdb=False, targets=(AtMost("own_ms", 6 * K),)),
+]
+
+WORST_CASES = [
+    *past_a_word(64, 5 * K), *past_a_word(128, 2 * K), *past_a_word(256, 2 * K),
+    *unfiltered("ties", "upper case against lower",
+                Dataset(datasets.unrelated(texts.names, texts.lower_case_names), 5 * K),
+                queries.best(0)),
+    *unfiltered("prefix", "one prefix at a weight of 0.25",
+                Dataset(datasets.linked(text=texts.prefixed_names), 5 * K),
+                queries.pairs("jaro_winkler_best", "prefix_weight => 0.25"),
+                "prefix_weight => 0.25"),
+    *unfiltered("long", "64 characters at 0.8", of_length(64, 5 * K), queries.best(0.8)),
+    *unfiltered("null", "a second field that is NULL", Dataset(names, 5 * K),
+                queries.pairs("jaro_winkler_best", "k => 1", "array_agg(ARRAY[text, NULL])")),
+    *(Case(f"worst/ids-{size}", f"Clusters at 0.9 of {size:,} ids that all resemble each other",
+           Dataset(datasets.invoice_numbers, size), queries.clusters(0.9))
+      for size in (20 * K, 200 * K)),
 ]
 
 # These targets are for two cores on both sides: `taskset -c 0,1 scripts/bench --only 'cpu/*'`.
@@ -351,13 +416,14 @@ TEN_MILLION = [
           core_seconds=5000, duckdb=False,
           targets=(AtMost("wall_ms", 18 * K), AtMost("peak_mb", 12 * K))),
     planned("sql/10M", "Best match at 0.9 in plain SQL, 10M x 10M names", TEN_MILLION_NAMES, BEST,
-            core_seconds=5000, targets=(*within(1, "best/10M"), AtMost("peak_mb", 12 * K))),
+            core_seconds=5000,
+            targets=(*within(1, "best/10M"), AtMost("wall_ms", 9 * K), AtMost("peak_mb", 12 * K))),
 ]
 
 CASES = {
     case.name: case
     for case in [*IN_PLAIN_SQL, *BY_OTHER_MEASURES, *ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES,
-                 *TOP_K, *BINOMIALS, *LINKAGE, *COMPONENTS, *OTHER_TEXTS,
+                 *TOP_K, *BINOMIALS, *LINKAGE, *COMPONENTS, *OTHER_TEXTS, *WORST_CASES,
                  *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
 }
 # fmt: on

@@ -58,6 +58,11 @@ def equal_texts(size: int, _: Random) -> Data:
     return sides(table, table)
 
 
+def invoice_numbers(size: int, _: Random) -> Data:
+    table = {"text": np.array([b"INV-2026-%06d" % number for number in range(1, size + 1)])}
+    return sides(table, table)
+
+
 def frame(dtype: Any, channels: int | None = None) -> Make:
     """Pixels drawn from 300,000 colours for a 4K frame: packed, or a row of channels each."""
 

@@ -38,7 +38,12 @@ def top_k(k: int, last_group: int | None) -> str:
                FROM arrays, group_top_k(score, group_id, id, {k}, {groups}, pad => false) AS best"""
 
 
-MATRIX = f"SELECT jaro_winkler_matrix((SELECT {TEXT} FROM l), (SELECT {TEXT} FROM r)) AS result"
+def matrix(*options: str) -> str:
+    arguments = ", ".join([f"(SELECT {TEXT} FROM l)", f"(SELECT {TEXT} FROM r)", *options])
+    return f"SELECT jaro_winkler_matrix({arguments}) AS result"
+
+
+MATRIX = matrix()
 
 WEIGHTED_BEST = pairs(
     "jaro_winkler_best",

@@ -84,6 +84,21 @@ def urls(count: int, random: Random) -> Array:
     return joined(b"/", site, surnames(count, random), given_names(count, random))
 
 
+def of_length(length: int, count: int, random: Random) -> Array:
+    """Words, cut off."""
+    words = joined(b" ", *(surnames(count, random) for _ in range(length // 3 + 1)))
+    return words.astype(f"S{length}")
+
+
+def lower_case_names(count: int, random: Random) -> Array:
+    """They share no character with `names`."""
+    return np.strings.lower(joined(b"_", given_names(count, random), surnames(count, random)))
+
+
+def prefixed_names(count: int, random: Random) -> Array:
+    return joined(b" ", np.array(b"ACME"), names(count, random))
+
+
 def random_letters(count: int, random: Random) -> Array:
     """As long as names, and like none."""
     cells = random.choice(LETTERS, (count, 16))

@@ -28,8 +28,9 @@ constexpr uint32_t kGpuTaskQueries = 64;
 // With fewer tasks than this, targets are divided too, so that all of the device has work.
 constexpr size_t kCpuTasksPerThread = 8;
 constexpr size_t kGpuTasks = 16384;
-// With fewer visits of a query to a tile, a task is mostly over before another core has woken.
-constexpr size_t kFewestTaskVisits = 256;
+// With fewer visits of a query to a filtered tile, a task is mostly over before another core has
+// woken.
+constexpr size_t kFewestTaskVisits = 1024;
 
 // Tests lower these three, so that small searches take the ways of large ones.
 // Pairs for each text, from which a scan takes two passes.

@@ -49,8 +49,9 @@ class CpuScanner : public Scanner {
     const bool all_fit = scan.part.size() * prepared_.texts().size() <= scan.spare_pairs;
     const size_t queries =
         scan.keep > 0 || all_fit ? kCpuTaskQueries : scan.spare_pairs / (threads * tile_size);
+    const size_t visits = scan.part.size() * prepared_.tiles().size();
     const size_t worth_sharing =
-        scan.part.size() * prepared_.tiles().size() / kFewestTaskVisits + 1;
+        prepared_.is_filtered() ? visits / kFewestTaskVisits + 1 : SIZE_MAX;
     return plan_tasks(context_, prepared_, scan, std::clamp<size_t>(queries, 1, kCpuTaskQueries),
                       threads == 1 ? 1 : std::min(kCpuTasksPerThread * threads, worth_sharing));
   }

@@ -64,11 +64,8 @@ void place(const Sides& sides, Candidate& candidate, Node* clause) {
   } else if (add_equality(sides, candidate, clause)) {
     add_to(plan.pair_filter);  // blocks are told apart only by a hash
   } else {
-    const auto is_score = [&](Node* node) {
-      const std::optional<ScoreCall> call = as_score_call(node);
-      return call && call->is_like(candidate.score);
-    };
-    add_to(contains(clause, is_score) ? plan.score_filter : plan.pair_filter);
+    const auto is_score = [&](const ScoreCall& call) { return call.is_like(candidate.score); };
+    add_to(has_score(clause, is_score) ? plan.score_filter : plan.pair_filter);
     add_score_columns(candidate, clause);
     plan.has_rejections = true;
   }
@@ -143,11 +140,10 @@ Candidate make_candidate(const Sides& sides, const ScoreCall& score, List* condi
 }
 
 void add_score_columns(Candidate& candidate, void* expression) {
-  contains(expression, [&](Node* node) {
-    const std::optional<ScoreCall> call = as_score_call(node);
-    if (call && call->is_like(candidate.score) && !call->function().has_ceiling &&
-        call->function().longest_bytes >= candidate.score.function().longest_bytes) {
-      add_score_column(candidate, *call);
+  has_score(expression, [&](const ScoreCall& call) {
+    if (call.is_like(candidate.score) && !call.function().has_ceiling &&
+        call.function().longest_bytes >= candidate.score.function().longest_bytes) {
+      add_score_column(candidate, call);
     }
     return false;
   });

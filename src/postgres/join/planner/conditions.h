@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postgres/join/planner/candidate.h"
+#include "postgres/support/nodes.h"
 
 namespace pgk::postgres::join {
 
@@ -47,5 +48,14 @@ void add_score_columns(Candidate& candidate, void* expression);
 
 // If the clause is a cutoff on the candidate's score, adds that to the plan and returns it.
 std::optional<Cutoff> add_cutoff(Candidate& candidate, Node* clause);
+
+// Whether test(call) holds for a call of a score function anywhere in the expression.
+template <class Test>
+bool has_score(void* expression, const Test& test) {
+  return contains(expression, [&](Node* node) {
+    const std::optional<ScoreCall> score = as_score_call(node);
+    return score && test(*score);
+  });
+}
 
 }  // namespace pgk::postgres::join

@@ -96,12 +96,6 @@ search::Shape shape_of(PlannerInfo* root, Expr* text, double rows) {
   return {static_cast<size_t>(entries), static_cast<size_t>(entries * bytes)};
 }
 
-Cost cost_each(PlannerInfo* root, void* expression) {
-  QualCost cost;
-  cost_qual_eval_node(&cost, as_node(expression), root);
-  return cost.per_tuple;
-}
-
 Cost reading_cost(PlannerInfo* root, const JoinPlan& plan, SideIndex side) {
   const SidePlan& own = plan.sides[side];
   // An inner row is also held, and fetched again from wherever it lies.
@@ -118,6 +112,12 @@ double selectivity_in_join(PlannerInfo* root, List* conditions, Relids outer, Re
 }
 
 }  // namespace
+
+Cost cost_each(PlannerInfo* root, void* expression) {
+  QualCost cost;
+  cost_qual_eval_node(&cost, as_node(expression), root);
+  return cost.per_tuple;
+}
 
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
   const double by_chance =

@@ -5,6 +5,9 @@
 
 namespace pgk::postgres::join {
 
+// Of evaluating it once.
+Cost cost_each(PlannerInfo* root, void* expression);
+
 // The share of all pairs that reach it.
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff);
 

@@ -1,7 +1,7 @@
 #include "postgres/join/planner/path.h"
 
 #include "postgres/join/executor/node.h"
-#include "postgres/join/planner/conditions.h"
+#include "postgres/join/planner/costs.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
@@ -61,14 +61,13 @@ class Spelling {
 
 // As PostgreSQL orders its own, since a cheap condition may guard a later one against an error.
 void sort_by_cost(PlannerInfo* root, List* conditions) {
-  const auto cost_of = [&](int i) {
-    QualCost cost;
-    cost_qual_eval_node(&cost, as_node(list_nth(conditions, i)), root);
-    return cost.per_tuple;
-  };
-  for (int next = 1; next < list_length(conditions); ++next) {
-    for (int i = next; i > 0 && cost_of(i) < cost_of(i - 1); --i)
+  const std::span<Cost> costs = allocate<Cost>(list_length(conditions));
+  for (int next = 0; next < list_length(conditions); ++next) {
+    costs[next] = cost_each(root, list_nth(conditions, next));
+    for (int i = next; i > 0 && costs[i] < costs[i - 1]; --i) {
+      std::swap(costs[i], costs[i - 1]);
       std::swap(conditions->elements[i], conditions->elements[i - 1]);
+    }
   }
 }
 

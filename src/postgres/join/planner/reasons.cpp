@@ -6,14 +6,6 @@
 namespace pgk::postgres::join {
 namespace {
 
-template <class Test>
-bool has_score(void* expression, const Test& test) {
-  return contains(expression, [&](Node* node) {
-    const std::optional<ScoreCall> score = as_score_call(node);
-    return score && test(*score);
-  });
-}
-
 bool scores_pairs(PlannerInfo* root, void* expression) {
   return has_score(expression, [&](const ScoreCall& score) {
     return NumRelids(root, as_node(score.arguments)) > 1;
