@@ -1,4 +1,4 @@
-"""Runs the benchmark on a throwaway server; writes results.json, results.md and headline.png."""
+"""Runs the benchmark on a throwaway server; writes results.json, results.md and two plots."""
 
 import argparse
 import signal

@@ -1,39 +1,69 @@
-"""Draws the headline plot: a panel for each main job, a bar for each device and peer."""
+"""Draws the main jobs beside their peers, and the devices' times by the size of a call."""
 
 from pathlib import Path
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from bench.cases import CASES, HEADLINES
+from bench.cases import CASES, HEADLINES, SWEEP
 from bench.model import DEVICES, Result
 from bench.results import Run
 from bench.units import duration
 
-OURS, OWN_TIME, PEER, TEXT = "#6fa8d6", "#1f5c8f", "#c4c8cc", "#444444"
-ROW_INCHES = 0.27
+OURS, PEER, TEXT, GRID = "#1f5c8f", "#8d949b", "#444444", "#e3e6e9"
+ROW_INCHES = 0.25
+TICKS_MS = {
+    "1 µs": 1e-3,
+    "10 µs": 1e-2,
+    "100 µs": 0.1,
+    "1 ms": 1,
+    "10 ms": 10,
+    "100 ms": 100,
+    "1 s": 1e3,
+    "10 s": 1e4,
+    "1 min": 6e4,
+    "10 min": 6e5,
+    "1 h": 3.6e6,
+    "10 h": 3.6e7,
+    "4 days": 3.456e8,
+}
 
 
-def label(result: Result) -> str:
-    own = f"  (own time {duration(result.own_ms)})" if result.own_ms else ""
-    return " " + "~" * bool(result.slice) + duration(result.wall_ms) + own
+def label_with_times(axis: Axis, least: float, most: float) -> None:
+    ticks = {name: ms for name, ms in TICKS_MS.items() if least <= ms <= most}
+    axis.set_ticks(list(ticks.values()), list(ticks), fontsize=8)
+    axis.set_ticks([], minor=True)
+    axis.grid(color=GRID)
 
 
-def panel(axes: Axes, title: str, results: list[Result]) -> None:
-    names = [f"pg_kernels, {r.who.upper()}" if r.who in DEVICES else r.who for r in results]
-    wall = [result.wall_ms or 0 for result in results]
-    own = [result.own_ms or 0 for result in results]
-    bars = axes.barh(names, wall, 0.7, color=[OURS if r.who in DEVICES else PEER for r in results])
-    axes.barh(names, own, 0.7, color=OWN_TIME)
-    axes.bar_label(bars, [label(result) for result in results], color=TEXT, fontsize=9)
-    start = min(filter(None, wall + own)) / 3
-    axes.set_xscale("log")
-    axes.set_xlim(start, start * (max(wall) / start) ** 1.4)  # Leaves room for the labels.
-    axes.invert_yaxis()
-    axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
-    axes.xaxis.set_visible(False)
-    axes.tick_params(length=0, labelsize=9)
+def new_figure(run: Run, inches: tuple[float, float], caption: str) -> Figure:
+    figure = Figure(inches, layout=ConstrainedLayoutEngine(h_pad=0.06, w_pad=0.12))
+    host = f"GPU: {run.machine['GPU']}. CPU: {run.machine['CPU']}."
+    host += f" Inputs at {run.scale:g} of these sizes." * (run.scale != 1)
+    figure.supxlabel(f"{caption}\n{host}", fontsize=8, color=TEXT)
+    return figure
+
+
+def name_of(result: Result) -> str:
+    if result.who not in DEVICES:
+        return result.who
+    return "pg_kernels" if result.who == "auto" else f"pg_kernels, {result.who.upper()}"
+
+
+def dots(axes: Axes, title: str, results: list[Result]) -> None:
+    for row, result in enumerate(results):
+        colour, time = OURS if result.who in DEVICES else PEER, result.wall_ms or 0
+        axes.plot(time, row, "o", color=colour)
+        text = "~" * bool(result.slice) + duration(time)
+        axes.annotate(
+            text, (time, row), (7, 0), textcoords="offset points", va="center", size=9, color=TEXT
+        )
+    axes.set_yticks(range(len(results)), [name_of(result) for result in results], fontsize=9)
+    axes.set_ylim(len(results) - 0.5, -0.5)
+    axes.set_title(title, loc="left", fontsize=10, fontweight="bold")
+    axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 
 
@@ -48,16 +78,49 @@ def headline(run: Run, path: Path) -> None:
     if not panels:
         return
     heights = [len(results) for results in panels.values()]
-    size = 8, ROW_INCHES * sum(heights) + 0.6 * len(panels) + 0.8
-    figure = Figure(size, layout=ConstrainedLayoutEngine(h_pad=0.1, w_pad=0.15))
-    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
+    times = [result.wall_ms or 0 for results in panels.values() for result in results]
+    least, most = min(times) / 3, max(times) * 20  # Leaves room for the labels.
+    figure = new_figure(
+        run,
+        (9, ROW_INCHES * sum(heights) + 0.45 * len(panels) + 0.9),
+        "Time of the whole statement, on a log scale; left is faster. ~ is scaled up from a slice.",
+    )
+    grid = figure.subplots(len(panels), squeeze=False, sharex=True, height_ratios=heights)
     for axes, (title, results) in zip(grid.flat, panels.items(), strict=True):
-        panel(axes, title, results)
-    caption = [
-        "Wall time, each panel on its own log scale; shorter is better. ~ is scaled from a slice.",
-        "Dark: own time, without PostgreSQL's share of reading input and passing rows on.",
-        f"GPU: {run.machine['GPU']}. CPU: {run.machine['CPU']}."
-        + f" Inputs at {run.scale:g} of these sizes." * (run.scale != 1),
-    ]
-    figure.supxlabel("\n".join(caption), fontsize=8, color=TEXT)
-    figure.savefig(path, dpi=150)
+        axes.set(xscale="log", xlim=(least, most))
+        dots(axes, title, results)
+        label_with_times(axes.xaxis, least, most)
+    figure.savefig(path, dpi=130)
+
+
+def devices_by_size(run: Run, path: Path) -> None:
+    kernels: dict[str, dict[int, dict[str, Result]]] = {}
+    for case in SWEEP:
+        if case.name in run.cases:
+            kernel, _, size = case.title.partition(", ")
+            title = f"{kernel}, {size.partition(' ')[2]}"
+            kernels.setdefault(title, {})[case.data.size] = run.cases[case.name]
+    if not kernels:
+        return
+    figure = new_figure(run, (2.1 * len(kernels) + 0.6, 3.4), "Own time of a call, by its size.")
+    grid = figure.subplots(1, len(kernels), squeeze=False, sharey=True)
+    styles = {"gpu": ("-", OURS), "cpu": ("-", "#d08a2e"), "auto": ("o", TEXT)}
+    for axes, (title, sizes) in zip(grid.flat, kernels.items(), strict=True):
+        for device, (style, colour) in styles.items():
+            own = {size: each[device].own_ms for size, each in sizes.items() if device in each}
+            name = device if device == "auto" else device.upper()
+            axes.loglog(
+                list(own),
+                [ms or 0 for ms in own.values()],
+                style,
+                color=colour,
+                label=name,
+                markersize=4,
+            )
+        axes.set_xlabel(title, fontsize=9)
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right"]].set_visible(False)
+    for axes in grid.flat:
+        label_with_times(axes.yaxis, *axes.get_ylim())
+    grid[0, 0].legend(frameon=False, fontsize=8)
+    figure.savefig(path, dpi=130)

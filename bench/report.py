@@ -1,4 +1,4 @@
-"""Writes results.md and headline.png from the results.json of one or more runs."""
+"""Writes results.md and the plots from the results.json of one or more runs."""
 
 import argparse
 from collections.abc import Iterable, Iterator
@@ -138,9 +138,10 @@ def markdown(run: Run) -> str:
 
 
 def write(runs: list[Run], folder: Path) -> None:
-    """The plot shows the first run."""
+    """The plots show the first run."""
     (folder / "results.md").write_text("\n".join(map(markdown, runs)))
     plot.headline(runs[0], folder / "headline.png")
+    plot.devices_by_size(runs[0], folder / "auto.png")
     print(f"Wrote {folder / 'results.md'}")
 
 
