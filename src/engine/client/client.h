@@ -24,24 +24,32 @@ class Client {
   Greeting greet();
   int engine_pid() const { return engine_pid_; }
 
-  // Waits for a call's share of memory. `opening` is its Job or OpenSearch, and must stay as it is
-  // until the next step. If this throws Disconnected, nothing has run.
+  // Waits for a call's share of memory. `opening` is the message that follows the Grant, and must
+  // stay as it is until the next step. If this throws Disconnected, nothing has run.
   Grant reserve(Request request, const ToEngine& opening);
 
   // copy(from, to) is memcpy, as fast as the caller can.
   using Copy = std::function<void(std::span<const std::byte>, std::byte*)>;
 
-  // Runs the job that was reserved.
+  // Runs the job, or keeps the arrays, for which memory was reserved.
   using Take = std::function<void(std::span<const std::byte>)>;
   Usage run(const Copy& copy, const Take& take);
 
   // Opens the search that was reserved. After that, its steps may throw SearchEvicted.
   void open_search(const Copy& copy);
+  // The same for a SearchResident, which also asks its batch.
+  void search_resident(const Copy& copy) { hand_over(opening_, copy); }
   void ask(const search::Batch& batch, const Copy& copy);
   // Copies the next pairs to `room`, which holds a slot, and has the engine go on to those after.
   Pairs take_pairs(std::span<search::Pair> room);
   // Only after a batch's last pairs. Never waits or throws.
   void close_search() const noexcept;
+
+  // For a message that has one answer, and no arrays in the shared buffer.
+  ToBackend inquire(const ToEngine& message) {
+    send(message);
+    return receive();
+  }
 
   template <class Row, class Question>
   std::vector<Row> list(Question question) {

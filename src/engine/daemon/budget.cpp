@@ -18,6 +18,11 @@ void Budget::set_limit(size_t bytes) {
   changed_.notify_all();
 }
 
+void Budget::make_room(Need need) {
+  while (need.least <= limit_ && used_ + need.least > limit_ && reclaim_()) {
+  }
+}
+
 std::optional<Budget::Lease> Budget::grant(Need need, bool first_in_line) {
   const size_t free = limit_ - std::min<size_t>(limit_, used_);
   const size_t small = limit_ / kSmallPart;
@@ -29,11 +34,13 @@ std::optional<Budget::Lease> Budget::grant(Need need, bool first_in_line) {
 }
 
 std::optional<Budget::Lease> Budget::try_take(Need need) {
+  make_room(need);
   const std::lock_guard lock(mutex_);
   return grant(need, line_.empty());
 }
 
 Budget::Lease Budget::take(Need need, const std::function<void()>& check) {
+  make_room(need);
   std::unique_lock lock(mutex_);
   const auto place = line_.insert(line_.end(), need);
   const auto leave = [&](void* /*unused*/) {
@@ -42,11 +49,15 @@ Budget::Lease Budget::take(Need need, const std::function<void()>& check) {
     changed_.notify_all();
   };
   const std::unique_ptr<void, decltype(leave)> leaver(this, leave);
-  for (;; changed_.wait_for(lock, kCheckInterval)) {
+  for (;;) {
     if (need.least > limit_) throw over_limit(setting_, need.least, limit_);
     if (auto lease = grant(need, place == line_.begin())) return std::move(*lease);
     waiting_ = line_.size();
     check();
+    changed_.wait_for(lock, kCheckInterval);
+    lock.unlock();
+    make_room(need);
+    lock.lock();
   }
 }
 

@@ -52,8 +52,12 @@ class Budget {
       : setting_(setting), watch_(std::move(watch)) {}
 
   void set_limit(size_t bytes);
+  // Before a call is refused or waits, `reclaim` is called to free memory that is only kept for
+  // later, until it returns false. Set it before the first call.
+  void set_reclaim(std::function<bool()> reclaim) { reclaim_ = std::move(reclaim); }
   const char* setting() const { return setting_; }
   size_t limit() const { return limit_; }
+  size_t used() const { return used_; }
   // Whether memory that is only kept for later should be given back.
   bool is_short() const { return waiting_ > 0 || used_ > limit_; }
 
@@ -62,12 +66,14 @@ class Budget {
   Lease take(Need need, const std::function<void()>& check);
 
  private:
+  void make_room(Need need);
   std::optional<Lease> grant(Need need, bool first_in_line);
   size_t resize(size_t held, Need need);
   void give_back(size_t bytes);
 
   const char* setting_;
   std::function<void(size_t)> watch_;
+  std::function<bool()> reclaim_ = [] { return false; };
   std::mutex mutex_;
   std::condition_variable changed_;
   std::list<Need> line_;

@@ -49,6 +49,10 @@ class Call {
     return work();
   }
 
+  // For what is to outlast the call, which may go on working within its share.
+  Budget::Lease give_up_memory() { return std::move(memory_); }
+
+  bool may_use_gpu() const { return request_.may_use_gpu; }
   Usage usage() const;
   void set_state(const char* state) { listing_.state = state; }
 

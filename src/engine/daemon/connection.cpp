@@ -1,6 +1,7 @@
 #include "engine/daemon/connection.h"
 
 #include "engine/daemon/job_call.h"
+#include "engine/daemon/resident_calls.h"
 #include "engine/daemon/search_call.h"
 #include "runtime/simd.h"
 
@@ -69,6 +70,8 @@ bool Connection::greet() {
 }
 
 bool Connection::answer(const ToEngine& message) {
+  last_message_ = Clock::now();
+  if (!std::holds_alternative<Request>(message)) invitation.reset();
   if (search_ && std::holds_alternative<CloseSearch>(message)) {
     search_.reset();
   } else if (search_) {
@@ -80,20 +83,40 @@ bool Connection::answer(const ToEngine& message) {
   } else if (std::holds_alternative<ListCalls>(message)) {
     for (const CallRow& row : engine_.activity.rows()) send(row);
     send(Done{});
+  } else if (std::holds_alternative<ListResidents>(message)) {
+    for (const ResidentRow& row : engine_.residents.rows()) send(row);
+    send(Done{});
+  } else if (const auto* groups = std::get_if<LookUp>(&message)) {
+    send(look_up(engine_, *this, *groups));
+  } else if (const auto* targets = std::get_if<FindTargets>(&message)) {
+    send(find_targets(engine_, *this, *targets));
   } else {
-    begin_call(expect<Request>(message));
+    return begin_call(expect<Request>(message));
   }
   return true;
 }
 
-void Connection::begin_call(const Request& request) {
+bool Connection::begin_call(const Request& request) {
+  const Residents::Invitation until_done = std::move(invitation);
   auto call = std::make_unique<Call>(engine_, *this, request);
   const ToEngine opening = call->receive();
   if (const auto* open = std::get_if<OpenSearch>(&opening)) {
     search_ = std::make_unique<SearchCall>(std::move(call), *open);
+  } else if (const auto* search = std::get_if<SearchResident>(&opening)) {
+    auto resident = find_resident<ResidentTargets>(engine_, search->name);
+    if (!resident) {
+      send(Evicted{});
+      return false;
+    }
+    search_ = std::make_unique<SearchCall>(std::move(call), std::move(resident), search->batch);
+  } else if (const auto* groups = std::get_if<KeepGroups>(&opening)) {
+    send(keep(engine_, std::move(call), *groups));
+  } else if (const auto* targets = std::get_if<KeepTargets>(&opening)) {
+    send(keep(engine_, std::move(call), *targets));
   } else {
     serve_job(std::move(call), expect<Job>(opening), *this);
   }
+  return true;
 }
 
 void Connection::refuse(const Error& error) {
@@ -103,6 +126,7 @@ void Connection::refuse(const Error& error) {
 }
 
 void Connection::tidy() {
+  if (invitation && Clock::now() - last_message_ > kIdleTime) invitation.reset();
   if (!search_ && (engine_.memory.is_short() || Clock::now() - buffer_needed > kIdleTime))
     buffer.reset();
 }

@@ -44,14 +44,17 @@ class Connection {
   // Kept from call to call, until it has not been needed for kIdleTime or others want memory.
   std::unique_ptr<SharedBuffer> buffer;
   Clock::time_point buffer_needed;
+  // To send arrays that are to be kept. It lapses after the next message, or kIdleTime.
+  Residents::Invitation invitation;
 
  private:
   bool greet();
   bool answer(const ToEngine& message);
-  void begin_call(const Request& request);
+  bool begin_call(const Request& request);
 
   Engine& engine_;
   size_t answered_ = 0;  // messages, of which the first is the greeting
+  Clock::time_point last_message_;
   bool refused_ = false;
   std::atomic<Clock::time_point> next_poll_{};
   std::atomic<bool> hung_up_ = false;

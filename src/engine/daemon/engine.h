@@ -6,6 +6,7 @@
 #include "engine/daemon/activity.h"
 #include "engine/daemon/gpu_service.h"
 #include "engine/daemon/oom_score.h"
+#include "engine/daemon/residents.h"
 #include "runtime/cores.h"
 
 namespace pgk::engine {
@@ -19,6 +20,7 @@ struct Engine {
   OomScore oom_score;
   Budget memory{kMaxMemory, [this](size_t used) { oom_score.follow(used); }};
   GpuService gpu;
+  Residents residents{memory, gpu.memory};
   Activity activity;
   std::atomic<std::chrono::steady_clock::time_point> last_call{};
   // Another engine is to take over. This one takes no more calls, and ends after its last.

@@ -49,6 +49,7 @@ std::shared_future<GpuInfo> GpuService::opening() {
            if (!info.usable) retry_at_ = Clock::now() + kRetryDelay;
            card_bytes_ = info.memory_bytes;
            memory.set_limit(gpu_memory_limit(limit_setting_, card_bytes_));
+           usable_ = info.usable;
            return info;
          });
 }

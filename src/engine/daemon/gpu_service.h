@@ -24,6 +24,9 @@ class GpuService {
   // Fails if the request allows only a GPU and there is none. `check` is called while waiting.
   Choice choose(const Request& request, size_t threads, const std::function<void()>& check);
   DeviceRow describe(const std::function<void()>& check);
+  GpuInfo wait_until_open(const std::function<void()>& check);
+  // Whether it is open and usable, and not set aside.
+  bool is_ready() const { return usable_ && !is_set_aside(); }
 
   // The lease goes back with the Gpu.
   std::shared_ptr<Gpu> borrow(Context& context, Budget::Lease lease);
@@ -36,7 +39,6 @@ class GpuService {
   using Clock = std::chrono::steady_clock;
 
   std::shared_future<GpuInfo> opening();
-  GpuInfo wait_until_open(const std::function<void()>& check);
   bool is_set_aside() const { return Clock::now() < set_aside_until_.load(); }
 
   std::mutex mutex_;
@@ -46,6 +48,7 @@ class GpuService {
   size_t limit_setting_ = 0;
   size_t card_bytes_ = 0;
   std::atomic<Clock::time_point> set_aside_until_{};
+  std::atomic<bool> usable_ = false;
   std::atomic<bool> used_ = false;
 };
 

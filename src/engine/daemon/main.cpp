@@ -69,6 +69,8 @@ void run(Engine& engine, Connections& connections) {
     full = listener && ready[1].revents != 0 && !admit(connections, listener);
     if (ready[2].revents != 0) connections.resume();
     connections.tidy();
+    // What they leave with the allocators is then returned as a call's is.
+    if (engine.residents.tidy()) engine.last_call = Clock::now();
 
     const Clock::time_point last_call = engine.last_call;
     if (last_call != tidied_after && Clock::now() - last_call > kIdleTime) {

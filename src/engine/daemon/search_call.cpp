@@ -2,16 +2,32 @@
 
 namespace pgk::engine {
 
+SearchCall::OwnTargets::OwnTargets(Context& context, const OpenSearch& open)
+    : comparison(context.memory, open.comparison),
+      targets(context, comparison->measure(), comparison->encoding, open.targets,
+              open.expected_queries) {}
+
 SearchCall::SearchCall(std::unique_ptr<Call> call, const OpenSearch& open)
     : call_(std::move(call)),
-      comparison_(call_->context.memory, open.comparison),
-      targets_(call_->on_cpu([&] {
-        comparison_->validate(open.targets);
-        return search::PreparedTargets(call_->context, comparison_->measure(),
-                                       comparison_->encoding, open.targets, open.expected_queries);
+      own_(call_->on_cpu([&] {
+        open.comparison.validate(open.targets);
+        return std::make_unique<OwnTargets>(call_->context, open);
       })),
+      comparison_(*own_->comparison),
+      targets_(own_->targets),
       session_(call_->context, targets_, open.expected_queries) {
   rest(Opened{});
+}
+
+SearchCall::SearchCall(std::unique_ptr<Call> call, std::shared_ptr<const ResidentTargets> resident,
+                       const search::Batch& batch)
+    : resident_(std::move(resident)),
+      call_(std::move(call)),
+      comparison_(resident_->comparison()),
+      targets_(resident_->targets()),
+      session_(call_->context, targets_, 0) {
+  call_->on_cpu([&] { session_.ask(batch); });
+  send_pairs();
 }
 
 bool SearchCall::answer(const ToEngine& message) {
@@ -28,19 +44,19 @@ bool SearchCall::answer(const ToEngine& message) {
   } else {
     expect<MorePairs>(message);
   }
-  rest(next_pairs());
-  call_->set_state(Activity::kReturning);
+  send_pairs();
   return true;
 }
 
-Pairs SearchCall::next_pairs() {
+void SearchCall::send_pairs() {
   const std::span<std::byte> slot = call_->slot(0);
-  const std::span room(reinterpret_cast<search::Pair*>(slot.data()),
-                       slot.size() / sizeof(search::Pair));
+  const std::span room(
+      reinterpret_cast<search::Pair*>(slot.data()),
+      std::min(slot.size() / sizeof(search::Pair), resident_ ? resident_->most_pairs() : SIZE_MAX));
   size_t count = 0;
   call_->compute(
       [&](auto& device) {
-        if (!scanner_) scanner_ = comparison_->scanner(device, targets_);
+        if (!scanner_) scanner_ = comparison_.scanner(device, targets_);
         count = session_.take(*scanner_, room);
       },
       [&] {
@@ -49,7 +65,9 @@ Pairs SearchCall::next_pairs() {
       });
   Pairs pairs{count, session_.is_done(), call_->usage()};
   pairs.usage.pairs_scored = scanner_->pairs_scored();
-  return pairs;
+  if (resident_) pairs.ids = resident_->ids_of(room.first(count));
+  rest(std::move(pairs));
+  call_->set_state(Activity::kReturning);
 }
 
 void SearchCall::rest(const ToBackend& answer) {

@@ -10,6 +10,9 @@ class SearchCall {
  public:
   // Prepares the targets, and sends Opened.
   SearchCall(std::unique_ptr<Call> call, const OpenSearch& open);
+  // Asks the batch, and sends its first Pairs.
+  SearchCall(std::unique_ptr<Call> call, std::shared_ptr<const ResidentTargets> resident,
+             const search::Batch& batch);
 
   std::span<const std::byte> input() const { return call_->input(); }
   // False if the session cannot go on without waiting for memory, and must be opened again.
@@ -18,12 +21,22 @@ class SearchCall {
   Call::Clock::duration unread_for() const { return Call::Clock::now() - answered_; }
 
  private:
-  Pairs next_pairs();
+  struct OwnTargets {
+    OwnTargets(Context& context, const OpenSearch& open);
+
+    const Kept<measures::Comparison> comparison;
+    const search::PreparedTargets targets;
+  };
+
+  void send_pairs();
   void rest(const ToBackend& answer);
 
+  // Before the call, which waits as it ends for the kernels that read these.
+  const std::shared_ptr<const ResidentTargets> resident_;
   const std::unique_ptr<Call> call_;
-  const Kept<measures::Comparison> comparison_;
-  const search::PreparedTargets targets_;
+  const std::unique_ptr<const OwnTargets> own_;  // unless they are resident
+  const measures::Comparison& comparison_;
+  const search::PreparedTargets& targets_;
   search::Session session_;
   std::unique_ptr<search::Scanner> scanner_;
   Call::Clock::time_point answered_;

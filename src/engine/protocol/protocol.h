@@ -27,9 +27,11 @@
 //
 // A Failure may take the place of any answer, and ends the connection. So may Evicted in a session,
 // which the backend can open again. A backend cancels a call by closing the connection.
+// resident.h has the messages about stored arrays.
 #pragma once
 
 #include "engine/jobs.h"
+#include "engine/protocol/resident.h"
 #include "engine/protocol/wire.h"
 
 namespace pgk::engine {
@@ -103,8 +105,9 @@ struct Pairs {
   size_t count = 0;
   bool last = false;
   Usage usage;
+  ShortColumn ids = {};  // of each pair's target, if they are resident
 
-  void serialize(auto&& visit) { visit(count, last, usage); }
+  void serialize(auto&& visit) { visit(count, last, usage, ids); }
 };
 
 struct Failure {
@@ -149,11 +152,13 @@ struct Evicted : Signal {};
 // Each is answered with rows, then Done.
 struct ListDevices : Signal {};
 struct ListCalls : Signal {};
+struct ListResidents : Signal {};
 
 using ToEngine = std::variant<Request, Job, Taken, ListDevices, ListCalls, OpenSearch, Widen,
-                              search::Batch, MorePairs, CloseSearch>;
-using ToBackend =
-    std::variant<Grant, Output, Done, Failure, DeviceRow, CallRow, Opened, Pairs, Evicted>;
+                              search::Batch, MorePairs, CloseSearch, LookUp, FindTargets,
+                              KeepGroups, KeepTargets, SearchResident, ListResidents>;
+using ToBackend = std::variant<Grant, Output, Done, Failure, DeviceRow, CallRow, Opened, Pairs,
+                               Evicted, top_k::Answer, TargetsOutline, Missing, ResidentRow>;
 
 // The message as a `Kind`, which is the only one that may come now.
 template <class Kind, class Message>

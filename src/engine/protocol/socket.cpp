@@ -13,7 +13,6 @@ namespace pgk::engine {
 namespace {
 
 constexpr int kType = SOCK_SEQPACKET | SOCK_CLOEXEC;
-constexpr size_t kMaxPacket = 4096;
 
 struct Address {
   explicit Address(std::string_view path) {

@@ -11,6 +11,9 @@
 
 namespace pgk::engine {
 
+// Well under the room that Linux gives a socket, so that one packet never has to wait.
+constexpr size_t kMaxPacket = 65536;
+
 // The other end has closed the connection.
 class Disconnected : public std::runtime_error {
  public:

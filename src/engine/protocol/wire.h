@@ -1,7 +1,7 @@
 // Writes a message's fields into a packet, and reads them back, trusting nothing.
 //
 // Both ends are one build on one machine, so numbers travel as they are. A span travels as its
-// place in the buffer that the two share.
+// place in the buffer that the two share, and a vector in the packet itself.
 #pragma once
 
 #include <span>
@@ -54,6 +54,13 @@ class Encoder {
     shared_bytes += round_up(values.size_bytes(), kSpanAlignment);
   }
 
+  template <class T>
+  void put(const std::vector<T>& values) {
+    static_assert(std::has_unique_object_representations_v<T>);
+    put(values.size());
+    packet.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+  }
+
   template <class... Kinds>
   void put(const std::variant<Kinds...>& choice) {
     put(choice.index());
@@ -104,6 +111,14 @@ class Decoder {
     values = {reinterpret_cast<const T*>(shared_.data() + offset), count};
   }
 
+  template <class T>
+  void get(std::vector<T>& values) {
+    const auto count = next<size_t>();
+    require(count <= rest_.size() / sizeof(T), "message too short");
+    values.resize(count);
+    take(count * sizeof(T)).copy(reinterpret_cast<char*>(values.data()), count * sizeof(T));
+  }
+
   template <class... Kinds>
   void get(std::variant<Kinds...>& choice) {
     const auto index = next<size_t>();
@@ -144,6 +159,7 @@ class Kept {
     message_ = decode<Message>(encoder.packet, arrays_);
   }
 
+  const Message& operator*() const { return message_; }
   const Message* operator->() const { return &message_; }
 
  private:

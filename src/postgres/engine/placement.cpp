@@ -45,21 +45,25 @@ engine::Client::Copy Placement::copier() const {
   };
 }
 
+Placement place_in_engine(engine::Request request, const engine::ToEngine& opening) {
+  request.role = GetUserId();
+  request.may_use_cpu = !request.may_use_gpu || device_setting() != kGpu;
+  request.may_use_gpu = request.may_use_gpu && device_setting() != kCpu;
+  Placement placement;
+  placement.link = borrow_link(
+      IfAbsent::kStart, [&](Link& link) { placement.grant = link.reserve(request, opening); });
+  return placement;
+}
+
 Placement place_call(engine::Request request, const engine::ToEngine& opening,
                      const search::Batch* first_batch) {
   const bool needs_gpu = request.may_use_gpu && device_setting() == kGpu;
   if (is_small(request.estimate) && !needs_gpu) return {.reason = kSmallCall};
 
   if (first_batch != nullptr) request.input_bytes = engine::encode(*first_batch).shared_bytes;
-  request.role = GetUserId();
-  request.may_use_cpu = !needs_gpu;
-  request.may_use_gpu = request.may_use_gpu && device_setting() != kCpu;
   request.may_wait = JobInEngine::count == 0;
   try {
-    Placement placement;
-    placement.link = borrow_link(
-        IfAbsent::kStart, [&](Link& link) { placement.grant = link.reserve(request, opening); });
-    return placement;
+    return place_in_engine(request, opening);
   } catch (const EngineUnavailable& unavailable) {
     const std::string why = unavailable.what();
     if (needs_gpu) {

@@ -39,7 +39,11 @@ struct Placement {
 };
 
 // Fills in the request's role and devices. `may_use_gpu` says whether the call has a GPU kernel.
-// A search's buffer gets room for its first batch too.
+// Throws EngineUnavailable.
+Placement place_in_engine(engine::Request request, const engine::ToEngine& opening);
+
+// The same if the call is large enough, and there is an engine. A search's buffer gets room for its
+// first batch too.
 Placement place_call(engine::Request request, const engine::ToEngine& opening,
                      const search::Batch* first_batch = nullptr);
 

@@ -1,13 +1,21 @@
 // The Jaro-Winkler functions that return rows: join, best and clusters.
-#include "postgres/engine/call.h"
+#include "postgres/engine/residence.h"
 #include "postgres/functions/sides.h"
+#include "postgres/values/equality.h"
 #include "postgres/values/options.h"
 #include "postgres/values/rows.h"
+#include "postgres/values/texts.h"
 
 namespace pgk::postgres {
 namespace {
 
 using search::Pair;
+
+constexpr size_t kAhead = 8;  // pairs whose ids are on their way into the cache
+
+NullableDatum position_as_id(uint32_t position) {
+  return present(Int32GetDatum(static_cast<int32>(position) + 1));
+}
 
 class Ids {
  public:
@@ -15,8 +23,7 @@ class Ids {
     if (side.ids) elements_.emplace(*side.ids);
   }
   NullableDatum operator[](uint32_t position) const {
-    return elements_ ? (*elements_)[position]
-                     : present(Int32GetDatum(static_cast<int32>(position) + 1));
+    return elements_ ? (*elements_)[position] : position_as_id(position);
   }
   void prefetch(uint32_t position) const {
     if (elements_) elements_->prefetch(position);
@@ -26,39 +33,127 @@ class Ids {
   std::optional<Elements> elements_;
 };
 
-Datum match_sides(FunctionCallInfo fcinfo, bool best) {
-  const SidesLayout at(PG_NARGS());
-  const auto read_side = [&](int side, const char* ids, const char* texts, const char* blocks) {
-    return SideArguments{
-        at.has_ids() ? std::optional(Array(fcinfo, at.ids(side), ids)) : std::nullopt,
-        Array(fcinfo, at.texts(side), texts), Array(fcinfo, at.blocks(side), blocks)};
-  };
-  const uint32_t k = best ? int_option(fcinfo, at.k(), "k", 1) : search::kEvery;
-  const double min_score = float_option(fcinfo, at.min_score(), "min_score", 0, 1);
-  const SideArguments left = read_side(0, "left_ids", "left_texts", "left_blocks");
-  const SideArguments right = read_side(1, "right_ids", "right_texts", "right_blocks");
-  const Array weights(fcinfo, at.weights(), "weights");
+struct Arguments {
+  Arguments(FunctionCallInfo fcinfo, const SidesLayout& at, bool best)
+      : fcinfo(fcinfo),
+        k(best ? int_option(fcinfo, at.k(), "k", 1) : search::kEvery),
+        min_score(float_option(fcinfo, at.min_score(), "min_score", 0, 1)),
+        left(side(at, 0, "left_ids", "left_texts", "left_blocks")),
+        right(side(at, 1, "right_ids", "right_texts", "right_blocks")),
+        weights(fcinfo, at.weights(), "weights") {
+    left.read();
+  }
 
-  Call call(best ? "jaro_winkler_best" : "jaro_winkler_join");
-  const Sides sides = read_sides(fcinfo, &left, right, weights);
+  SideArguments side(const SidesLayout& at, int side, const char* ids, const char* texts,
+                     const char* blocks) const {
+    const Array::Deferred later;
+    return {at.has_ids() ? std::optional(Array(fcinfo, at.ids(side), ids, later)) : std::nullopt,
+            Array(fcinfo, at.texts(side), texts, later),
+            Array(fcinfo, at.blocks(side), blocks, later)};
+  }
+
+  FunctionCallInfo fcinfo;
+  uint32_t k;
+  double min_score;
+  SideArguments left;
+  SideArguments right;
+  Array weights;
+};
+
+class PairWriter {
+ public:
+  PairWriter(Rows& rows, const SideArguments& left) : rows_(rows), left_ids_(left) {}
+
+  // right_id(i) is the id of the target of pairs[i].
+  template <class RightId>
+  void take(std::span<const Pair> pairs, const RightId& right_id) {
+    for (size_t i = 0; i < pairs.size(); ++i) {
+      if (i + kAhead < pairs.size()) left_ids_.prefetch(pairs[i + kAhead].query);
+      const Pair& pair = pairs[i];
+      rank_ = std::exchange(previous_, pair.query) == pair.query ? rank_ + 1 : 1;
+      rows_.add({left_ids_[pair.query], right_id(i), present(Float8GetDatum(pair.score)),
+                 present(Int32GetDatum(rank_))});
+    }
+  }
+
+ private:
+  Rows& rows_;
+  Ids left_ids_;
+  uint32_t previous_ = kNone;
+  int rank_ = 0;
+};
+
+// Join and best share their residents. The name has all that goes into the comparison.
+std::optional<Residence> residence_of(const char* function, const Arguments& arguments) {
+  const SideArguments& right = arguments.right;
+  const Array* const ids = right.ids ? &*right.ids : nullptr;
+  if (!is_worth_keeping(unread_bytes({&right.texts, &right.blocks, ids})) ||
+      !has_byte_keys(right.blocks) || !has_byte_keys(arguments.left.blocks)) {
+    return std::nullopt;
+  }
+  StoredName name("jaro_winkler", engine::kLongestResidentName);
+  for (const Array* array : {&right.texts, &right.blocks, &arguments.weights, ids}) {
+    if (array != nullptr) name.add(*array);
+  }
+  // Its errors come first in any case.
+  const jaro_winkler::Scoring scoring = read_scoring(arguments.fcinfo);
+  const std::array<double, 2> options{scoring.prefix_weight, scoring.textbook ? 1.0 : 0.0};
+  name.add(Bytes(reinterpret_cast<const uint8_t*>(options.data()), sizeof options));
+  if (!name.is_valid()) return std::nullopt;
+  return Residence(function, name);
+}
+
+bool search_resident(Residence& residence, Call& call, Rows& rows, const Arguments& arguments) {
+  const std::optional<engine::TargetsOutline> outline = residence.find_targets();
+  if (!outline) return false;
+  const std::array<int, 2> shape{static_cast<int>(outline->entries),
+                                 static_cast<int>(outline->field_count)};
+  SideArguments right = arguments.right;
+  right.texts.assume(std::span(shape).first(outline->field_count > 0 ? 2 : 1));
+  right.blocks.assume(std::span(shape).first(1));
+  if (right.ids) right.ids->assume(std::span(shape).first(1));
+
+  const Sides sides = read_left_side(arguments.fcinfo, arguments.left, right, arguments.weights);
+  PairWriter writer(rows, arguments.left);
+  const bool is_done = residence.search(
+      call, sides.comparison, *outline, {sides.queries, arguments.min_score, arguments.k},
+      [&](std::span<const Pair> pairs, const Column& ids) {
+        writer.take(pairs, [&](size_t i) {
+          return right.ids ? value_at(ids, i, right.ids->type) : position_as_id(pairs[i].target);
+        });
+      });
+  if (!is_done) rows.clear();
+  return is_done;
+}
+
+Datum match_sides(FunctionCallInfo fcinfo, bool best) {
+  const char* const function = best ? "jaro_winkler_best" : "jaro_winkler_join";
+  Arguments arguments(fcinfo, SidesLayout(PG_NARGS()), best);
   Rows rows(fcinfo);
-  const Ids left_ids(left);
+  std::optional<Residence> residence = residence_of(function, arguments);
+  if (Call call(function); residence && search_resident(*residence, call, rows, arguments))
+    return call.finish(0);
+  SideArguments& right = arguments.right;
+  right.read();
+
+  Call call(function);
+  const Sides sides = read_sides(fcinfo, &arguments.left, right, arguments.weights);
+  if (residence && residence->is_invited() &&
+      residence->keep(sides.comparison, sides.targets, right.ids ? right.ids->stored() : Column(),
+                      right.texts.dimensions.size() == 2) &&
+      search_resident(*residence, call, rows, arguments)) {
+    return call.finish(0);
+  }
+
+  PairWriter writer(rows, arguments.left);
   const Ids right_ids(right);
-  uint32_t previous = kNone;
-  int rank = 0;
-  call.run_search(sides.comparison, sides.targets, {sides.queries, min_score, k},
+  call.run_search(sides.comparison, sides.targets,
+                  {sides.queries, arguments.min_score, arguments.k},
                   [&](std::span<const Pair> pairs) {
-                    constexpr size_t kAhead = 8;
-                    for (size_t i = 0; i < pairs.size(); ++i) {
-                      if (i + kAhead < pairs.size()) {
-                        left_ids.prefetch(pairs[i + kAhead].query);
-                        right_ids.prefetch(pairs[i + kAhead].target);
-                      }
-                      const Pair& pair = pairs[i];
-                      rank = std::exchange(previous, pair.query) == pair.query ? rank + 1 : 1;
-                      rows.add({left_ids[pair.query], right_ids[pair.target],
-                                present(Float8GetDatum(pair.score)), present(Int32GetDatum(rank))});
-                    }
+                    writer.take(pairs, [&](size_t i) {
+                      if (i + kAhead < pairs.size()) right_ids.prefetch(pairs[i + kAhead].target);
+                      return right_ids[pairs[i].target];
+                    });
                   });
   return call.finish(0);
 }

@@ -48,10 +48,9 @@ void require_alike(const SideArguments& left, const SideArguments& right) {
   }
 }
 
-}  // namespace
-
-Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
-                 const Array& weights) {
+// Checks the sides' shapes, and reads the options and the left texts.
+Sides begin_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
+                  const Array& weights) {
   const jaro_winkler::Scoring scoring = read_scoring(fcinfo);
   if (left != nullptr) require_consistent(*left);
   require_consistent(right);
@@ -66,13 +65,31 @@ Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideA
     sides.queries.field_count = sides.targets.field_count = fields.size();
   }
   if (left != nullptr) sides.queries.texts = read_texts(left->texts);
-  sides.targets.texts = read_texts(right.texts);
+  return sides;
+}
 
-  if (right.has_blocks() && (left == nullptr || left->has_blocks())) {
-    const KeyColumns keys =
-        equality_keys(right.blocks, left == nullptr ? nullptr : &left->blocks, NullKeys::kDistinct);
+}  // namespace
+
+Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
+                 const Array& weights) {
+  Sides sides = begin_sides(fcinfo, left, right, weights);
+  sides.targets.texts = read_texts(right.texts);
+  // An empty left side may lack blocks. The targets, which may be kept for others, have theirs.
+  if (right.has_blocks()) {
+    const Array* const others = left != nullptr && left->has_blocks() ? &left->blocks : nullptr;
+    const KeyColumns keys = equality_keys(right.blocks, others, NullKeys::kDistinct);
     sides.targets.blocks = with_nulls(keys.first, right.blocks);
-    if (left != nullptr) sides.queries.blocks = with_nulls(keys.second, left->blocks);
+    if (others != nullptr) sides.queries.blocks = with_nulls(keys.second, *others);
+  }
+  return sides;
+}
+
+Sides read_left_side(FunctionCallInfo fcinfo, const SideArguments& left, const SideArguments& right,
+                     const Array& weights) {
+  Sides sides = begin_sides(fcinfo, &left, right, weights);
+  if (left.has_blocks() && right.has_blocks()) {
+    sides.queries.blocks =
+        with_nulls(equality_keys(left.blocks, nullptr, NullKeys::kDistinct).first, left.blocks);
   }
   return sides;
 }

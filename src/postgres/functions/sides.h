@@ -32,7 +32,12 @@ class SidesLayout {
 
 // One side's arguments. Without ids, an entry's id is its position.
 struct SideArguments {
-  bool has_blocks() const { return blocks.raw != nullptr; }
+  bool has_blocks() const { return !blocks.is_null(); }
+  void read() {
+    if (ids) ids->read();
+    texts.read();
+    blocks.read();
+  }
 
   std::optional<Array> ids;
   Array texts;
@@ -48,5 +53,9 @@ struct Sides {
 // With no left side, for the right side's comparison with itself.
 Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
                  const Array& weights);
+// The same, with the same errors, for a right side that is resident and need not have been read.
+// It leaves the targets empty. Any blocks must have byte keys.
+Sides read_left_side(FunctionCallInfo fcinfo, const SideArguments& left, const SideArguments& right,
+                     const Array& weights);
 
 }  // namespace pgk::postgres

@@ -1,14 +1,23 @@
-// pg_kernels_devices, pg_kernels_last_call and pg_kernels_activity.
+// pg_kernels_devices, pg_kernels_last_call, pg_kernels_activity and pg_kernels_resident.
 #include "engine/limits.h"
 #include "postgres/engine/call.h"
 #include "postgres/engine/link.h"
 #include "postgres/values/rows.h"
+#include "postgres/values/stored_name.h"
+
+#pragma GCC visibility push(default)
+extern "C" {
+#include <catalog/namespace.h>
+#include <utils/rls.h>
+}
+#pragma GCC visibility pop
 
 namespace pgk::postgres {
 namespace {
 
 using engine::CallRow;
 using engine::DeviceRow;
+using engine::ResidentRow;
 
 NullableDatum device_name(bool gpu) { return text_or_null(gpu ? "gpu" : "cpu"); }
 
@@ -27,10 +36,25 @@ std::vector<DeviceRow> devices() try {
           {.is_gpu = true, .detail = why}};
 }
 
-std::vector<CallRow> calls() try {
-  return ask_engine<CallRow, engine::ListCalls>(IfAbsent::kGiveUp);
+template <class Row, class Question>
+std::vector<Row> ask_if_running() try {
+  return ask_engine<Row, Question>(IfAbsent::kGiveUp);
 } catch (const EngineUnavailable&) {
   return {};
+}
+
+NullableDatum timestamp(int64 microseconds_since_1970) {
+  constexpr int64 kEpochShift = int64{POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE} * USECS_PER_DAY;
+  return present(TimestampTzGetDatum(microseconds_since_1970 - kEpochShift));
+}
+
+// As for pg_stats, a policy that hides some rows hides the table.
+bool may_read_all_of(Oid table) {
+  bool is_missing = false;
+  return OidIsValid(table) &&
+         pg_class_aclcheck_ext(table, GetUserId(), ACL_SELECT, &is_missing) == ACLCHECK_OK &&
+         !isOtherTempNamespace(get_rel_namespace(table)) &&
+         check_enable_rls(table, InvalidOid, true) != RLS_ENABLED;
 }
 
 // Adds add(row) for each of list().
@@ -56,21 +80,28 @@ PGK_SQL_FUNCTION(pg_kernels_devices) {
 }
 
 PGK_SQL_FUNCTION(pg_kernels_activity) {
-  constexpr int64 kEpochShift = int64{POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE} * USECS_PER_DAY;
   Rows rows(fcinfo);
   const bool sees_all = has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS);
-  for_rows(calls, [&](const CallRow& call) {
+  for_rows(ask_if_running<CallRow, engine::ListCalls>, [&](const CallRow& call) {
     if (!sees_all && !has_privs_of_role(GetUserId(), call.role)) return;
     rows.add({present(Int32GetDatum(call.pid)), text_or_null(call.function.c_str()),
               device_name(call.on_gpu), text_or_null(call.state.c_str()),
-              present(Float8GetDatum(call.progress)),
-              present(TimestampTzGetDatum(call.started - kEpochShift))});
+              present(Float8GetDatum(call.progress)), timestamp(call.started)});
   });
   return 0;
 }
 
 PGK_SQL_FUNCTION(pg_kernels_resident) {
-  const Rows rows(fcinfo);
+  Rows rows(fcinfo);
+  for_rows(ask_if_running<ResidentRow, engine::ListResidents>, [&](const ResidentRow& resident) {
+    if (resident.database != MyDatabaseId || resident.toast_relations.empty()) return;
+    for (const Oid toast_relation : resident.toast_relations) {
+      if (!may_read_all_of(table_of_toast_relation(toast_relation))) return;
+    }
+    rows.add({present(ObjectIdGetDatum(table_of_toast_relation(resident.toast_relations[0]))),
+              device_name(resident.on_gpu), present(UInt64GetDatum(resident.bytes)),
+              present(UInt64GetDatum(resident.hits)), timestamp(resident.last_used)});
+  });
   return 0;
 }
 

@@ -15,6 +15,7 @@ int device = kAuto;
 int max_threads = 0;
 int max_memory_kb = 0;
 int max_gpu_memory_kb = 0;
+bool keep_resident = true;
 bool enable_join = true;
 int join_mem_kb = kMiB;
 
@@ -32,6 +33,8 @@ engine::Settings engine_settings() {
   return {static_cast<uint64_t>(max_threads), max_memory_kb * kKiB, max_gpu_memory_kb * kKiB};
 }
 
+bool keeps_resident() { return keep_resident; }
+
 bool is_join_enabled() { return enable_join; }
 
 size_t join_memory() { return join_mem_kb * kKiB; }
@@ -47,6 +50,10 @@ void define_settings() {
                "0 means a quarter of the host's memory.", &max_memory_kb, GUC_UNIT_KB);
   define_limit(engine::kMaxGpuMemory, "GPU memory for all connections together.",
                "0 means half of the card's memory.", &max_gpu_memory_kb, GUC_UNIT_KB);
+  DefineCustomBoolVariable("pg_kernels.keep_resident",
+                           "Lets the engine keep stored arrays prepared between calls.",
+                           "Results are the same.", &keep_resident, keep_resident, PGC_USERSET, 0,
+                           nullptr, nullptr, nullptr);
   DefineCustomBoolVariable("pg_kernels.enable_join", "Lets the planner use Fuzzy Joins.", nullptr,
                            &enable_join, enable_join, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr,
                            nullptr);

@@ -11,6 +11,7 @@ void define_settings();
 
 DeviceSetting device_setting();
 engine::Settings engine_settings();
+bool keeps_resident();
 bool is_join_enabled();
 size_t join_memory();
 

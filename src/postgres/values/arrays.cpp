@@ -13,19 +13,43 @@ ArrayType* flat_form_within(Datum array) {
 }  // namespace
 
 Array::Array(FunctionCallInfo call, int argument, const char* name, Oid element)
+    : Array(call, argument, name, element, false) {}
+
+Array::Array(FunctionCallInfo call, int argument, const char* name, Deferred /*tag*/)
+    : Array(call, argument, name, InvalidOid, true) {}
+
+Array::Array(FunctionCallInfo call, int argument, const char* name, Oid element, bool deferred)
     : name(name), collation(call->fncollation), call_collation(call->fncollation) {
   if (call->flinfo != nullptr && is_funcclause(call->flinfo->fn_expr)) {
     const List* const arguments = reinterpret_cast<FuncExpr*>(call->flinfo->fn_expr)->args;
     collation = exprCollation(static_cast<Node*>(list_nth(arguments, argument)));
   }
-  if (call->args[argument].isnull) {
-    if (!OidIsValid(element))
-      element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
-    if (!OidIsValid(element)) elog(ERROR, "could not determine the type of %s", name);
-    type = Type(element);
-    return;
+  if (!call->args[argument].isnull) {
+    given = unchanged = call->args[argument].value;
+    if (!deferred || !VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(given))) {
+      read();
+      return;
+    }
   }
-  unchanged = call->args[argument].value;
+  if (!OidIsValid(element))
+    element = get_base_element_type(get_fn_expr_argtype(call->flinfo, argument));
+  if (OidIsValid(element)) {
+    type = Type(element);
+  } else if (is_null()) {
+    elog(ERROR, "could not determine the type of %s", name);
+  } else {
+    read();
+  }
+}
+
+void Array::assume(std::span<const int> known) {
+  if (is_read()) return;
+  dimensions = known;
+  size = ArrayGetNItems(static_cast<int>(known.size()), known.data());
+}
+
+void Array::read() {
+  if (is_read()) return;
   raw = flat_form_within(unchanged);
   if (raw == nullptr) {
     raw = DatumGetArrayTypeP(unchanged);
@@ -64,6 +88,18 @@ Column Array::dense() const {
     if (value != nullptr) memcpy(&bytes[i * width], value, width);
   });
   return {bytes, {}, width};
+}
+
+Column Array::stored() const {
+  if (type.is_fixed() && !has_nulls()) return dense();
+  const std::span<Slice> slices = allocate<Slice>(size);
+  const auto* const start = reinterpret_cast<const char*>(data.data());
+  for_each([&](size_t i, const char* value) {
+    const size_t offset = value == nullptr ? 0 : value - start;
+    slices[i] = Slice(
+        offset, value == nullptr ? kNone : std::min(type.stored_size(value), data.size() - offset));
+  });
+  return {data, slices};
 }
 
 void Array::require_dimensions(size_t at_most) const {

@@ -10,6 +10,15 @@ class Array {
  public:
   // Reads a NULL argument as an empty array: of `element`, or else of what the call says.
   Array(FunctionCallInfo call, int argument, const char* name, Oid element = InvalidOid);
+  // The same, but one that is stored out of line has only its type and collation until read().
+  struct Deferred {};
+  Array(FunctionCallInfo call, int argument, const char* name, Deferred);
+
+  void read();
+  bool is_read() const { return raw != nullptr || is_null(); }
+  bool is_null() const { return given == 0; }
+  // Gives an array that is not read the shape that it is known to have.
+  void assume(std::span<const int> known);
 
   bool has_nulls() const { return !present.bits.empty(); }
   // The first dimension's length, and the elements in each of its slices.
@@ -36,11 +45,14 @@ class Array {
   Column sliced() const;
   // For a type of fixed size. NULLs are zeros.
   Column dense() const;
+  // The values as they are stored, for Type::fetch.
+  Column stored() const;
 
   void require_dimensions(size_t at_most) const;
 
   const char* name;
-  ArrayType* raw = nullptr;  // null if the argument was
+  Datum given = 0;           // as the call has it
+  ArrayType* raw = nullptr;  // null if the argument was, or is not read
   Datum unchanged = 0;       // for returning it: `raw` may be a part of the caller's variable
   Type type;
   Oid collation;       // its own
@@ -49,10 +61,19 @@ class Array {
   size_t size = 0;
   Presence present;
   Bytes data;
+
+ private:
+  Array(FunctionCallInfo call, int argument, const char* name, Oid element, bool deferred);
 };
 
 // Fails unless the two have as many rows.
 void require_same_rows(const Array& a, const Array& b);
+
+// One of the values that Array::stored gave.
+inline NullableDatum value_at(const Column& stored, size_t i, const Type& type) {
+  if (stored.is_null(i)) return {0, true};
+  return {type.fetch(reinterpret_cast<const char*>(stored[i].data())), false};
+}
 
 // An array's elements in any order.
 class Elements {

@@ -161,6 +161,8 @@ Oid common_collation(const Array& a, const Array& b) {
 
 }  // namespace
 
+bool has_byte_keys(const Array& array) { return compares_by_bytes(array.type, array.collation); }
+
 KeyColumns equality_keys(const Array& first, const Array* second, NullKeys nulls) {
   const Oid collation = second == nullptr ? first.collation : common_collation(first, *second);
   if (!compares_by_bytes(first.type, collation)) return number_values(first, second, collation);

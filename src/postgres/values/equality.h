@@ -17,6 +17,10 @@ enum class NullKeys {
   kAnything,  // the caller skips them
 };
 
+// Whether equality_keys takes the values' own bytes whatever the array is compared with, as long as
+// this holds for that too. It then cannot fail.
+bool has_byte_keys(const Array& array);
+
 // Fails if the type has no equality.
 KeyColumns equality_keys(const Array& first, const Array* second, NullKeys nulls);
 

@@ -18,6 +18,8 @@ class Rows {
 
   // Values past the function's last column are ignored.
   void add(std::initializer_list<NullableDatum> values);
+  // Takes back those added so far.
+  void clear() { tuplestore_clear(store_); }
 
  private:
   static constexpr int kMaxColumns = 8;

@@ -1,0 +1,108 @@
+#include "engine/daemon/resident_calls.h"
+
+namespace pgk::engine {
+namespace {
+
+// Takes a result that is known to fit.
+class SpanSink : public Sink {
+ public:
+  explicit SpanSink(std::span<std::byte> room) : room_(room) {}
+
+  std::span<std::byte> reserve() override { return room_.subspan(used); }
+  void commit(size_t bytes) override { used += bytes; }
+
+  size_t used = 0;
+
+ private:
+  std::span<std::byte> room_;
+};
+
+// Returns answer(resident), or Missing.
+template <class Kind, class Answer>
+ToBackend use(Engine& engine, Connection& connection, const Find& find, const Answer& answer) {
+  // The backend asks again, and finds the next engine.
+  if (engine.retiring) throw Disconnected();
+  const std::shared_ptr<const Kind> resident = find_resident<Kind>(engine, find.name);
+  if (!find.is_new_use) return resident ? answer(*resident) : ToBackend(Missing{});
+
+  // The call fails if it needs a GPU and there is none, which it is for a Request to report.
+  const auto check = [&] { connection.throw_if_hung_up(); };
+  if (!find.may_use_cpu && !engine.gpu.wait_until_open(check).usable) return Missing{};
+  if (!resident || (resident->awaits_gpu && find.may_use_gpu && engine.gpu.is_ready())) {
+    const Missing missing = engine.residents.count_miss(find.name, connection.invitation);
+    if (!resident || missing.room >= resident->preparing_bytes) return missing;
+  }
+  engine.residents.count_hit(find.name);
+  return answer(*resident);
+}
+
+void validate(const ResidentName& name, std::initializer_list<Column> values) {
+  constexpr size_t kMostArrays = 8;
+  require(name.bytes.size() <= kLongestResidentName && name.toast_relations.size() <= kMostArrays,
+          "impossible name");
+  for (const Column& column : values) {
+    column.validate();
+    require(longest_value(column) <= kLongestResidentValue, "value too long to keep");
+  }
+}
+
+Done share_out(Engine& engine, std::unique_ptr<Call> call, std::shared_ptr<Resident> resident) {
+  Done done{call->usage()};
+  resident->preparing_bytes = call->input().size() + call->context.memory.share();
+  call.reset();
+  resident->settle();
+  engine.residents.add(std::move(resident));
+  return done;
+}
+
+}  // namespace
+
+ToBackend look_up(Engine& engine, Connection& connection, const LookUp& message) {
+  return use<ResidentGroups>(engine, connection, message.find, [&](const ResidentGroups& groups) {
+    return ToBackend(groups.ranked->answer(message.question, kPacketValueBytes));
+  });
+}
+
+ToBackend find_targets(Engine& engine, Connection& connection, const FindTargets& message) {
+  return use<ResidentTargets>(engine, connection, message, [](const ResidentTargets& targets) {
+    return ToBackend(targets.outline());
+  });
+}
+
+Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepGroups& message) {
+  const top_k::Table& table = message.table;
+  table.validate();
+  validate(message.name, {table.groups.keys, table.objects, table.given_scores()});
+  require(table.estimate().memory.least <= call->context.memory.share(),
+          "it is larger than was announced");
+
+  const auto resident =
+      std::make_shared<ResidentGroups>(message.name, call->context, call->give_up_memory());
+  {
+    Context& context = resident->context();
+    const Buffer<top_k::Pick> picks(context.memory, table.groups.size());
+    SpanSink sink(std::as_writable_bytes(std::span(picks)));
+    call->compute([&](auto& device) { table.job().run(device, sink); },
+                  [&] { return sink.used == 0; });
+    call->on_cpu([&] {
+      resident->ranked.emplace(context, table, picks.first(sink.used / sizeof(top_k::Pick)));
+    });
+  }
+  return share_out(engine, std::move(call), resident);
+}
+
+Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepTargets& message) {
+  message.comparison.validate(message.targets);
+  validate(message.name, {message.ids});
+  require(message.ids.size() == 0 || message.ids.size() == message.targets.size(),
+          "ids and texts differ in length");
+
+  const auto resident = call->on_cpu([&] {
+    return std::make_shared<ResidentTargets>(message, call->context, call->give_up_memory());
+  });
+  if (resident->awaits_gpu && call->may_use_gpu() && engine.gpu.is_ready())
+    resident->copy_to_gpu(engine.gpu);
+  return share_out(engine, std::move(call), resident);
+}
+
+}  // namespace pgk::engine
