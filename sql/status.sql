@@ -39,3 +39,13 @@ SET pg_kernels.max_memory = '1GB';
 SET pg_kernels.max_gpu_memory = '1GB';
 
 SELECT * FROM pg_kernels_activity WHERE pid = pg_backend_pid();
+
+-- A stored array is resident from its second use on, unless the session says otherwise.
+RESET pg_kernels.device;
+CREATE TEMP TABLE stored AS SELECT array_agg(n) AS numbers FROM generate_series(1, 9000) AS n;
+SELECT k, best.* FROM stored, generate_series(1, 3) AS k,
+     group_top_k(numbers, numbers, numbers, 1, ARRAY[k]) AS best;
+SET pg_kernels.keep_resident = off;
+SELECT best.* FROM stored, group_top_k(numbers, numbers, numbers, 1, ARRAY[4]) AS best;
+SELECT relation, device, bytes > 72000 AS has_values, hits, last_used <= clock_timestamp() AS past
+FROM pg_kernels_resident WHERE relation = 'stored'::regclass;

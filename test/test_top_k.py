@@ -12,6 +12,11 @@ from test.samples import SAMPLES, create_column
 pytestmark = pytest.mark.usefixtures("sample_types")
 
 GROUP_TYPES = ["smallint", "int", "bigint", "uuid", "text", "text ICU", "text caseless", "varchar"]
+ARRAYS = """(SELECT array_agg(score ORDER BY position) AS scores,
+                    array_agg(group_id ORDER BY position) AS group_ids,
+                    array_agg(item ORDER BY position) AS items
+             FROM entries)"""
+WANTED = "(SELECT array_agg(value ORDER BY position) FROM wanted)"
 
 
 def create_entries(db, rows, groups, score="float8", group="int", item="int"):
@@ -25,13 +30,25 @@ def create_entries(db, rows, groups, score="float8", group="int", item="int"):
     )
 
 
-def assert_like_a_window_function(db, k, score="float8", item="int", wanted="NULL"):
+def store_entries(db):
+    db.execute(f"CREATE TEMP TABLE stored AS SELECT * FROM {ARRAYS} AS arrays LIMIT 0")
+    for column in ("scores", "group_ids", "items"):
+        db.execute(f"ALTER TABLE stored ALTER {column} SET STORAGE EXTERNAL")
+    db.execute(f"INSERT INTO stored SELECT * FROM {ARRAYS} AS arrays")
+
+
+def resident_hits(db):
+    query = "SELECT hits FROM pg_kernels_resident WHERE relation = 'stored'::regclass"
+    return [hits for (hits,) in db.execute(query)]
+
+
+def assert_like_a_window_function(db, k, score="float8", item="int", wanted="NULL", arrays=ARRAYS):
     """Over the table `entries`, with and without padding. Rows are compared as text."""
     for function, direction in (("group_top_k", "DESC"), ("group_bottom_k", "ASC")):
-        assert_ranked(db, function, direction, k, score, item, wanted)
+        assert_ranked(db, function, direction, k, score, item, wanted, arrays)
 
 
-def assert_ranked(db, function, direction, k, score, item, wanted):
+def assert_ranked(db, function, direction, k, score, item, wanted, arrays):
     zeros = [f"{SAMPLES[name].zero}::{SAMPLES[name].type}" for name in (item, score)]
     expected = db.execute(
         f"""WITH ranked AS (
@@ -55,10 +72,7 @@ def assert_ranked(db, function, direction, k, score, item, wanted):
     for pad in (True, False):
         rows = db.execute(
             f"""SELECT ROW(t.*)::text
-                FROM (SELECT array_agg(score ORDER BY position) AS scores,
-                             array_agg(group_id ORDER BY position) AS group_ids,
-                             array_agg(item ORDER BY position) AS items
-                      FROM entries) AS arrays,
+                FROM {arrays} AS arrays,
                      {function}(scores, group_ids, items, {k}, {wanted}, {pad}) AS t"""
         )
         assert [row for (row,) in rows] == [row for found, row in expected if found or pad]
@@ -78,8 +92,27 @@ def test_every_type_of_group(db, kind, rows, groups):
     assert_like_a_window_function(db, 4)
     # Repeats, NULLs and groups that have no entries.
     create_column(db, "wanted", SAMPLES[kind], rows=2 * groups, pool=2 * groups)
-    wanted = "(SELECT array_agg(value ORDER BY position) FROM wanted)"
-    assert_like_a_window_function(db, 4, wanted=wanted)
+    assert_like_a_window_function(db, 4, wanted=WANTED)
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_every_type_of_score_and_object_when_resident(db, kind):
+    create_entries(db, 6000, 6, score=kind, item=kind)
+    store_entries(db)
+    for k in (3, 700):
+        assert_like_a_window_function(db, k, score=kind, item=kind, arrays="stored")
+    assert resident_hits(db) == [2, 2]
+
+
+@pytest.mark.parametrize("kind", GROUP_TYPES)
+def test_every_type_of_group_when_resident(db, kind):
+    create_entries(db, 12_000, 3000, group=kind)
+    store_entries(db)
+    create_column(db, "wanted", SAMPLES[kind], rows=5000, pool=6000)
+    for k, wanted in ((2, "NULL"), (2, WANTED), (0, "NULL"), (1, f"{WANTED}[:0]")):
+        assert_like_a_window_function(db, k, wanted=wanted, arrays="stored")
+    # Only PostgreSQL can compare caseless texts, and it casts varchar[] by reading it.
+    assert resident_hits(db) == ([] if kind in ("text caseless", "varchar") else [6, 6])
 
 
 @pytest.mark.parametrize("k", [0, 1, 32, 33, 300, 5000])

@@ -35,6 +35,20 @@ class Sink {
   }
 };
 
+// Takes a result that is known to fit, in one batch or more.
+class SpanSink : public Sink {
+ public:
+  explicit SpanSink(std::span<std::byte> room) : room_(room) {}
+
+  std::span<std::byte> reserve() override { return room_.subspan(used); }
+  void commit(size_t bytes) override { used += bytes; }
+
+  size_t used = 0;
+
+ private:
+  std::span<std::byte> room_;
+};
+
 // Gathers single rows into batches.
 template <class Row>
 class RowWriter {

@@ -11,6 +11,7 @@ from test.engine.observe import scalar, wait_for_state
 # Tests that are about the GPU ask for it; the others are the same on any machine.
 SETTINGS = {
     "pg_kernels.device": "cpu",
+    "pg_kernels.keep_resident": "off",  # Or a repeated call would take another path.
     "statement_timeout": "60s",  # An endless call that should have failed must not hang the run.
     "autovacuum": "off",
     "wal_level": "minimal",  # Loading the inputs then writes them only once.

@@ -1,5 +1,6 @@
 #include "engine/protocol/protocol.h"
 
+#include "engine/daemon/resident.h"
 #include "runtime/cores.h"
 #include "search_samples.h"
 
@@ -44,7 +45,41 @@ class Protocol : public testing::Test {
             dedup::Job{texts_.targets().texts},
             dedup::Job{numbers},
             top_k::Job{{numbers}, {numbers}, {numbers}, false, 2},
-            binom::Job{numbers_, numbers_}};
+            binom::Job{numbers_, numbers_},
+            engine::LookUp{.question = question()},
+            engine::KeepGroups{{"name", 5, {6, 7}}, table()},
+            engine::KeepTargets{
+                {"name"}, texts_.comparison(), texts_.targets(), texts_.targets().texts}};
+  }
+
+  top_k::Table table() const {
+    return {{column_of(numbers_)}, {column_of(numbers_)}, column_of(numbers_)};
+  }
+
+  top_k::Question question() const {
+    top_k::Question question{.all_groups = false, .k = 2, .from = {1, 1}};
+    question.wanted.append(column_of(numbers_), 0, numbers_.size());
+    return question;
+  }
+
+  static void look_up(const engine::KeepGroups& keep, const top_k::Question& question,
+                      Context& context) {
+    keep.validate();
+    const Buffer<top_k::Pick> picks(context.memory, keep.table.groups.size());
+    SpanSink sink(std::as_writable_bytes(std::span(picks)));
+    keep.table.job().run(context, sink);
+    top_k::RankedGroups(context, keep.table, picks.first(sink.used / sizeof(top_k::Pick)))
+        .answer(question, kKiB);
+  }
+
+  void search_resident(const engine::KeepTargets& keep, Context& context) const {
+    keep.validate();
+    engine::Budget budget("the limit");
+    budget.set_limit(kMiB);
+    const engine::ResidentTargets resident(keep, context, budget.take({1, 1}, [] {}));
+    search::Session session(context, resident.targets(), 0);
+    session.ask({texts_.queries(), 0.7, 2});
+    resident.ids_of(take_all(session, *search::cpu_scanner(context, resident.targets()), 100));
   }
 
   // A search's message is tried with the other half of each sample.
@@ -55,6 +90,12 @@ class Protocol : public testing::Test {
       Discard sink;
       return engine::run(*job, context, sink);
     }
+    if (const auto* asking = std::get_if<engine::LookUp>(&message))
+      return look_up({{}, table()}, asking->question, context);
+    if (const auto* keep = std::get_if<engine::KeepGroups>(&message))
+      return look_up(*keep, question(), context);
+    if (const auto* keep = std::get_if<engine::KeepTargets>(&message))
+      return search_resident(*keep, context);
     const auto* const asked = std::get_if<search::Batch>(&message);
     const auto* const opened = std::get_if<engine::OpenSearch>(&message);
     require(asked != nullptr || opened != nullptr, "nothing to run");

@@ -1,8 +1,10 @@
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <random>
 
 #include "devices.h"
+#include "runtime/cores.h"
 
 namespace pgk::test {
 namespace {
@@ -100,6 +102,61 @@ TEST_P(TopK, PicksTheBestOfEachGroup) {
         job.all_groups = false;
         EXPECT_EQ(pairs_of(run<top_k::Pick>(job)), naive_picks(table, &wanted, k))
             << groups << ", k " << k;
+      }
+    }
+  }
+}
+
+// As picks that number the groups from 0, of a table whose objects are their own positions.
+Picks look_up(const top_k::RankedGroups& ranked, top_k::Question question, size_t bytes) {
+  Picks picks;
+  for (bool is_last = false; !is_last;) {
+    const top_k::Answer answer = ranked.answer(question, bytes);
+    EXPECT_LE(answer.size_bytes(), bytes + 20);
+    const auto* position = reinterpret_cast<const uint32_t*>(answer.objects.view().bytes.data());
+    for (uint32_t i = 0; i < answer.counts.size(); ++i) {
+      for (uint32_t rank = 0; rank < answer.counts[i]; ++rank)
+        picks.emplace_back(question.from.group + i, *position++);
+    }
+    question.from = answer.next;
+    is_last = answer.is_last;
+  }
+  return picks;
+}
+
+Picks without_unscored(Picks picks) {
+  std::erase_if(picks, [](auto pick) { return (pick.second & top_k::kUnscored) != 0; });
+  return picks;
+}
+
+Picks numbered_from_zero(Picks picks) {
+  std::map<uint32_t, uint32_t> numbers;
+  for (auto& pick : picks)
+    pick.first = numbers.try_emplace(pick.first, numbers.size()).first->second;
+  return picks;
+}
+
+TEST_P(TopK, RankedGroupsGiveTheSameInAnswersOfAnySize) {
+  const std::vector<int32_t> wanted{3, -1, 77, 3, 0, 1'000'000};
+  std::vector<uint32_t> positions(70'000);
+  std::iota(positions.begin(), positions.end(), 0);
+  Cores cores;
+  SharedContext context(cores, [] {});
+  for (const uint32_t groups : {1, 100, 30'000}) {
+    const Table table = make_table(positions.size(), groups, Order::kShuffled);
+    const top_k::Table columns{{column_of(table.scores), {table.scored}, true},
+                               {column_of(table.groups), {table.grouped}},
+                               column_of(positions)};
+    std::vector<top_k::Pick> picks = run<top_k::Pick>(columns.job());
+    const top_k::RankedGroups ranked(context, columns, picks);
+    for (const uint32_t k : {1U, 10U, UINT32_MAX}) {
+      top_k::Question some{.all_groups = false, .k = k};
+      some.wanted.append(column_of(wanted), 0, wanted.size());
+      const Picks of_some = without_unscored(naive_picks(table, &wanted, k));
+      const Picks of_all = without_unscored(numbered_from_zero(naive_picks(table, nullptr, k)));
+      for (const size_t bytes : {1, 100, 50'000}) {
+        EXPECT_EQ(look_up(ranked, some, bytes), of_some) << groups << ", k " << k;
+        EXPECT_EQ(look_up(ranked, {.k = k}, bytes), of_all) << groups << ", k " << k;
       }
     }
   }

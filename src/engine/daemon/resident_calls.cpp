@@ -3,20 +3,6 @@
 namespace pgk::engine {
 namespace {
 
-// Takes a result that is known to fit.
-class SpanSink : public Sink {
- public:
-  explicit SpanSink(std::span<std::byte> room) : room_(room) {}
-
-  std::span<std::byte> reserve() override { return room_.subspan(used); }
-  void commit(size_t bytes) override { used += bytes; }
-
-  size_t used = 0;
-
- private:
-  std::span<std::byte> room_;
-};
-
 // Returns answer(resident), or Missing.
 template <class Kind, class Answer>
 ToBackend use(Engine& engine, Connection& connection, const Find& find, const Answer& answer) {
@@ -34,16 +20,6 @@ ToBackend use(Engine& engine, Connection& connection, const Find& find, const An
   }
   engine.residents.count_hit(find.name);
   return answer(*resident);
-}
-
-void validate(const ResidentName& name, std::initializer_list<Column> values) {
-  constexpr size_t kMostArrays = 8;
-  require(name.bytes.size() <= kLongestResidentName && name.toast_relations.size() <= kMostArrays,
-          "impossible name");
-  for (const Column& column : values) {
-    column.validate();
-    require(longest_value(column) <= kLongestResidentValue, "value too long to keep");
-  }
 }
 
 Done share_out(Engine& engine, std::unique_ptr<Call> call, std::shared_ptr<Resident> resident) {
@@ -71,8 +47,7 @@ ToBackend find_targets(Engine& engine, Connection& connection, const FindTargets
 
 Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepGroups& message) {
   const top_k::Table& table = message.table;
-  table.validate();
-  validate(message.name, {table.groups.keys, table.objects, table.given_scores()});
+  message.validate();
   require(table.estimate().memory.least <= call->context.memory.share(),
           "it is larger than was announced");
 
@@ -92,11 +67,7 @@ Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepGroups& message)
 }
 
 Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepTargets& message) {
-  message.comparison.validate(message.targets);
-  validate(message.name, {message.ids});
-  require(message.ids.size() == 0 || message.ids.size() == message.targets.size(),
-          "ids and texts differ in length");
-
+  message.validate();
   const auto resident = call->on_cpu([&] {
     return std::make_shared<ResidentTargets>(message, call->context, call->give_up_memory());
   });

@@ -36,6 +36,11 @@ struct ResidentName {
   std::vector<uint32_t> toast_relations;
 
   void serialize(auto&& visit) { visit(bytes, database, toast_relations); }
+  void validate() const {
+    constexpr size_t kMostArrays = 8;
+    require(bytes.size() <= kLongestResidentName && toast_relations.size() <= kMostArrays,
+            "impossible name");
+  }
 };
 
 struct Find {
@@ -79,6 +84,15 @@ struct KeepGroups {
   top_k::Table table;
 
   void serialize(auto&& visit) { visit(name, table); }
+  bool fits_packets() const {
+    return std::max({longest_value(table.groups.keys), longest_value(table.objects),
+                     longest_value(table.given_scores())}) <= kLongestResidentValue;
+  }
+  void validate() const {
+    name.validate();
+    table.validate();
+    require(fits_packets(), "value too long to keep");
+  }
 };
 
 struct KeepTargets {
@@ -89,6 +103,14 @@ struct KeepTargets {
   bool has_fields = false;
 
   void serialize(auto&& visit) { visit(name, comparison, targets, ids, has_fields); }
+  bool fits_packets() const { return longest_value(ids) <= kLongestResidentValue; }
+  void validate() const {
+    name.validate();
+    comparison.validate(targets);
+    ids.validate();
+    require(ids.size() == 0 || ids.size() == targets.size(), "ids and texts differ in length");
+    require(fits_packets(), "value too long to keep");
+  }
 };
 
 struct SearchResident {

@@ -58,11 +58,6 @@ ShortColumn next_keys(const top_k::Groups& wanted, size_t first) {
   return keys;
 }
 
-bool are_short(std::initializer_list<Column> columns) {
-  return std::ranges::all_of(
-      columns, [](const Column& column) { return longest_value(column) <= kLongestResidentValue; });
-}
-
 // A session without targets has the queries' costs. These targets add their scan, and room for
 // pairs.
 Estimate estimate_search(const search::Measure& measure, const engine::TargetsOutline& outline,
@@ -171,21 +166,21 @@ bool Residence::search(Call& call, const measures::Comparison& comparison,
 }
 
 bool Residence::keep(const top_k::Table& table, bool fits_gpu) {
-  return are_short({table.groups.keys, table.objects, table.given_scores()}) && attempt([&] {
-           return send_to_keep(engine::KeepGroups{full_name(), table}, table.estimate(), fits_gpu);
-         });
+  return attempt([&] {
+    const engine::KeepGroups message{full_name(), table};
+    return message.fits_packets() && send_to_keep(message, table.estimate(), fits_gpu);
+  });
 }
 
 bool Residence::keep(const measures::Comparison& comparison, const Side& targets, const Column& ids,
                      bool has_fields) {
-  return are_short({ids}) && attempt([&] {
-           const size_t bytes =
-               prepared_bytes(targets.size(), targets.field_count, targets.texts.bytes.size()) +
-               targets.blocks.size_bytes() + ids.size_bytes();
-           return send_to_keep(
-               engine::KeepTargets{full_name(), comparison, targets, ids, has_fields},
-               {.memory = {bytes, bytes}}, true);
-         });
+  return attempt([&] {
+    const engine::KeepTargets message{full_name(), comparison, targets, ids, has_fields};
+    const size_t bytes =
+        prepared_bytes(targets.size(), targets.field_count, targets.texts.bytes.size()) +
+        targets.blocks.size_bytes() + ids.size_bytes();
+    return message.fits_packets() && send_to_keep(message, {.memory = {bytes, bytes}}, true);
+  });
 }
 
 bool Residence::send_to_keep(const engine::ToEngine& message, const Estimate& estimate,

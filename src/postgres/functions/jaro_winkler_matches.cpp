@@ -13,17 +13,15 @@ using search::Pair;
 
 constexpr size_t kAhead = 8;  // pairs whose ids are on their way into the cache
 
-NullableDatum position_as_id(uint32_t position) {
-  return present(Int32GetDatum(static_cast<int32>(position) + 1));
-}
-
 class Ids {
  public:
+  Ids() = default;
   explicit Ids(const SideArguments& side) {
     if (side.ids) elements_.emplace(*side.ids);
   }
   NullableDatum operator[](uint32_t position) const {
-    return elements_ ? (*elements_)[position] : position_as_id(position);
+    return elements_ ? (*elements_)[position]
+                     : present(Int32GetDatum(static_cast<int32>(position) + 1));
   }
   void prefetch(uint32_t position) const {
     if (elements_) elements_->prefetch(position);
@@ -40,7 +38,8 @@ struct Arguments {
         min_score(float_option(fcinfo, at.min_score(), "min_score", 0, 1)),
         left(side(at, 0, "left_ids", "left_texts", "left_blocks")),
         right(side(at, 1, "right_ids", "right_texts", "right_blocks")),
-        weights(fcinfo, at.weights(), "weights") {
+        weights(fcinfo, at.weights(), "weights"),
+        has_stored_ids(right.ids && !right.ids->is_read()) {
     left.read();
   }
 
@@ -58,6 +57,7 @@ struct Arguments {
   SideArguments left;
   SideArguments right;
   Array weights;
+  bool has_stored_ids;  // on the right. Others are at hand, and no part of a resident.
 };
 
 class PairWriter {
@@ -86,7 +86,7 @@ class PairWriter {
 // Join and best share their residents. The name has all that goes into the comparison.
 std::optional<Residence> residence_of(const char* function, const Arguments& arguments) {
   const SideArguments& right = arguments.right;
-  const Array* const ids = right.ids ? &*right.ids : nullptr;
+  const Array* const ids = right.ids && arguments.has_stored_ids ? &*right.ids : nullptr;
   if (!is_worth_keeping(unread_bytes({&right.texts, &right.blocks, ids})) ||
       !has_byte_keys(right.blocks) || !has_byte_keys(arguments.left.blocks)) {
     return std::nullopt;
@@ -115,11 +115,14 @@ bool search_resident(Residence& residence, Call& call, Rows& rows, const Argumen
 
   const Sides sides = read_left_side(arguments.fcinfo, arguments.left, right, arguments.weights);
   PairWriter writer(rows, arguments.left);
+  const Ids ids_at_hand = arguments.has_stored_ids ? Ids() : Ids(right);
+  const Type id_type = right.ids ? right.ids->type : Type();
   const bool is_done = residence.search(
       call, sides.comparison, *outline, {sides.queries, arguments.min_score, arguments.k},
       [&](std::span<const Pair> pairs, const Column& ids) {
         writer.take(pairs, [&](size_t i) {
-          return right.ids ? value_at(ids, i, right.ids->type) : position_as_id(pairs[i].target);
+          return arguments.has_stored_ids ? value_at(ids, i, id_type)
+                                          : ids_at_hand[pairs[i].target];
         });
       });
   if (!is_done) rows.clear();
@@ -139,7 +142,8 @@ Datum match_sides(FunctionCallInfo fcinfo, bool best) {
   Call call(function);
   const Sides sides = read_sides(fcinfo, &arguments.left, right, arguments.weights);
   if (residence && residence->is_invited() &&
-      residence->keep(sides.comparison, sides.targets, right.ids ? right.ids->stored() : Column(),
+      residence->keep(sides.comparison, sides.targets,
+                      right.ids && arguments.has_stored_ids ? right.ids->stored() : Column(),
                       right.texts.dimensions.size() == 2) &&
       search_resident(*residence, call, rows, arguments)) {
     return call.finish(0);
