@@ -2,17 +2,27 @@
 
 namespace pgk::engine {
 
-SearchCall::OwnTargets::OwnTargets(Context& context, const OpenSearch& open)
+SearchCall::OwnTargets::OwnTargets(Context& context, const OpenSearch& open,
+                                   const search::Preparer& preparer)
     : comparison(context.memory, open.comparison),
       targets(context, comparison->measure(), comparison->encoding, open.targets,
-              open.expected_queries) {}
+              open.expected_queries, preparer) {}
+
+std::unique_ptr<const SearchCall::OwnTargets> SearchCall::prepare(Call& call,
+                                                                  const OpenSearch& open) {
+  open.comparison.validate(open.targets);
+  std::unique_ptr<const OwnTargets> own;
+  call.compute(
+      [&](auto& device) {
+        own = std::make_unique<OwnTargets>(call.context, open, search::preparer(device));
+      },
+      [] { return true; });
+  return own;
+}
 
 SearchCall::SearchCall(std::unique_ptr<Call> call, const OpenSearch& open)
     : call_(std::move(call)),
-      own_(call_->on_cpu([&] {
-        open.comparison.validate(open.targets);
-        return std::make_unique<OwnTargets>(call_->context, open);
-      })),
+      own_(prepare(*call_, open)),
       comparison_(*own_->comparison),
       targets_(own_->targets),
       session_(call_->context, targets_, open.expected_queries) {

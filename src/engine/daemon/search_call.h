@@ -22,12 +22,13 @@ class SearchCall {
 
  private:
   struct OwnTargets {
-    OwnTargets(Context& context, const OpenSearch& open);
+    OwnTargets(Context& context, const OpenSearch& open, const search::Preparer& preparer);
 
     const Kept<measures::Comparison> comparison;
     const search::PreparedTargets targets;
   };
 
+  static std::unique_ptr<const OwnTargets> prepare(Call& call, const OpenSearch& open);
   void send_pairs();
   void rest(const ToBackend& answer);
 

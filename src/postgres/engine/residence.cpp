@@ -3,7 +3,7 @@
 #include "postgres/engine/placement.h"
 #include "postgres/support/settings.h"
 #include "search/estimate.h"
-#include "search/ranking.h"
+#include "search/scan.h"
 
 namespace pgk::postgres {
 namespace {
