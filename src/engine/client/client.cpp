@@ -1,5 +1,7 @@
 #include "engine/client/client.h"
 
+#include <thread>
+
 namespace pgk::engine {
 
 Client::Greeting Client::greet() try {
@@ -22,6 +24,19 @@ ToBackend Client::receive(Descriptor* attachment) {
   }
   if (std::holds_alternative<Evicted>(message)) throw SearchEvicted();
   return message;
+}
+
+// A resident mostly answers in less time than a core that has gone to sleep takes to wake.
+void Client::spin_for_answer() const {
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point end = Clock::now() + std::chrono::milliseconds(1);
+  while (!socket_.wait_readable({}) && Clock::now() < end) std::this_thread::yield();
+}
+
+ToBackend Client::inquire(const ToEngine& message) {
+  send(message);
+  spin_for_answer();
+  return receive();
 }
 
 void Client::receive_grant() {
@@ -67,6 +82,12 @@ Usage Client::run(const Copy& copy, const Take& take) {
 void Client::open_search(const Copy& copy) {
   hand_over(opening_, copy);
   expect<Opened>(receive());
+}
+
+void Client::search_resident(const Copy& copy) {
+  hand_over(opening_, copy);
+  const bool has_cores_to_spare = grant_.copy_threads > 1;
+  if (has_cores_to_spare) spin_for_answer();
 }
 
 void Client::ask(const search::Batch& batch, const Copy& copy) {

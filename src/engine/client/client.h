@@ -38,7 +38,7 @@ class Client {
   // Opens the search that was reserved. After that, its steps may throw SearchEvicted.
   void open_search(const Copy& copy);
   // The same for a SearchResident, which also asks its batch.
-  void search_resident(const Copy& copy) { hand_over(opening_, copy); }
+  void search_resident(const Copy& copy);
   void ask(const search::Batch& batch, const Copy& copy);
   // Copies the next pairs to `room`, which holds a slot, and has the engine go on to those after.
   Pairs take_pairs(std::span<search::Pair> room);
@@ -46,10 +46,7 @@ class Client {
   void close_search() const noexcept;
 
   // For a message that has one answer, and no arrays in the shared buffer.
-  ToBackend inquire(const ToEngine& message) {
-    send(message);
-    return receive();
-  }
+  ToBackend inquire(const ToEngine& message);
 
   template <class Row, class Question>
   std::vector<Row> list(Question question) {
@@ -65,6 +62,7 @@ class Client {
   // If the engine has gone, the next receive says so, after any Failure that it sent first.
   void send(const ToEngine& message) { socket_.send(encode(message).packet); }
   ToBackend receive(Descriptor* attachment = nullptr);
+  void spin_for_answer() const;
   void receive_grant();
   void hand_over(const Encoder& message, const Copy& copy);
   std::span<std::byte> slot(size_t number) const;
