@@ -100,7 +100,8 @@ Answer RankedGroups::answer(const Question& question, size_t bytes) const {
     if (question.all_groups) answer.keys.append(keys, group);
     answer.objects.append(objects_.view(), starts_[group] + at.rank, count);
     answer.scores.append(scores_.view(), starts_[group] + at.rank, count);
-    if ((at.rank += count) < size) return answer;
+    at.rank += count;
+    if (at.rank < size) return answer;
   }
   answer.is_last = true;
   return answer;

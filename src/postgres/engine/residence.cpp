@@ -66,9 +66,13 @@ Estimate estimate_search(const search::Measure& measure, const engine::TargetsOu
   const size_t count = batch.queries.size();
   Estimate estimate = search::estimate_session(
       measure, Side{.field_count = batch.queries.field_count}, batch, count);
-  const double scanning = search::seconds_to_scan(
-      measure, search::Shape(batch.queries), search::Shape(outline.entries, outline.bytes),
-      outline.share_in_one_block, batch.cutoff, batch.k);
+  // A few queries alone would be costed without the filter, which these targets always have.
+  constexpr size_t kCopies = 1000;
+  const search::Shape many(kCopies * count, kCopies * batch.queries.texts.bytes.size());
+  const double scanning =
+      search::seconds_to_scan(measure, many, search::Shape(outline.entries, outline.bytes),
+                              outline.share_in_one_block, batch.cutoff, batch.k) /
+      kCopies;
   estimate.cpu_seconds += scanning;
   estimate.gpu_seconds += scanning / kGpuSpeedup;
   if (!outline.on_gpu) {

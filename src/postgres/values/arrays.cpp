@@ -26,7 +26,8 @@ Array::Array(FunctionCallInfo call, int argument, const char* name, Oid element,
   }
   if (!call->args[argument].isnull) {
     given = unchanged = call->args[argument].value;
-    if (!deferred || !VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(given))) {
+    const bool is_stored = VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(given));
+    if (!deferred || !is_stored) {
       read();
       return;
     }
