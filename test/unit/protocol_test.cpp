@@ -46,7 +46,7 @@ class Protocol : public testing::Test {
             dedup::Job{numbers},
             top_k::Job{{numbers}, {numbers}, {numbers}, false, 2},
             binom::Job{numbers_, numbers_},
-            engine::LookUp{.question = question()},
+            look_up_message(),
             engine::KeepGroups{{"name", 5, {6, 7}}, table()},
             engine::KeepTargets{
                 {"name"}, texts_.comparison(), texts_.targets(), texts_.targets().texts}};
@@ -56,10 +56,11 @@ class Protocol : public testing::Test {
     return {{column_of(numbers_)}, {column_of(numbers_)}, column_of(numbers_)};
   }
 
-  top_k::Question question() const {
-    top_k::Question question{.all_groups = false, .k = 2, .from = {1, 1}};
-    question.wanted.append(column_of(numbers_), 0, numbers_.size());
-    return question;
+  engine::LookUp look_up_message() const {
+    engine::LookUp message;
+    message.question = {.all_groups = false, .k = 2, .from = {1, 1}};
+    message.question.wanted.append(column_of(numbers_), 0, numbers_.size());
+    return message;
   }
 
   static void look_up(const engine::KeepGroups& keep, const top_k::Question& question,
@@ -93,7 +94,7 @@ class Protocol : public testing::Test {
     if (const auto* asking = std::get_if<engine::LookUp>(&message))
       return look_up({{}, table()}, asking->question, context);
     if (const auto* keep = std::get_if<engine::KeepGroups>(&message))
-      return look_up(*keep, question(), context);
+      return look_up(*keep, look_up_message().question, context);
     if (const auto* keep = std::get_if<engine::KeepTargets>(&message))
       return search_resident(*keep, context);
     const auto* const asked = std::get_if<search::Batch>(&message);
