@@ -31,6 +31,7 @@ SETTINGS = {
     "max_parallel_workers_per_gather": machine.CORES,
     "max_parallel_maintenance_workers": machine.CORES,
     "autovacuum": "off",
+    "pg_kernels.keep_resident": "off",  # Repeats must do the work; bench.resident times the rest.
     "search_path": "data, public",
 }
 

@@ -52,31 +52,33 @@ class Linker {
 
   void scan(uint32_t neighbours) {
     const DistinctTexts& texts = targets().texts();
-    const size_t scout_step =
-        neighbours == kNeighbours.front() ? texts.size() / kScouts + 1 : kNone;
+    const size_t scout_step = texts.size() / kScouts + 1;
+    const bool has_scouts = neighbours == kNeighbours.front();
     const Buffer<Range> ranges(context_.memory, texts.size());
     const Buffer<double> cutoffs(context_.memory, texts.size());
     context_.for_ranges(texts.size(), kGrain, [&](size_t begin, size_t end) {
       for (size_t text = begin; text < end; ++text) {
-        const size_t last = std::min<size_t>(size_t{starts_[text]} + neighbours, blocks_[text].end);
-        ranges[text] = text % scout_step == 0 ? blocks_[text] : Range::of(starts_[text], last);
+        const size_t start = starts_[text];
+        const size_t last = std::min<size_t>(start + neighbours, blocks_[text].end);
+        ranges[text] = has_scouts && text % scout_step == 0 ? blocks_[text]
+                                                            : Range::of(start + compared_, last);
         cutoffs[text] = cutoff_;
       }
     });
 
     if (!scanner_) scanner_ = make_scanner_(targets());
     const size_t spare_bytes = useful_spare_pairs(texts.size(), texts.size()) * kBytesPerSparePair;
-    std::atomic<double> done = 0;
-    scanner_->scan({.queries = texts,
-                    .ranges = ranges,
-                    .part = Range::of(0, texts.size()),
-                    .cutoffs = cutoffs,
-                    .spare_pairs = context_.memory.room(spare_bytes) / kBytesPerSparePair,
-                    .consume = [&](std::span<const Pair> pairs) { merge(pairs); },
-                    .advance =
-                        [&](double step) {
-                          if (neighbours == kNone) context_.advance_to(done += step);
-                        }});
+    // On average, half of the texts follow a text.
+    const double part = (1 - progress_) * std::min(share(neighbours, texts.size() / 2), 1.0);
+    scanner_->scan(
+        {.queries = texts,
+         .ranges = ranges,
+         .part = Range::of(0, texts.size()),
+         .cutoffs = cutoffs,
+         .spare_pairs = context_.memory.room(spare_bytes) / kBytesPerSparePair,
+         .consume = [&](std::span<const Pair> pairs) { merge(pairs); },
+         .advance = [&](double step) { context_.advance_to(progress_ += step * part); }});
+    compared_ = neighbours;
   }
 
   void merge(std::span<const Pair> pairs) const {
@@ -104,6 +106,7 @@ class Linker {
     });
     if (spared < 2 * spared_ + kPairsPerSort * texts.size()) return;
     spared_ = spared;
+    compared_ = 0;
 
     scanner_.reset();
     regrouped_.reset();
@@ -152,6 +155,8 @@ class Linker {
   // For each text in the present order: its block, and the first text that it is compared with.
   const Buffer<Range> blocks_;
   const Buffer<uint32_t> starts_;
+  uint32_t compared_ = 0;  // of those that follow each, in this order
+  std::atomic<double> progress_ = 0;
   size_t spared_ = 0;  // pairs within the large components
   std::optional<TiledTargets> regrouped_;
   std::unique_ptr<Scanner> scanner_;

@@ -6,6 +6,9 @@
 namespace pgk::search {
 namespace {
 
+// Of a scan, over one core.
+constexpr double kGpuSpeedup = 500;
+
 // The share of all pairs whose blocks are equal, by a sample of each side.
 double share_in_one_block(const Column& queries, const Column& targets) {
   constexpr size_t kSample = 512;
@@ -46,6 +49,37 @@ size_t least_gpu_bytes(const Measure& measure, const Side& queries, const Side& 
                    4 * gpu_bytes(measure, queries, kGpuTaskQueries) + kMiB});
 }
 
+double seconds_in_tiles(const Measure& measure, Shape queries, Shape targets, double compared,
+                        double cutoff, uint32_t k, bool is_filtered) {
+  const double targets_each = std::max(compared * targets.entries, 1.0);
+  const Costs costs =
+      measure.costs({cutoff, std::max(targets_each / k, 1.0),
+                     std::max((queries.text_size() + targets.text_size()) / 2, 0.2)});
+  // Few targets make tiles of mixed lengths and heads, whose bounds are loose.
+  const double passed = is_filtered ? std::min(1.0, costs.passed + 40 / targets_each) : 1;
+  return queries.entries * targets_each * (costs.filtering + passed * costs.scoring);
+}
+
+// The list of queries, the smallest round, and the result. A session asks for more as it goes.
+void add_session(Estimate& estimate, const Batch& batch, size_t targets, size_t all_queries) {
+  const size_t count = batch.queries.size();
+  const size_t depth = batch.k < targets ? batch.k : 0;
+  const size_t kept = std::min(count * depth, std::max({kKeptPairs, count, depth}));
+  const size_t all = host_bytes(batch.queries) + kept * kBytesPerKeptPair;
+  const size_t one =
+      host_bytes(batch.queries) / std::max<size_t>(count, 1) + depth * kBytesPerKeptPair;
+  estimate.memory.least = estimate.memory.most +=
+      2 * count * sizeof(Entry) + std::min(all, std::max(one, kSmallestRoundBytes));
+  estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
+  estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
+
+  const auto pairs_each = static_cast<double>(depth > 0 ? depth : targets);
+  estimate.result_bytes =
+      row_result_bytes(static_cast<double>(all_queries) * pairs_each, sizeof(Pair));
+  // So that a slot, which is a quarter of this, holds a scan's pairs, and the next scan can begin.
+  if (all_queries > kSliceQueries) estimate.result_bytes = 4 * (2 * kSliceQueries * sizeof(Pair));
+}
+
 // `batches` like this one, of whose pairs `compared` are compared. Memory is for the targets, a
 // scan's spare pairs, and nothing that the caller keeps.
 Estimate estimate_scans(const Measure& measure, const Side& targets, const Batch& batch,
@@ -62,12 +96,13 @@ Estimate estimate_scans(const Measure& measure, const Side& targets, const Batch
   const size_t memory =
       host_bytes(targets) + std::min(spare_pairs * kBytesPerSparePair, 32 * kMiB) + kMiB;
   const size_t least = least_gpu_bytes(measure, batch.queries, targets);
-  return {.cpu_seconds = preparing + scanning,
-          .gpu_seconds = 4 * kGpuCallSeconds + scanning / 500 + uploaded / kBusBytesPerSecond,
-          .gpu_host_seconds = preparing + uploaded / kCopyBytesPerSecond,
-          .memory = {memory, memory},
-          .gpu_memory = {
-              least, std::max(least, static_cast<size_t>(2 * uploaded) + kAmpleGpuSearchBytes)}};
+  return {
+      .cpu_seconds = preparing + scanning,
+      .gpu_seconds = 4 * kGpuCallSeconds + scanning / kGpuSpeedup + uploaded / kBusBytesPerSecond,
+      .gpu_host_seconds = preparing + uploaded / kCopyBytesPerSecond,
+      .memory = {memory, memory},
+      .gpu_memory = {least,
+                     std::max(least, static_cast<size_t>(2 * uploaded) + kAmpleGpuSearchBytes)}};
 }
 
 }  // namespace
@@ -81,16 +116,9 @@ double seconds_to_prepare(Shape queries, Shape targets) {
 
 double seconds_to_scan(const Measure& measure, Shape queries, Shape targets, double compared,
                        double cutoff, uint32_t k) {
-  const double targets_each = std::max(compared * targets.entries, 1.0);
-  const Costs costs =
-      measure.costs({cutoff, std::max(targets_each / k, 1.0),
-                     std::max((queries.text_size() + targets.text_size()) / 2, 0.2)});
-  // Few targets make tiles of mixed lengths and heads, whose bounds are loose.
-  const double passed = too_small_to_arrange(static_cast<size_t>(queries.entries),
-                                             static_cast<size_t>(targets.entries))
-                            ? 1
-                            : std::min(1.0, costs.passed + 40 / targets_each);
-  return queries.entries * targets_each * (costs.filtering + passed * costs.scoring);
+  const bool is_filtered = !too_small_to_arrange(static_cast<size_t>(queries.entries),
+                                                 static_cast<size_t>(targets.entries));
+  return seconds_in_tiles(measure, queries, targets, compared, cutoff, k, is_filtered);
 }
 
 Estimate estimate_session(const Measure& measure, const Side& targets, const Batch& batch,
@@ -99,23 +127,26 @@ Estimate estimate_session(const Measure& measure, const Side& targets, const Bat
   Estimate estimate =
       estimate_scans(measure, targets, batch, std::max(share(expected_queries, count), 1.0),
                      share_in_one_block(batch.queries.blocks, targets.blocks));
+  add_session(estimate, batch, targets.size(), std::max(count, expected_queries));
+  return estimate;
+}
 
-  // The list of queries, and the smallest round. The session asks for more as it goes.
-  const size_t depth = batch.k < targets.size() ? batch.k : 0;
-  const size_t kept = std::min(count * depth, std::max({kKeptPairs, count, depth}));
-  const size_t all = host_bytes(batch.queries) + kept * kBytesPerKeptPair;
-  const size_t one =
-      host_bytes(batch.queries) / std::max<size_t>(count, 1) + depth * kBytesPerKeptPair;
-  estimate.memory.least = estimate.memory.most +=
-      2 * count * sizeof(Entry) + std::min(all, std::max(one, kSmallestRoundBytes));
-  estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
-  estimate.gpu_memory.most += 4 * kept * sizeof(Pair);
-  const size_t all_queries = std::max(count, expected_queries);
-  estimate.result_bytes = row_result_bytes(
-      static_cast<double>(all_queries) * static_cast<double>(depth > 0 ? depth : targets.size()),
-      sizeof(Pair));
-  // So that a slot, which is a quarter of this, holds a scan's pairs, and the next scan can begin.
-  if (all_queries > kSliceQueries) estimate.result_bytes = 4 * 2 * kSliceQueries * sizeof(Pair);
+Estimate estimate_resident_session(const Measure& measure, Shape targets, double compared,
+                                   bool are_on_gpu, const Batch& batch) {
+  const uint32_t field_count = batch.queries.field_count;
+  const auto entries = static_cast<size_t>(targets.entries);
+  Estimate estimate = estimate_scans(measure, {.field_count = field_count}, batch, 1, 1);
+  const double scanning = seconds_in_tiles(measure, Shape(batch.queries), targets, compared,
+                                           batch.cutoff, batch.k, true);
+  estimate.cpu_seconds += scanning;
+  estimate.gpu_seconds += scanning / kGpuSpeedup;
+  if (!are_on_gpu) {
+    const size_t uploaded =
+        prepared_bytes(entries, field_count, static_cast<size_t>(targets.bytes));
+    estimate.gpu_seconds += static_cast<double>(uploaded) / kBusBytesPerSecond;
+    estimate.gpu_memory.most += 2 * uploaded;
+  }
+  add_session(estimate, batch, entries, batch.queries.size());
   return estimate;
 }
 

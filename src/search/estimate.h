@@ -28,6 +28,9 @@ double seconds_to_scan(const Measure& measure, Shape queries, Shape targets, dou
 // Of a session whose batches are like this one, and hold `expected_queries` in all.
 Estimate estimate_session(const Measure& measure, const Side& targets, const Batch& batch,
                           size_t expected_queries);
+// Of one batch against targets that are prepared already, and perhaps on the GPU too.
+Estimate estimate_resident_session(const Measure& measure, Shape targets, double compared,
+                                   bool are_on_gpu, const Batch& batch);
 Estimate estimate_clusters(const Measure& measure, const Side& side, double cutoff);
 
 }  // namespace pgk::search

@@ -102,3 +102,38 @@ def test_targets_larger_than_max_memory_go_in_parts(server, db, threads):
     assert fuzzy_joins(db, query, "ANALYZE")[0]["Passes"] > 1
     limit_memory(server, db, 1000 * MEGABYTE)
     assert call.result() == scalar(db, by_arrays)
+
+
+# Past its first 32,768 rows, the outer side is read while the engine prepares the inner one.
+def with_many_rows(condition="true"):
+    return f"""SELECT count(*), sum(hashint8(a.id * m.id))
+               FROM (SELECT * FROM a WHERE {condition} OFFSET 0) AS a, LATERAL (
+                   SELECT id FROM b WHERE jaro_winkler(a.x, b.x) >= 0.9
+                   ORDER BY jaro_winkler(a.x, b.x) DESC, id LIMIT 1) AS m"""
+
+
+MANY_BY_ARRAYS = """SELECT count(*), sum(hashint8(left_id::bigint * right_id))
+                    FROM words, jaro_winkler_best(a[:40000], b[:35000], 1, 0.9)"""
+
+
+def test_inner_rows_are_prepared_while_the_outer_are_read(connect, threads, each_device):
+    db, observer = connect(each_device), connect()
+    db.execute(SIDES.format(40_000, 35_000))
+    expected = db.execute(MANY_BY_ARRAYS).fetchone()
+    assert expected[0] > 0
+    observer.execute("SELECT pg_advisory_lock(1)")
+    stalls = "CASE id WHEN 39000 THEN pg_advisory_xact_lock(1) IS NOT NULL ELSE true END"
+    call = threads.submit(db.execute, with_many_rows(stalls))
+    wait_until(lambda: db.info.backend_pid in activity(observer), "the engine has the inner rows")
+    assert not call.done()
+    observer.execute("SELECT pg_advisory_unlock(1)")
+    assert call.result().fetchone() == expected
+
+
+def test_error_while_the_outer_rows_are_read_ends_the_search(db, connect):
+    db.execute(SIDES.format(40_000, 35_000))
+    with pytest.raises(psycopg.errors.DivisionByZero):
+        db.execute(with_many_rows("1 / (id - 39000) IS NOT NULL"))
+    observer = connect()
+    wait_until(lambda: not activity(observer), "the engine has dropped the search")
+    assert db.execute(with_many_rows()).fetchone() == db.execute(MANY_BY_ARRAYS).fetchone()

@@ -211,6 +211,54 @@ def test_truncate_and_rewrites(db, call, kind):
         assert call.verify(db) == answers[-1]
 
 
+@pytest.fixture
+def rewind_ids(db):
+    """Returns a function after which the next value always gets the same id.
+
+    That is what happens by itself once four billion ids have been used.
+    """
+    db.execute(
+        """CREATE FUNCTION set_next_id(oid) RETURNS void
+           AS 'pg_kernels_probes', 'probe_set_next_id' LANGUAGE C"""
+    )
+    return lambda: db.execute("SELECT set_next_id(3000000000)")
+
+
+def first_chunks(db):
+    toast = scalar(db, "SELECT reltoastrelid::regclass::text FROM pg_class WHERE relname = 't'")
+    query = f"""SELECT pg_relation_filenode(tableoid), chunk_id, ctid
+                FROM {toast} WHERE chunk_seq = 0 ORDER BY chunk_id"""
+    return db.execute(query).fetchall()
+
+
+def test_id_that_is_used_again_in_the_same_place(db, call, rewind_ids):
+    answers, places = [], []
+    for version in (2, 3):
+        db.execute("DELETE FROM t")
+        db.execute("VACUUM t")
+        rewind_ids()
+        db.execute(f"INSERT INTO t {arrays(version)}")
+        places.append(first_chunks(db))
+        answers.append(call.verify(db))
+    assert places[0] == places[1]
+    assert answers[0] != answers[1]
+
+
+def test_id_that_one_transaction_uses_again_in_the_same_place(db, call, rewind_ids):
+    answers, places = [], []
+    with db.transaction():
+        db.execute("DROP TABLE t")
+        create(db)
+        for version in (2, 3):
+            db.execute("TRUNCATE t")
+            rewind_ids()
+            db.execute(f"INSERT INTO t {arrays(version)}")
+            places.append(first_chunks(db))
+            answers.append(call.verify(db))
+    assert places[0] == places[1]
+    assert answers[0] != answers[1] == call.verify(db)
+
+
 def test_copied_database(server, db, connect, call):
     db.execute("DROP DATABASE IF EXISTS copy")
     db.execute("DROP DATABASE IF EXISTS original")

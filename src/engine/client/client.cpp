@@ -81,7 +81,7 @@ Usage Client::run(const Copy& copy, const Take& take) {
 
 void Client::open_search(const Copy& copy) {
   hand_over(opening_, copy);
-  expect<Opened>(receive());
+  is_opening_ = true;
 }
 
 void Client::search_resident(const Copy& copy) {
@@ -91,6 +91,7 @@ void Client::search_resident(const Copy& copy) {
 }
 
 void Client::ask(const search::Batch& batch, const Copy& copy) {
+  if (std::exchange(is_opening_, false)) expect<Opened>(receive());
   const Encoder message = encode(ToEngine(batch));
   if (message.shared_bytes > grant_.input_bytes) {
     send(Widen{message.shared_bytes});

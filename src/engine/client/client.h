@@ -35,7 +35,8 @@ class Client {
   using Take = std::function<void(std::span<const std::byte>)>;
   Usage run(const Copy& copy, const Take& take);
 
-  // Opens the search that was reserved. After that, its steps may throw SearchEvicted.
+  // Begins to open the search that was reserved; the first ask waits for that. Its steps may throw
+  // SearchEvicted.
   void open_search(const Copy& copy);
   // The same for a SearchResident, which also asks its batch.
   void search_resident(const Copy& copy);
@@ -73,6 +74,7 @@ class Client {
   std::unique_ptr<Mapping> buffer_;
   Encoder opening_;
   Grant grant_;
+  bool is_opening_ = false;
 };
 
 }  // namespace pgk::engine

@@ -26,6 +26,7 @@ SearchCall::SearchCall(std::unique_ptr<Call> call, const OpenSearch& open)
       comparison_(*own_->comparison),
       targets_(own_->targets),
       session_(call_->context, targets_, open.expected_queries) {
+  if (open.is_early) scan([&] { scanner_->warm_up(open.expected_queries); });
   rest(Opened{});
 }
 
@@ -58,21 +59,25 @@ bool SearchCall::answer(const ToEngine& message) {
   return true;
 }
 
+void SearchCall::scan(const std::function<void()>& work) {
+  call_->compute(
+      [&](auto& device) {
+        if (!scanner_) scanner_ = comparison_.scanner(device, targets_);
+        work();
+      },
+      [&] {
+        scanner_.reset();
+        return true;
+      });
+}
+
 void SearchCall::send_pairs() {
   const std::span<std::byte> slot = call_->slot(0);
   const std::span room(
       reinterpret_cast<search::Pair*>(slot.data()),
       std::min(slot.size() / sizeof(search::Pair), resident_ ? resident_->most_pairs() : SIZE_MAX));
   size_t count = 0;
-  call_->compute(
-      [&](auto& device) {
-        if (!scanner_) scanner_ = comparison_.scanner(device, targets_);
-        count = session_.take(*scanner_, room);
-      },
-      [&] {
-        scanner_.reset();
-        return true;
-      });
+  scan([&] { count = session_.take(*scanner_, room); });
   Pairs pairs{count, session_.is_done(), call_->usage()};
   pairs.usage.pairs_scored = scanner_->pairs_scored();
   if (resident_) pairs.ids = resident_->ids_of(room.first(count));

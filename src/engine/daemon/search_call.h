@@ -29,6 +29,8 @@ class SearchCall {
   };
 
   static std::unique_ptr<const OwnTargets> prepare(Call& call, const OpenSearch& open);
+  // Runs work that uses the scanner; again with the CPU's, if the GPU is short of memory.
+  void scan(const std::function<void()>& work);
   void send_pairs();
   void rest(const ToBackend& answer);
 

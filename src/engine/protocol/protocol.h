@@ -90,8 +90,9 @@ struct OpenSearch {
   measures::Comparison comparison;
   Side targets;
   size_t expected_queries = 0;
+  bool is_early = false;  // the first batch is not ready, so there is time to warm up
 
-  void serialize(auto&& visit) { visit(comparison, targets, expected_queries); }
+  void serialize(auto&& visit) { visit(comparison, targets, expected_queries, is_early); }
 };
 
 struct Widen {

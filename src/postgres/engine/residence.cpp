@@ -58,40 +58,6 @@ ShortColumn next_keys(const top_k::Groups& wanted, size_t first) {
   return keys;
 }
 
-// A session without targets has the queries' costs. These targets add their scan, and room for
-// pairs.
-Estimate estimate_search(const search::Measure& measure, const engine::TargetsOutline& outline,
-                         const search::Batch& batch) {
-  constexpr double kGpuSpeedup = 500;
-  const size_t count = batch.queries.size();
-  Estimate estimate = search::estimate_session(
-      measure, Side{.field_count = batch.queries.field_count}, batch, count);
-  // A few queries alone would be costed without the filter, which these targets always have.
-  constexpr size_t kCopies = 1000;
-  const search::Shape many(kCopies * count, kCopies * batch.queries.texts.bytes.size());
-  const double scanning =
-      search::seconds_to_scan(measure, many, search::Shape(outline.entries, outline.bytes),
-                              outline.share_in_one_block, batch.cutoff, batch.k) /
-      kCopies;
-  estimate.cpu_seconds += scanning;
-  estimate.gpu_seconds += scanning / kGpuSpeedup;
-  if (!outline.on_gpu) {
-    const size_t uploaded =
-        prepared_bytes(outline.entries, batch.queries.field_count, outline.bytes);
-    estimate.gpu_seconds += static_cast<double>(uploaded) / kBusBytesPerSecond;
-    estimate.gpu_memory.most += 2 * uploaded;
-  }
-  const size_t depth = batch.k < outline.entries ? batch.k : 0;
-  estimate.memory.least = estimate.memory.most += depth * search::kBytesPerKeptPair;
-  estimate.gpu_memory.least += 4 * depth * sizeof(Pair);
-  estimate.gpu_memory.most +=
-      4 * std::min(count * depth, std::max(search::kKeptPairs, depth)) * sizeof(Pair);
-  estimate.result_bytes = row_result_bytes(
-      static_cast<double>(count) * static_cast<double>(depth > 0 ? depth : outline.entries),
-      sizeof(Pair));
-  return estimate;
-}
-
 }  // namespace
 
 bool is_worth_keeping(size_t unread_bytes) {
@@ -151,7 +117,9 @@ bool Residence::search(Call& call, const measures::Comparison& comparison,
                        const engine::TargetsOutline& outline, const search::Batch& batch,
                        TakePairs take) {
   return attempt([&] {
-    const Estimate estimate = estimate_search(comparison.measure(), outline, batch);
+    const Estimate estimate =
+        search::estimate_resident_session(comparison.measure(), {outline.entries, outline.bytes},
+                                          outline.share_in_one_block, outline.on_gpu, batch);
     in_engine({.function = function_, .estimate = estimate},
               engine::SearchResident{std::string(name_.bytes()), batch}, [&](Placement& placement) {
                 const size_t capacity = placement.grant.slot_bytes / sizeof(Pair);

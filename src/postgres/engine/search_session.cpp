@@ -63,10 +63,11 @@ class SearchSession::InEngine : public Place {
  public:
   explicit InEngine(Placement placement)
       : placement_(std::move(placement)), pairs_(placement_.grant.slot_bytes / sizeof(Pair)) {
+    is_done = false;
     talk([&](Link& link) { link.open_search(placement_.copier()); });
   }
 
-  // A link in the middle of a batch is dropped, which cancels that.
+  // A link in the middle of opening or of a batch is dropped, which cancels that.
   ~InEngine() override {
     if (!is_done) return;
     placement_.link->close_search();
@@ -115,6 +116,13 @@ void SearchSession::open(const search::Batch& batch) {
   } else {
     place_ = std::make_unique<InBackend>(open_, estimate, std::move(placement.reason));
   }
+}
+
+void SearchSession::announce(const search::Batch& sample, size_t queries_to_come) {
+  open_.expected_queries = sample.queries.size() + queries_to_come;
+  open_.is_early = true;
+  open(sample);
+  open_.is_early = false;
 }
 
 void SearchSession::ask(const search::Batch& batch, size_t queries_to_come) {

@@ -13,6 +13,8 @@ class SearchSession {
   SearchSession(const char* function, const measures::Comparison& comparison, const Side& targets);
   ~SearchSession();
 
+  // Before the first ask: has the targets prepared while the caller gathers queries like these.
+  void announce(const search::Batch& sample, size_t queries_to_come);
   // Once the last batch's pairs are all taken. The batch's arrays must stay until its own are.
   // `queries_to_come`, after this batch, is a guess that decides where the search runs.
   void ask(const search::Batch& batch, size_t queries_to_come = 0);

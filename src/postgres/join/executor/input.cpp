@@ -78,18 +78,23 @@ SearchKey Input::key_of(const TupleTableSlot* row) const {
   return key;
 }
 
+bool Input::is_full(const PartLimits& limits) const {
+  const size_t prepared =
+      limits.is_prepared_at_once
+          ? prepared_bytes(rows_.size(), rows_.field_count(), rows_.text_bytes())
+          : 0;
+  return rows_.size() >= limits.rows || bytes() >= limits.bytes ||
+         rows_.search_bytes() >= kMostSearchBytes ||
+         rows_.search_bytes() + prepared >= limits.engine_bytes;
+}
+
 void Input::read_part(const PartLimits& limits, bool can_pair) {
-  const auto is_full = [&] {
-    const size_t prepared =
-        limits.is_prepared_at_once
-            ? prepared_bytes(rows_.size(), rows_.field_count(), rows_.text_bytes())
-            : 0;
-    return rows_.size() >= limits.rows || bytes() >= limits.bytes ||
-           rows_.search_bytes() >= kMostSearchBytes ||
-           rows_.search_bytes() + prepared >= limits.engine_bytes;
-  };
   position_ += rows_.size();
   rows_.clear();
+  read_on(limits, can_pair);
+}
+
+void Input::read_on(const PartLimits& limits, bool can_pair) {
   while (has_more()) {
     tuple_.next_row();
     TupleTableSlot* const row = std::exchange(next_, nullptr);
@@ -100,7 +105,7 @@ void Input::read_part(const PartLimits& limits, bool can_pair) {
     if (can_pair && key.kind == RowKind::kExcluded && !keeps_unmatched_) continue;
     rows_.add(row->tts_values, row->tts_isnull, key);
     if (spill_ != nullptr && !reads_spill_) tuplestore_puttupleslot(spill_, row);
-    if (is_full()) break;
+    if (is_full(limits)) break;
   }
   rows_.pad_slices();
 }

@@ -28,6 +28,9 @@ class Input {
   bool has_more();
   // Replaces the held rows. Unless they `can_pair`, all are held, and nothing is evaluated.
   void read_part(const PartLimits& limits, bool can_pair);
+  // Adds to them, if they are not full by these limits.
+  void read_on(const PartLimits& limits, bool can_pair);
+  bool is_full(const PartLimits& limits) const;
 
   // While the first part is held: keeps it and the later ones in a file.
   void start_spilling();

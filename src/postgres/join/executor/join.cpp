@@ -8,6 +8,8 @@ namespace {
 // One large batch is the fastest, but small ones give the first rows sooner.
 constexpr size_t kFirstBatchRows = 256;
 constexpr size_t kBatchGrowth = 8;
+// Fewer are read or prepared too quickly to gain from doing both at once.
+constexpr size_t kManyRows = 32768;
 
 bool shows_score(const ScanTuple& tuple) {
   const auto is_score = [&](Node* node) {
@@ -129,11 +131,26 @@ void Join::return_to_first_part() {
   read_inner_part();
 }
 
+// The engine prepares many inner rows while this reads the outer ones. Those read so far tell it
+// what is to come.
+void Join::read_batch() {
+  const PartLimits limits = outer_limits(is_inner_whole_ ? inner_.bytes() : SIZE_MAX, batch_rows_);
+  if (!can_pair_ || searcher_.is_open() || inner_.position() > 0 ||
+      inner_.rows().size() < kManyRows)
+    return outer_.read_part(limits, can_pair_);
+
+  PartLimits sample = limits;
+  sample.rows = std::min(limits.rows, kManyRows);
+  outer_.read_part(sample, true);
+  if (outer_.is_full(limits) || !outer_.has_more()) return;
+  matcher_.announce(quota(), outer_rows_to_come());
+  outer_.read_on(limits, true);
+}
+
 void Join::begin_batch() {
   if (!outer_.has_more()) return end_batches();
   const bool is_first = outer_.rows().size() == 0;
-  outer_.read_part(outer_limits(is_inner_whole_ ? inner_.bytes() : SIZE_MAX, batch_rows_),
-                   can_pair_);
+  read_batch();
   batch_rows_ = std::min(batch_rows_ * kBatchGrowth, kMaxEntries);
   matched_outer_.reset(outer_.rows().size());
   if (recheck_.applies()) return enter(Stage::kRecheck);
@@ -149,24 +166,28 @@ void Join::begin_batch() {
     ranker_.begin(range_, ranker_bytes());
 }
 
+Quota Join::quota() const {
+  if (plan_.is_ranked()) {
+    return {static_cast<uint32_t>(std::min<uint64>(range_.last, kMaxEntries)),
+            plan_.with_ties || !plan_.is_presorted};
+  }
+  Quota quota;
+  if (plan_.tests_existence()) quota.pairs = 1;
+  return quota;
+}
+
+// A guess, once it is known that there are more.
+size_t Join::outer_rows_to_come() const {
+  const auto read = static_cast<double>(outer_.position() + outer_.rows().size());
+  return static_cast<size_t>(std::clamp(children_[kOuter]->plan->plan_rows - read, read, 1e12));
+}
+
 void Join::begin_pass() {
   ++passes_;
   peak_bytes_ = std::max(peak_bytes_, outer_.bytes() + inner_.bytes());
   if (plan_.keeps_unmatched(kInner)) matched_inner_.widen(inner_.position() + inner_.rows().size());
-
-  Quota quota;
-  if (plan_.is_ranked()) {
-    quota = {static_cast<uint32_t>(std::min<uint64>(range_.last, kMaxEntries)),
-             plan_.with_ties || !plan_.is_presorted};
-  } else if (plan_.tests_existence()) {
-    quota.pairs = 1;
-  }
-  const auto read = static_cast<double>(outer_.position() + outer_.rows().size());
-  const double to_come = is_inner_whole_ && outer_.has_more()
-                             ? std::clamp(children_[kOuter]->plan->plan_rows - read, read, 1e12)
-                             : 0;
-  matcher_.begin(quota, plan_.tests_existence() ? &matched_outer_ : nullptr,
-                 static_cast<size_t>(to_come));
+  matcher_.begin(quota(), plan_.tests_existence() ? &matched_outer_ : nullptr,
+                 is_inner_whole_ && outer_.has_more() ? outer_rows_to_come() : 0);
   enter(Stage::kPairs);
 }
 

@@ -40,7 +40,10 @@ class Join {
   RankRange evaluate_range() const;
   void read_inner_part();
   void return_to_first_part();
+  void read_batch();
   void begin_batch();
+  Quota quota() const;
+  size_t outer_rows_to_come() const;
   void begin_pass();
   void end_pass();
   void end_batches();

@@ -73,6 +73,23 @@ void Matcher::begin(Quota quota, const RowSet* settled, size_t queries_to_come) 
   loop_.begin({});
 }
 
+void Matcher::announce(Quota quota, size_t queries_to_come) {
+  begin(quota, nullptr, queries_to_come);
+  if (!cutoff_) return;
+  searcher_.open(reader_.comparison(), inner_.rows().side());
+  searcher_.announce({outer_.rows().side(), *cutoff_, k_for(first_depth())}, queries_to_come);
+}
+
+// One to spare covers `a.id <> b.id`, and shows where the ties end.
+size_t Matcher::first_depth() const {
+  const Quota& quota = quotas_.quota();
+  return size_t{quota.pairs} + (plan_.has_rejections || quota.with_ties ? 1 : 0);
+}
+
+uint32_t Matcher::k_for(size_t depth) const {
+  return depth > inner_.rows().size() ? search::kEvery : depth;
+}
+
 bool Matcher::begin_next_loop() {
   if (next_rule_ == Rules().size()) return false;
   if (source_ != Source::kLoop &&
@@ -119,15 +136,12 @@ bool Matcher::begin_round() {
   const size_t count = choose_rows();
   if (count == 0) return false;
 
-  const Quota& quota = quotas_.quota();
-  const bool is_first = batch_.k == 0;
   // The fewer rows are left, the deeper each may go for the price of the first round.
-  size_t depth = std::max(kDeeper * batch_.k, outer_.rows().size() / count);
-  // One to spare covers `a.id <> b.id`, and shows where the ties end.
-  if (is_first) depth = size_t{quota.pairs} + (plan_.has_rejections || quota.with_ties ? 1 : 0);
+  const size_t depth =
+      batch_.k == 0 ? first_depth() : std::max(kDeeper * batch_.k, outer_.rows().size() / count);
   tried_ = batch_.first_found ? 0 : batch_.k;
   batch_.first_found = depth == 1 && !plan_.is_ranked();
-  batch_.k = depth > inner_.rows().size() ? search::kEvery : depth;
+  batch_.k = k_for(depth);
   batch_.queries.wanted = {wanted_.bits()};
 
   if (!searcher_.is_open()) searcher_.open(reader_.comparison(), inner_.rows().side());

@@ -22,6 +22,8 @@ class Matcher {
 
   // Before the held inner rows or the options change.
   void forget_inner_rows();
+  // Before begin(), when only some of the outer rows are held: lets the search get ready.
+  void announce(Quota quota, size_t queries_to_come);
   // `settled`, if given, are outer rows that need no more pairs.
   void begin(Quota quota, const RowSet* settled, size_t queries_to_come);
   // Whether this pass gives each outer row's pairs in the order of the function's values, and then
@@ -41,6 +43,8 @@ class Matcher {
   std::optional<search::Pair> next_from_search();
   void begin_search();
   bool begin_round();
+  size_t first_depth() const;
+  uint32_t k_for(size_t depth) const;
   size_t choose_rows();
   double computed_closeness() const;
   std::optional<Match> try_pair(const search::Pair& pair);

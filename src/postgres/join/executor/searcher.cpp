@@ -15,6 +15,10 @@ void Searcher::open(const measures::Comparison& comparison, const Side& targets)
   of_session_ = {};
 }
 
+void Searcher::announce(const search::Batch& sample, size_t queries_to_come) {
+  call_cpp([&] { session_->announce(sample, queries_to_come); });
+}
+
 void Searcher::ask(const search::Batch& batch, size_t queries_to_come) {
   ++totals_.batches;
   call_cpp([&] { session_->ask(batch, queries_to_come); });

@@ -25,6 +25,7 @@ class Searcher {
   bool is_open() const { return session_ != nullptr; }
   // The targets must stay as they are until close().
   void open(const measures::Comparison& comparison, const Side& targets);
+  void announce(const search::Batch& sample, size_t queries_to_come);
   void ask(const search::Batch& batch, size_t queries_to_come);
   std::span<const search::Pair> take();
   // Gives up the batch that is being taken, and with it the session.
