@@ -16,7 +16,9 @@ using search::Tile;
 
 struct BoundedRules {
   Rules rules;
-  std::span<const FieldBound> bounds;
+  // In place, since a kernel reads its arguments faster than memory.
+  std::array<FieldBound, search::kFilteredFields> bounds;
+  size_t bound_count;
 };
 
 // Takes each field's least loss from what a pair of records may lose.
@@ -24,10 +26,14 @@ class SketchFilter {
  public:
   __device__ SketchFilter(const BoundedRules& matcher, const TextsView& queries,
                           const TextsView& targets, Range /*task_queries*/, const LaneQueries& own)
-      : rules_(matcher.rules), bounds_(matcher.bounds), targets_(targets.summaries<Sketch>()) {
+      : matcher_(matcher), targets_(targets.summaries<Sketch>()) {
+    const std::span bounds(matcher.bounds.data(), matcher.bound_count);
     for (int i = 0; i < kLaneQueries; ++i) {
-      queries_[i] = queries.summaries<Sketch>() + own.query[i] * queries.field_count;
-      lost_[i] = loss_to_nulls(queries_[i], bounds_);
+      const Sketch* const sketches =
+          queries.summaries<Sketch>() + own.query[i] * queries.field_count;
+      lost_[i] = loss_to_nulls(sketches, bounds);
+      for (size_t place = 0; place < bounds.size(); ++place)
+        queries_[place][i] = __ldg(reinterpret_cast<const uint4*>(sketches + bounds[place].number));
     }
   }
 
@@ -40,8 +46,8 @@ class SketchFilter {
                        const double* cutoffs) {
     for (int i = 0; i < kLaneQueries; ++i) {
       const double cutoff = cutoffs[own.query[i]];
-      allowances_[i] =
-          own.looks_in(tile, i, cutoff) ? allowance(rules_, cutoff) - lost_[i] : INT32_MIN / 2;
+      allowances_[i] = own.looks_in(tile, i, cutoff) ? allowance(matcher_.rules, cutoff) - lost_[i]
+                                                     : INT32_MIN / 2;
     }
     return true;
   }
@@ -49,32 +55,35 @@ class SketchFilter {
   using Step = Range;
   static constexpr int kStepsInFlight = 1;
   // It is bound by arithmetic, and must keep its margins in registers.
-  static constexpr int kResidentBlocks = 5;
+  static constexpr int kResidentBlocks = 4;
   __device__ static int query_of(int pair) { return pair % kLaneQueries * kWarp + lane_index(); }
   __device__ static int target_of(int pair) { return pair / kLaneQueries; }
 
   __device__ Step load(uint32_t target, uint32_t end) const { return {target, end}; }
 
   __device__ bool test(Step step, Margins& margins) const {
-    const Sketch* targets[kStepTargets];
+    const uint32_t field_count = matcher_.rules.fields.size();
+    uint32_t offsets[kStepTargets];
 #pragma unroll
-    for (int j = 0; j < kStepTargets; ++j)
-      targets[j] =
-          targets_ + std::min(step.begin + j, step.end - 1) * uint32_t(rules_.fields.size());
+    for (uint32_t j = 0; j < kStepTargets; ++j)
+      offsets[j] = std::min(j, step.end - 1 - step.begin) * field_count * uint32_t{sizeof(Sketch)};
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
-    for (const FieldBound bound : bounds_) {
-      const uint32_t field = bound.number;
+    for (uint32_t place = 0; place < matcher_.bound_count; ++place) {
+      const FieldBound bound = matcher_.bounds[place];
+      const auto* const first = reinterpret_cast<const std::byte*>(
+          targets_ + size_t{step.begin} * field_count + bound.number);
+      Sketch targets[kStepTargets];
+#pragma unroll
+      for (int j = 0; j < kStepTargets; ++j)
+        targets[j] = unpack(__ldg(reinterpret_cast<const uint4*>(first + offsets[j])));
       Sketch queries[kLaneQueries];
-      for (int i = 0; i < kLaneQueries; ++i) queries[i] = read(queries_[i] + field);
+      for (int i = 0; i < kLaneQueries; ++i) queries[i] = unpack(queries_[place][i]);
       with_form_of(bound, [&](auto is_jaro, auto has_exceptions) {
 #pragma unroll
-        for (int j = 0; j < kStepTargets; ++j) {
-          const Sketch target = read(targets[j] + field);
-          for (int i = 0; i < kLaneQueries; ++i) {
-            int& margin = margins[j * kLaneQueries + i];
-            margin = after_loss<is_jaro(), has_exceptions()>(margin, queries[i], target, bound);
-          }
+        for (int pair = 0; pair < kLanePairs; ++pair) {
+          margins[pair] = after_loss<is_jaro(), has_exceptions()>(
+              margins[pair], queries[pair % kLaneQueries], targets[target_of(pair)], bound);
         }
       });
       if (!search::any_passes(margins)) return false;
@@ -83,17 +92,17 @@ class SketchFilter {
   }
 
  private:
-  __device__ static Sketch read(const Sketch* sketch) {
-    const uint4 bits = __ldg(reinterpret_cast<const uint4*>(sketch));
+  __device__ static Sketch unpack(uint4 bits) {
     return {bits.x, bits.y, int32_t(bits.z), uint16_t(bits.w), uint16_t(bits.w >> 16)};
   }
 
-  const Rules& rules_;
-  const std::span<const FieldBound>& bounds_;
+  const BoundedRules& matcher_;
   const Sketch* targets_;
-  const Sketch* queries_[kLaneQueries];
   int lost_[kLaneQueries];
   int allowances_[kLaneQueries];
+  // A copy in local memory, which is laid out lane by lane. In place, each lane's sketch would be
+  // in a cache line of its own.
+  uint4 queries_[search::kFilteredFields][kLaneQueries];
 };
 
 struct GpuMatcher : BoundedRules {
@@ -125,10 +134,10 @@ std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
                                                       const search::TiledTargets& targets) const {
   const std::vector<FieldBound> on_host = bounds(targets.texts());
   const DeviceArray<FieldRule> fields = gpu.upload(rules.fields);
-  const DeviceArray<FieldBound> uploaded = gpu.upload(std::span(on_host));
-  GpuMatcher matcher{{rules, uploaded}};
+  GpuMatcher matcher{{rules, {}, on_host.size()}};
+  std::ranges::copy(on_host, matcher.bounds.begin());
   matcher.rules.fields = fields;
-  return search::make_gpu_scanner(gpu, targets, matcher, fields, uploaded);
+  return search::make_gpu_scanner(gpu, targets, matcher, fields);
 }
 
 }  // namespace pgk::record

@@ -45,6 +45,7 @@ class HeldRows {
   void show(size_t row, Datum* values, bool* nulls) const;
   void prefetch(size_t row) const {
     __builtin_prefetch(&values_[row * width_]);
+    __builtin_prefetch(&values_[row * width_] + width_ - 1);
     __builtin_prefetch(&forms_[row * width_]);
   }
 

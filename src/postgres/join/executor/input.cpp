@@ -73,9 +73,7 @@ SearchKey Input::key_of(const TupleTableSlot* row) const {
                                                : NullableDatum{row->tts_values[text_column_],
                                                                row->tts_isnull[text_column_]};
   if (value.isnull) return {.kind = RowKind::kNull, .block = *block};
-  SearchKey key = reader_.read(value.value);
-  key.block = *block;
-  return key;
+  return reader_.read(value.value, *block);
 }
 
 bool Input::is_full(const PartLimits& limits) const {

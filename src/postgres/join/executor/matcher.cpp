@@ -150,13 +150,14 @@ bool Matcher::begin_round() {
 }
 
 std::optional<Pair> Matcher::next_from_search() {
-  constexpr size_t kAhead = 8;
+  constexpr size_t kAhead = 16;
   for (;;) {
     while (pairs_.empty()) {
       pairs_ = searcher_.take();
       if (pairs_.empty() && !begin_round()) return std::nullopt;
     }
     if (pairs_.size() > kAhead) {
+      quotas_.prefetch(pairs_[kAhead].query);
       outer_.rows().prefetch(pairs_[kAhead].query);
       inner_.rows().prefetch(pairs_[kAhead].target);
     }

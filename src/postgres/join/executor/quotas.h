@@ -41,6 +41,10 @@ class Quotas {
     return rank;
   }
 
+  void prefetch(uint32_t row) const {
+    if (quota_.is_limited()) __builtin_prefetch(&counts_[row]);
+  }
+
   // The pairs that the search has offered the row in this round, taken or not.
   uint32_t& offered(uint32_t row) { return counts_[row].offered; }
 

@@ -43,25 +43,27 @@ bool TextReader::add_field(std::optional<Bytes> text, size_t field) {
   return bytes_.size() - start <= std::min<size_t>(longest_bytes_ + 1, kMaxLength);
 }
 
-SearchKey TextReader::read(Datum value) {
+SearchKey TextReader::read(Datum value, uint64_t block) {
+  const auto key = [block](bool is_searchable, Bytes text = {},
+                           std::span<const Slice> fields = {}) {
+    return SearchKey{is_searchable ? RowKind::kSearchable : RowKind::kOdd, text, fields, block};
+  };
   if (options_ == Options::kUnread) read_options(value);
-  if (options_ != Options::kRead) return {RowKind::kOdd};
+  if (options_ != Options::kRead) return key(false);
   bytes_.clear();
   fields_.clear();
   if (scoring_.function().family == Family::kRecord) {
     Record record(value);
-    if (record.dimensions() != 1 || record.field_count() != is_in_words_.size())
-      return {RowKind::kOdd};
+    if (record.dimensions() != 1 || record.field_count() != is_in_words_.size()) return key(false);
     for (size_t field = 0; field < is_in_words_.size(); ++field) {
-      if (!add_field(record.next_field(), field)) return {RowKind::kOdd};
+      if (!add_field(record.next_field(), field)) return key(false);
     }
-    return {RowKind::kSearchable, bytes_.items(), fields_.items()};
+    return key(true, bytes_.items(), fields_.items());
   }
   const Bytes bytes = bytes_of(DatumGetTextPP(value));
-  if (!is_in_words_[0])
-    return {bytes.size() > longest_bytes_ ? RowKind::kOdd : RowKind::kSearchable, bytes};
-  return {add_field(bytes, 0) ? RowKind::kSearchable : RowKind::kOdd, bytes_.items(),
-          fields_.items()};
+  if (!is_in_words_[0]) return key(bytes.size() <= longest_bytes_, bytes);
+  const bool is_searchable = add_field(bytes, 0);
+  return key(is_searchable, bytes_.items(), fields_.items());
 }
 
 }  // namespace pgk::postgres::join

@@ -13,7 +13,7 @@ class TextReader {
 
   // The key lasts until the next call. The first call checks the options, so that a bad one is an
   // error only if there is something to score.
-  SearchKey read(Datum value);
+  SearchKey read(Datum value, uint64_t block);
 
   // Once a row has been searchable.
   const measures::Comparison& comparison() const { return comparison_; }
