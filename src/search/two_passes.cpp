@@ -107,6 +107,8 @@ class TwoPassScanner : public Scanner {
 
   bool begin_two_passes(const Scan& scan) {
     const std::span<const DistinctText> targets = targets_.texts().texts;
+    // The GPU hands the CPU long queries in the midst of its own passes.
+    if (scan.prefixes.size() < kAnyPrefix.size()) return false;
     const bool raises_cutoffs = scan.keep > 0 && device_.skips_by_task;
     if (targets.size() < device_.pairs_per_text || !(has_telling_features_ || raises_cutoffs))
       return false;
