@@ -159,6 +159,79 @@ LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION connected_component(anyelement, anyelement)
 IS 'the least id that the partition''s edges connect to this one';
 
+-- The index
+
+CREATE FUNCTION pg_kernels_fuzzy_handler(internal)
+RETURNS index_am_handler
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_handler'
+LANGUAGE C;
+COMMENT ON FUNCTION pg_kernels_fuzzy_handler(internal) IS 'handler of the access method fuzzy';
+
+CREATE ACCESS METHOD fuzzy TYPE INDEX HANDLER pg_kernels_fuzzy_handler;
+COMMENT ON ACCESS METHOD fuzzy IS 'an exact index for fuzzy look-ups';
+
+CREATE FUNCTION pg_kernels_fuzzy_reaches(text, record)
+RETURNS boolean
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_reaches'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION pg_kernels_fuzzy_reaches(text, record) IS 'implements the operator @~';
+
+CREATE OPERATOR @~ (LEFTARG = text, RIGHTARG = record, FUNCTION = pg_kernels_fuzzy_reaches);
+COMMENT ON OPERATOR @~ (text, record) IS 'how the planner hands a cutoff to a fuzzy index';
+
+CREATE FUNCTION pg_kernels_fuzzy_closest_first(text, record)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_closest_first'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 50;
+COMMENT ON FUNCTION pg_kernels_fuzzy_closest_first(text, record) IS 'implements the operator <@~>';
+
+CREATE OPERATOR <@~> (LEFTARG = text, RIGHTARG = record, FUNCTION = pg_kernels_fuzzy_closest_first);
+COMMENT ON OPERATOR <@~> (text, record) IS 'how the planner hands an order to a fuzzy index';
+
+CREATE FUNCTION pg_kernels_fuzzy_characters(internal)
+RETURNS int
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_characters'
+LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_fuzzy_characters(internal) IS 'identifies fuzzy_character_ops';
+
+CREATE OPERATOR CLASS fuzzy_character_ops DEFAULT FOR TYPE text USING fuzzy AS
+    OPERATOR 1 @~ (text, record),
+    OPERATOR 2 <@~> (text, record) FOR ORDER BY pg_catalog.float_ops,
+    OPERATOR 3 <~> (text, text) FOR ORDER BY pg_catalog.float_ops,
+    OPERATOR 4 <#> (text, text) FOR ORDER BY pg_catalog.integer_ops,
+    FUNCTION 1 (text, text) pg_kernels_fuzzy_characters(internal);
+COMMENT ON OPERATOR CLASS fuzzy_character_ops USING fuzzy IS 'for Jaro-Winkler and edits';
+COMMENT ON OPERATOR FAMILY fuzzy_character_ops USING fuzzy IS 'for Jaro-Winkler and edits';
+
+CREATE FUNCTION pg_kernels_fuzzy_trigrams(internal)
+RETURNS int
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_trigrams'
+LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_fuzzy_trigrams(internal) IS 'identifies fuzzy_trigram_ops';
+
+CREATE OPERATOR CLASS fuzzy_trigram_ops FOR TYPE text USING fuzzy AS
+    OPERATOR 1 @~ (text, record),
+    OPERATOR 2 <@~> (text, record) FOR ORDER BY pg_catalog.float_ops,
+    OPERATOR 3 <%> (text, text) FOR ORDER BY pg_catalog.float_ops,
+    FUNCTION 1 (text, text) pg_kernels_fuzzy_trigrams(internal);
+COMMENT ON OPERATOR CLASS fuzzy_trigram_ops USING fuzzy IS 'for trigrams';
+COMMENT ON OPERATOR FAMILY fuzzy_trigram_ops USING fuzzy IS 'for trigrams';
+
+CREATE FUNCTION fuzzy_index_check(index regclass)
+RETURNS void
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_index_check'
+LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
+COMMENT ON FUNCTION fuzzy_index_check(regclass)
+IS 'fails unless a fuzzy index is sound and has every row of its table';
+
+CREATE FUNCTION fuzzy_index_stats(
+    index regclass, OUT version int, OUT segments int, OUT rows bigint, OUT pending_rows bigint,
+    OUT dead_rows bigint)
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_index_stats'
+LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION fuzzy_index_stats(regclass)
+IS 'a fuzzy index''s segments, and its pending and dead rows';
+
 -- Resident arrays
 
 CREATE FUNCTION pg_kernels_resident()

@@ -12,6 +12,7 @@ KERNELS = set(LAYERS) - {"postgres", "engine", "runtime"}
 BELOW = {
     "postgres": {"engine", *KERNELS},
     "engine": KERNELS,
+    "index": {"measures", "search", "text"},
     "matrix": {"measures", "search", "text"},
     "measures": {"search", "text"},
     "search": {"text"},
@@ -29,7 +30,7 @@ def test_layer_includes_only_those_below(layer):
     assert layer in included
 
 
-@pytest.mark.parametrize("layer", ["search", "text", "engine"])
+@pytest.mark.parametrize("layer", ["search", "text", "engine", "index"])
 def test_layer_names_no_formula(layer):
     files = list((SOURCE / layer).rglob("*.*"))
     assert files

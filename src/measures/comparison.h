@@ -3,15 +3,20 @@
 
 #include <variant>
 
-#include "measures/edit/measure.h"
-#include "measures/jaro_winkler/measure.h"
+#include "measures/edit/probe.h"
+#include "measures/jaro_winkler/probe.h"
 #include "measures/record/measure.h"
-#include "measures/trigram/measure.h"
+#include "measures/trigram/probe.h"
 
 namespace pgk::measures {
 
 using AnyMeasure =
     std::variant<jaro_winkler::Measure, edit::Measure, trigram::Measure, record::Measure>;
+
+template <class Measure>
+concept HasProbe = requires(Measure measure, Pacer pacer) {
+  make_probe(measure, {}, {}, pacer);
+};
 
 // How texts are compared.
 struct Comparison {
@@ -29,6 +34,23 @@ struct Comparison {
     measure().validate();
     side.validate();
     require(side.field_count == measure().traits().field_count, "wrong number of fields");
+  }
+
+  bool has_probe() const {
+    return std::visit([](const auto& chosen) { return HasProbe<decltype(chosen)>; }, choice);
+  }
+
+  // Null unless it has one. The pacer must outlive it.
+  std::unique_ptr<Probe> probe(Bytes text, Pacer& pacer) const {
+    return std::visit(
+        [&](const auto& chosen) -> std::unique_ptr<Probe> {
+          if constexpr (HasProbe<decltype(chosen)>) {
+            return make_probe(chosen, encoding, text, pacer);
+          } else {
+            return nullptr;
+          }
+        },
+        choice);
   }
 
   // `device` is a Context or a Gpu.

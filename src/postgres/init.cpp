@@ -1,4 +1,5 @@
 // What happens when a process loads the library.
+#include "postgres/index/paths.h"
 #include "postgres/join/planner/hooks.h"
 #include "postgres/support/server.h"
 #include "postgres/support/settings.h"
@@ -11,5 +12,6 @@ PG_MODULE_MAGIC;
 
 PGK_EXPORT void _PG_init() {  // NOLINT(bugprone-reserved-identifier)
   pgk::postgres::define_settings();
+  pgk::postgres::fuzzy::install_hook();
   pgk::postgres::join::install_hooks();
 }

@@ -12,6 +12,8 @@ namespace pgk::edit {
 
 class Scorer {
  public:
+  static constexpr size_t kRows = 64;  // of a strip
+
   Scorer(Memory& memory, Pacer& pacer, size_t alphabet_size)
       : pacer_(&pacer), masks_(memory, alphabet_size) {}
 
@@ -32,8 +34,6 @@ class Scorer {
   void forget() { hold({}); }
 
  private:
-  static constexpr size_t kRows = 64;
-
   PGK_HOST_DEVICE void hold(Symbols rows) {
     if (rows.data() == held_.data() && rows.size() == held_.size()) return;
     for (const Symbol symbol : held_) masks_[symbol] = 0;

@@ -54,30 +54,6 @@ std::string_view view_of(Datum value) {
   return {VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)};
 }
 
-// A function is known by its code, whatever its name or schema.
-std::optional<int> find_function(Oid oid) {
-  if (oid < FirstNormalObjectId) return std::nullopt;
-  HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(oid));
-  if (!HeapTupleIsValid(tuple)) return std::nullopt;
-  const auto* const declared = reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple));
-  std::optional<int> number;
-  // A SET clause could change pg_trgm's threshold.
-  if (declared->prolang == ClanguageId && heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr)) {
-    bool is_null = false;
-    const std::string_view symbol =
-        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
-    const std::string_view path =
-        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &is_null));
-    const auto* const found = std::ranges::find(kFunctions, symbol, &ScoreFunction::symbol);
-    if (found != kFunctions.end() && path.substr(path.rfind('/') + 1) == found->library &&
-        declared->prorettype == found->result) {
-      number = found - kFunctions.begin();
-    }
-  }
-  ReleaseSysCache(tuple);
-  return number;
-}
-
 const Const* known(const List* arguments, int position) {
   const auto* const constant = PGK_AS(Const, list_nth(arguments, position));
   return constant == nullptr || constant->constisnull ? nullptr : constant;
@@ -109,6 +85,29 @@ List* measure_options(const ScoreCall& call) {
 }  // namespace
 
 const ScoreFunction& score_function(int number) { return kFunctions[number]; }
+
+std::optional<int> find_function(Oid oid) {
+  if (oid < FirstNormalObjectId) return std::nullopt;
+  HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(oid));
+  if (!HeapTupleIsValid(tuple)) return std::nullopt;
+  const auto* const declared = reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple));
+  std::optional<int> number;
+  // A SET clause could change pg_trgm's threshold.
+  if (declared->prolang == ClanguageId && heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr)) {
+    bool is_null = false;
+    const std::string_view symbol =
+        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
+    const std::string_view path =
+        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &is_null));
+    const auto* const found = std::ranges::find(kFunctions, symbol, &ScoreFunction::symbol);
+    if (found != kFunctions.end() && path.substr(path.rfind('/') + 1) == found->library &&
+        declared->prorettype == found->result) {
+      number = found - kFunctions.begin();
+    }
+  }
+  ReleaseSysCache(tuple);
+  return number;
+}
 
 double ScoreFunction::closeness(double score) const {
   if (result == INT4OID) return std::floor(score);

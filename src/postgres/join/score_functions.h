@@ -1,4 +1,5 @@
-// The SQL functions that a Fuzzy Join can search by: ours, pg_trgm's and fuzzystrmatch's.
+// The SQL functions that a Fuzzy Join can search by: ours, pg_trgm's and fuzzystrmatch's. An index
+// can search by ours.
 #pragma once
 
 #include <optional>
@@ -37,6 +38,8 @@ struct ScoreFunction {
 };
 
 const ScoreFunction& score_function(int number);
+// Its number. A function is known by its code, whatever its name or schema.
+std::optional<int> find_function(Oid oid);
 
 // With no options, under the defaults. `field_count` is for records.
 measures::AnyMeasure measure_of(Family family, FunctionCallInfo options = nullptr,

@@ -1,0 +1,275 @@
+"""Times the index `fuzzy` beside pg_trgm's indexes and a sequential scan, on a throwaway server.
+
+Each look-up is a statement of its own, planned anew, on one core and with warm buffers. Prints a
+Markdown table. "CPU" is the backend's own time, which a busy machine disturbs less.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from psycopg import ClientCursor
+
+from bench import texts
+from bench.model import Array, Connection, Random
+from test.cluster import Cluster
+
+SETTINGS = {
+    "shared_buffers": "3GB",
+    "max_wal_size": "8GB",
+    "max_parallel_workers_per_gather": 0,
+    "max_parallel_maintenance_workers": 0,
+    "pg_trgm.similarity_threshold": 0.5,
+}
+CHARACTERS, TRIGRAMS = "fuzzy (name)", "fuzzy (name fuzzy_trigram_ops)"
+GIN, GIST = "gin (name gin_trgm_ops)", "gist (name gist_trgm_ops)"
+
+NEAREST = {
+    "nearest 10 by Jaro-Winkler": "ORDER BY name <~> %s LIMIT 10",
+    "nearest 10 by edits": "ORDER BY name <#> %s LIMIT 10",
+    "nearest 10 by trigrams": "ORDER BY name <%%> %s LIMIT 10",
+}
+WITHIN = {
+    "Jaro-Winkler at 0.9": "WHERE jaro_winkler(name, %s) >= 0.9",
+    "within two edits": "WHERE edit_distance(name, %s) <= 2",
+    "trigrams at 0.5": "WHERE trigram_similarity(name, %s) >= 0.5",
+}
+LOOKUPS = NEAREST | WITHIN
+STRANGERS = ["ZZQX WVKJ", "zzqx wvkj", "A", "1600 PENNSYLVANIA AVENUE", "AEINRSTLO EANRI", "北京市"]
+
+PROBES = 1000
+SECONDS_FOR_PROBES = 4
+WRITERS = 8
+
+
+@dataclass
+class Times:
+    """In milliseconds."""
+
+    wall: list[float]
+    cpu: float  # the mean
+
+    @property
+    def mean(self) -> float:
+        return statistics.mean(self.wall)
+
+
+def show(job: str, who: str, times: Times, note: str = "") -> None:
+    figures = (times.mean, statistics.median(times.wall), max(times.wall), times.cpu)
+    cells = (job, who, *(f"{ms:,.{2 if ms < 100 else 0}f}" for ms in figures), note)
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def cpu_ms(db: Connection) -> float:
+    return int(Path(f"/proc/{db.info.backend_pid}/schedstat").read_text().split()[0]) / 1e6
+
+
+def run_each(db: Connection, statements: Sequence[str], seconds: float = np.inf) -> Times:
+    """Stops early once it has taken that long."""
+    wall: list[float] = []
+    cpu, deadline = cpu_ms(db), time.perf_counter() + seconds
+    for statement in map(str.encode, statements):
+        start = time.perf_counter()
+        result = db.pgconn.exec_(statement)
+        wall.append(1000 * (time.perf_counter() - start))
+        if result.error_message:
+            raise RuntimeError(result.error_message.decode())
+        if start > deadline:
+            break
+    return Times(wall, (cpu_ms(db) - cpu) / len(wall))
+
+
+def with_values(db: Connection, statement: str, values: Sequence[str]) -> list[str]:
+    return [ClientCursor(db).mogrify(statement, [value]) for value in values]
+
+
+def look_up(db: Connection, clause: str, probes: Sequence[str], *, by_index: bool = True) -> Times:
+    statements = with_values(db, f"SELECT * FROM people {clause}", probes)
+    plan = str(db.execute(f"EXPLAIN {statements[0]}").fetchall())
+    if ("people_name_idx" in plan) != by_index:
+        raise RuntimeError(f"not the plan that was meant: {plan}")
+    warmed = len(run_each(db, statements, SECONDS_FOR_PROBES / 4).wall)
+    return run_each(db, statements[: 4 * warmed], SECONDS_FOR_PROBES)
+
+
+def decoded(array: Array) -> list[str]:
+    return [text.decode() for text in array.tolist()]
+
+
+def create_table(db: Connection, names: Sequence[str]) -> None:
+    db.execute("DROP TABLE IF EXISTS people; CREATE TABLE people (id serial, name text)")
+    with db.cursor().copy("COPY people (name) FROM STDIN") as copy:
+        copy.write("".join(f"{name}\n" for name in names))
+    if names:
+        db.execute("VACUUM ANALYZE people")
+
+
+def mistyped(names: Sequence[str], count: int, random: Random) -> list[str]:
+    """Every second one has a letter changed, added or dropped."""
+    probes = [names[i] for i in random.integers(0, len(names), count)]
+    for i in range(0, count, 2):
+        at, slip, letter = random.integers([len(probes[i]), 3, 26])
+        stray = chr(ord("A") + letter) if slip else ""
+        probes[i] = probes[i][:at] + stray + probes[i][at + (slip < 2) :]
+    return probes
+
+
+@contextmanager
+def index(db: Connection, method: str, report: str = "") -> Iterator[None]:
+    times = run_each(db, [f"CREATE INDEX ON people USING {method}"])
+    if report:
+        size = "SELECT pg_relation_size('people_name_idx') / count(*) FROM people"
+        show(report, method, times, f"{db.execute(size).fetchall()[0][0]} bytes a row")
+    yield
+    db.execute("DROP INDEX people_name_idx")
+
+
+def served_by(method: str) -> dict[str, str]:
+    return {job: sql for job, sql in LOOKUPS.items() if ("trigrams" in job) == (method == TRIGRAMS)}
+
+
+def names_beside_peers(server: Cluster, rows: int, random: Random) -> None:
+    names = decoded(texts.names(rows, random))
+    probes = mistyped(names, PROBES, random)
+    with server.connect() as db:
+        create_table(db, names)
+        with index(db, GIST, "build"):
+            gist = look_up(db, "ORDER BY name <-> %s LIMIT 10", probes)
+            show("nearest 10 by trigrams", "GiST", gist)
+        with index(db, GIN, "build"):
+            gin = look_up(db, "WHERE name %% %s", probes)
+            show("trigrams at 0.5", "GIN", gin)
+        for method in (CHARACTERS, TRIGRAMS):
+            with index(db, method, "build"):
+                for job, clause in served_by(method).items():
+                    times = look_up(db, clause, probes)
+                    peer, name = (gist, "GiST") if job in NEAREST else (gin, "GIN")
+                    is_compared = job in NEAREST or method == TRIGRAMS
+                    show(
+                        job, "fuzzy", times, f"{peer.mean / times.mean:.0f} x {name}" * is_compared
+                    )
+
+
+def ten_times_the_names(server: Cluster, rows: int, random: Random) -> None:
+    names = decoded(texts.names(10 * rows, random))
+    probes = mistyped(names, PROBES, random)
+    with server.connect() as db:
+        create_table(db, names)
+        with index(db, CHARACTERS, "build, 10 x the rows"):
+            for job, clause in served_by(CHARACTERS).items():
+                show(f"{job}, 10 x the rows", "fuzzy", look_up(db, clause, probes))
+
+
+def beside_a_scan(db: Connection, title: str, probes: Sequence[str]) -> None:
+    scans = {job: look_up(db, sql, probes, by_index=False) for job, sql in LOOKUPS.items()}
+    db.execute("SET enable_seqscan = off")
+    for method in (CHARACTERS, TRIGRAMS):
+        with index(db, method):
+            for job, clause in served_by(method).items():
+                times = look_up(db, clause, probes)
+                show(f"{job}, {title}", "sequential scan", scans[job])
+                show(
+                    f"{job}, {title}", "fuzzy", times, f"{scans[job].cpu / times.cpu:.1f} x by CPU"
+                )
+    db.execute("RESET enable_seqscan")
+
+
+def hard_probes(server: Cluster, rows: int, random: Random) -> None:
+    with server.connect() as db:
+        create_table(db, decoded(texts.names(rows, random)))
+        beside_a_scan(db, "probes like nothing", STRANGERS)
+        for length, count in ((60, rows // 5), (1000, rows // 100)):
+            words = decoded(texts.surnames(count * length // 5, random))
+            each = len(words) // count
+            lengths = random.integers(0.9 * length, 1.1 * length, count)
+            phrases = [
+                " ".join(words[i * each : (i + 1) * each])[:n] for i, n in enumerate(lengths)
+            ]
+            create_table(db, phrases)
+            beside_a_scan(db, f"{length} characters", mistyped(phrases, 20, random))
+
+
+def insert_singly(server: Cluster, names: Sequence[str], writers: int) -> tuple[Times, float]:
+    """Also gives the rows a second."""
+
+    def write(share: Sequence[str]) -> tuple[Times, float]:
+        with server.connect() as db:
+            statements = with_values(db, "INSERT INTO people (name) VALUES (%s)", share)
+            times = run_each(db, statements)
+            return times, len(share) / sum(times.wall) * 1000
+
+    with ThreadPoolExecutor(writers) as pool:
+        done = list(pool.map(write, (names[i::writers] for i in range(writers))))
+    wall = [ms for times, _ in done for ms in times.wall]
+    return Times(wall, statistics.mean(t.cpu for t, _ in done)), sum(rate for _, rate in done)
+
+
+def inserts(server: Cluster, rows: int, random: Random) -> None:
+    old, new = (decoded(texts.names(rows // 5, random)) for _ in range(2))
+    with server.connect() as db:
+        for writers in (1, WRITERS):
+            for method in (GIN, CHARACTERS, TRIGRAMS):
+                create_table(db, old)
+                with index(db, method):
+                    times, rate = insert_singly(server, new, writers)
+                    show(f"insert, {writers} at once", method, times, f"{rate:,.0f} rows a second")
+
+
+def after_inserts(server: Cluster, rows: int, random: Random) -> None:
+    """With autovacuum as it comes: right after the last insert, and once it has had a turn."""
+    names = decoded(texts.names(rows, random))
+    probes = mistyped(names, PROBES, random)
+    with server.connect() as db:
+
+        def look_up_all(method: str) -> dict[str, Times]:
+            return {job: look_up(db, clause, probes) for job, clause in served_by(method).items()}
+
+        def segments() -> Any:
+            return db.execute("SELECT (fuzzy_index_stats('people_name_idx')).segments").fetchone()
+
+        for method in (CHARACTERS, TRIGRAMS):
+            create_table(db, [])
+            with index(db, method):
+                insert_singly(server, names, 1)
+                grown = {f"{segments()[0]} segments": look_up_all(method)}
+                time.sleep(75)
+                grown[f"{segments()[0]} segments, 75 s later"] = look_up_all(method)
+                db.execute("REINDEX TABLE people")
+                fresh = look_up_all(method)
+                for state, all_times in grown.items():
+                    for job, times in all_times.items():
+                        note = f"{times.cpu / fresh[job].cpu:.1f} x a fresh index's CPU"
+                        show(f"{job}, after single inserts", f"fuzzy, {state}", times, note)
+
+
+PARTS: dict[str, Callable[[Cluster, int, Random], None]] = {
+    "names": names_beside_peers,
+    "large": ten_times_the_names,
+    "hard": hard_probes,
+    "inserts": inserts,
+    "grown": after_inserts,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m bench.lookups", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    options = parser.parse_args()
+    print("| job | by | mean, ms | median | worst | CPU | |\n|---|---|--:|--:|--:|--:|---|")
+    with Cluster(SETTINGS) as server:
+        with server.connect() as db:
+            db.execute("CREATE EXTENSION pg_trgm")
+        for part in options.only:
+            PARTS[part](server, options.rows, np.random.default_rng(1))
+
+
+if __name__ == "__main__":
+    main()

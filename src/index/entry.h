@@ -1,0 +1,36 @@
+// A row with its text, and the order in which a segment keeps them.
+#pragma once
+
+#include <vector>
+
+#include "index/pages.h"
+
+namespace pgk::index {
+
+struct Entry {
+  uint32_t size;
+  uint32_t head;  // the last byte of each of the first four characters, from the top down
+  Bytes text;
+  Row row;
+
+  bool has_score() const { return size < kTooLongSize; }
+
+  // By size, length, head, and then bytes.
+  std::strong_ordering compare_texts(const Entry& other) const;
+  bool operator<(const Entry& other) const {
+    const std::strong_ordering order = compare_texts(other);
+    return order != 0 ? order < 0 : row < other.row;
+  }
+
+  // The form that a pending list stores. Its order under memcmp is that of the entries.
+  size_t encoded_size() const;
+  void append_to(std::vector<uint8_t>& out) const;
+  // Removes one from the front of `encoded`, to which its text refers.
+  static Entry take_from(Bytes& encoded);
+};
+
+inline bool is_possible_text(uint32_t size, uint32_t length) {
+  return size >= kTooLongSize ? length == 0 : size <= length && length <= kMaxTextBytes;
+}
+
+}  // namespace pgk::index

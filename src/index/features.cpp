@@ -1,0 +1,63 @@
+#include "index/features.h"
+
+namespace pgk::index {
+namespace {
+
+// Characters fall in this many columns by their last byte, which keeps an alphabet's letters apart.
+constexpr uint32_t kColumns = 64;
+
+uint32_t scatter(uint32_t value, uint32_t count) {
+  return static_cast<uint32_t>(uint64_t{value * 0x2C9277B5U} * count >> 32);
+}
+
+}  // namespace
+
+std::optional<Kind> kind_serving(const measures::Comparison& comparison) {
+  if (!comparison.has_probe()) return std::nullopt;
+  const Speller speller = comparison.measure().speller(0);
+  if (speller == nullptr) return Kind::kCharacters;
+  return speller == trigram::spell ? std::optional(Kind::kTrigrams) : std::nullopt;
+}
+
+Entry Features::entry(Bytes text, Row row) {
+  uint32_t size = 0;
+  if (kind_ == Kind::kTrigrams) {
+    size = trigram::spell(encoding_, text, symbols_).size();
+  } else {
+    encoding_.for_characters(text, [&](Character /*character*/) { ++size; });
+  }
+  return {size, head(text), text, row};
+}
+
+uint32_t Features::head(Bytes text) const {
+  uint32_t head = 0;
+  int shift = 32;
+  const Bytes enough = text.first(std::min(text.size(), sizeof(head) * sizeof(Character)));
+  encoding_.for_characters(enough, [&](Character character) {
+    if ((shift -= 8) >= 0) head |= (character & 0xFF) << shift;
+  });
+  return head;
+}
+
+// A character's nth occurrence is n lines below its first, until the lines run out. The first line
+// is 0 for a character of one byte, and scattered for the thousands that other scripts have.
+std::span<const uint16_t> Features::slices(Bytes text, uint32_t slice_count) {
+  if (slices_.size() < text.size()) slices_.resize(text.size());
+  uint16_t* end = slices_.data();
+  if (kind_ == Kind::kTrigrams) {
+    for (const Symbol symbol : trigram::spell(encoding_, text, symbols_))
+      *end++ = scatter(symbol, slice_count);
+  } else {
+    const uint32_t lines = slice_count / kColumns;
+    seen_.assign(slice_count, 0);
+    encoding_.for_characters(text, [&](Character character) {
+      const uint32_t first = scatter(character >> 8, lines) * kColumns + character % kColumns;
+      uint8_t& seen = seen_[first];
+      *end++ = (first + seen * kColumns) & (slice_count - 1);
+      seen += seen + 1U < lines ? 1 : 0;
+    });
+  }
+  return {slices_.data(), end};
+}
+
+}  // namespace pgk::index

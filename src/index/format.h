@@ -1,0 +1,117 @@
+// What the index stores. postgres/index/README.md shows how the parts fit together.
+//
+// Every later release must read what this one wrote: a change here needs a new version.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <type_traits>
+
+#include "runtime/column.h"
+
+namespace pgk::index {
+
+constexpr uint32_t kVersion = 1;
+
+// What a page holds after its headers.
+constexpr size_t kPageBytes = 8128;
+
+using Block = uint32_t;
+// Names a segment or a pending list, and marks each of its pages. None is ever used twice.
+using Owner = uint64_t;
+
+constexpr Block kMetaBlock = 0;
+constexpr Owner kMetaOwner = 1;
+
+// What a text's symbols are. There is one operator class for each.
+enum class Kind : uint32_t { kCharacters = 1, kTrigrams = 2 };
+
+// A row's place in the table.
+struct Row {
+  uint16_t block_high;
+  uint16_t block_low;
+  uint16_t item;  // 0 once VACUUM has cleared it
+
+  bool is_dead() const { return item == 0; }
+  auto operator<=>(const Row&) const = default;
+};
+
+// A text's size is its number of symbols. Rows that have no score keep no text, and have these.
+constexpr uint32_t kTooLongSize = UINT32_MAX - 1;
+constexpr uint32_t kNullSize = UINT32_MAX;
+constexpr uint32_t kMaxTextBytes = kMiB;
+
+struct PendingList {
+  Owner owner;
+  uint64_t rows;
+  uint32_t bytes;
+  Block last;
+};
+constexpr uint32_t kMaxPendingBytes = 4 * kMiB;
+
+struct Segment {
+  Owner owner;
+  uint64_t rows;  // with the dead ones
+  uint64_t dead_rows;
+  uint64_t bytes;  // that its rows would take in a pending list
+  Block directory;
+  uint32_t is_claimed;  // by a VACUUM, if one is running
+};
+constexpr size_t kMaxSegments = 160;
+
+// Stored up to its last segment.
+struct Meta {
+  uint32_t version;
+  Kind kind;
+  Owner next_owner;
+  PendingList open;    // takes new rows
+  PendingList sealed;  // on its way into a segment
+  uint64_t segment_count;
+  std::array<Segment, kMaxSegments> slots;
+
+  std::span<Segment> segments() { return std::span(slots).first(segment_count); }
+  std::span<const Segment> segments() const { return std::span(slots).first(segment_count); }
+  size_t stored_bytes() const { return offsetof(Meta, slots) + segments().size_bytes(); }
+};
+
+// A segment's directory is an array of these.
+struct StripeSummary {
+  Block root;
+  uint32_t least_size;
+  uint32_t greatest_size;
+};
+
+// Begins a stripe. After it come a bit for each slice, set if it is stored; the pieces; and the
+// head of every kFenceTexts-th text.
+struct StripeHeader {
+  uint32_t slice_count;
+  uint32_t text_count;
+  uint32_t row_count;
+  uint32_t piece_count;
+  uint32_t records_at;
+  uint32_t rows_at;  // even, so that no row's item lies on two pages
+  uint32_t slices_at;
+};
+constexpr uint32_t kFenceTexts = 128;
+constexpr uint32_t kFewestSlices = 256;
+constexpr uint32_t kMostSlices = 8192;
+
+// With the fewest slices, each fills a page.
+constexpr uint32_t most_texts(uint32_t slice_count) {
+  return 8 * kPageBytes * kFewestSlices / slice_count;
+}
+
+// A stripe's texts of one size and one length in bytes.
+struct StoredPiece {
+  uint32_t size;
+  uint32_t length;
+  uint32_t text_count;
+};
+
+template <class T, size_t Size>
+constexpr bool kHasNoPadding = sizeof(T) == Size&& std::has_unique_object_representations_v<T>;
+static_assert(kHasNoPadding<Row, 6> && kHasNoPadding<Meta, 72 + 40 * kMaxSegments> &&
+              kHasNoPadding<StripeSummary, 12> && kHasNoPadding<StripeHeader, 28> &&
+              kHasNoPadding<StoredPiece, 12> && sizeof(Meta) <= kPageBytes);
+
+}  // namespace pgk::index

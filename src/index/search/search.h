@@ -1,0 +1,100 @@
+// Finds the rows that reach a cutoff, or all rows from the best score down, or both.
+#pragma once
+
+#include <limits>
+#include <queue>
+
+#include "index/search/stripe_search.h"
+
+namespace pgk::index {
+
+// The scores of rows that have none. A text that is too long always comes, and comes first, so that
+// the SQL function fails on it just as it would in a sequential scan.
+constexpr double kTooLongScore = std::numeric_limits<double>::infinity();
+constexpr double kNullFirstScore = std::numeric_limits<double>::max();
+constexpr double kNullLastScore = std::numeric_limits<double>::lowest();
+
+struct Request {
+  bool is_ordered;
+  double cutoff;                     // within the measure's range
+  std::optional<double> null_score;  // none leaves those rows out
+  size_t memory;                     // for the texts that are scored but not yet due
+};
+
+struct Hit {
+  double score;
+  Row row;
+};
+
+class Search {
+ public:
+  // It keeps to this state of the meta page.
+  Search(Pages& pages, const Meta& meta, Question& question, const Request& request);
+
+  std::optional<Hit> next();
+
+ private:
+  // Texts that have not been scored, or whose scores were dropped.
+  struct Cell {
+    enum class Holds : uint8_t { kStripe, kRun, kDropped };
+
+    double bound;
+    Holds holds;
+    uint32_t stripe;
+    Run run = {.prefix = measures::Probe::kLongestPrefix};
+    int most_shared = 0;  // the run's texts that share more are done
+
+    bool operator<(const Cell& other) const {
+      return bound != other.bound ? bound < other.bound : run.prefix < other.run.prefix;
+    }
+  };
+
+  struct Scored {
+    double score;
+    uint32_t stripe;  // kNone for a pending row
+    uint32_t text;    // or that row's number
+
+    bool operator<(const Scored& other) const { return score < other.score; }
+  };
+
+  struct StripeState {
+    Owner owner;
+    Block root;
+    std::unique_ptr<StripeSearch> search = {};
+    std::vector<bool> is_dropped = {};
+    std::optional<double> best_dropped = {};
+  };
+
+  void add_pending(const PendingList& list);
+  void add_segment(const Segment& segment);
+  void add_cell(const Cell& cell);
+  void add_scored(Scored scored);
+  void add_unscored(uint32_t size, uint32_t stripe, uint32_t text);
+
+  std::optional<Scored> next_text();
+  void open_stripe(uint32_t stripe);
+  void score_to_cutoff(uint32_t stripe);
+  void score_best_of(Cell cell);
+  void score_dropped(const Cell& cell);
+  void score_selected(uint32_t stripe);
+  void drop_worse_half();
+
+  Pages& pages_;
+  Question& question_;
+  Request request_;
+  std::vector<Row> pending_rows_;
+  std::vector<StripeState> stripes_;
+  uint32_t last_opened_ = kNone;
+  std::priority_queue<Cell> cells_;
+  std::vector<Scored> scored_;  // a heap, if the search is ordered
+
+  Scored current_{.stripe = kNone};
+  Interval unread_rows_{};
+  std::vector<Row> rows_;  // of the current text, last first
+
+  std::vector<Run> runs_;
+  std::vector<uint16_t> selected_;
+  std::vector<double> scores_;
+};
+
+}  // namespace pgk::index

@@ -1,0 +1,116 @@
+#include "index/search/stripe_search.h"
+
+namespace pgk::index {
+namespace {
+
+// Copying this much costs about as much as one more read does.
+constexpr uint32_t kChunkWords = 64;
+constexpr size_t kGapBytes = 512;
+constexpr size_t kMostCopiedBytes = 16 * kKiB;
+
+constexpr int kLongestPrefix = measures::Probe::kLongestPrefix;
+static_assert(kLongestPrefix == sizeof(Entry::head) && Plane::kWords < 32 * kChunkWords);
+
+}  // namespace
+
+std::span<const uint16_t> Question::slices(uint32_t slice_count) {
+  std::vector<uint16_t>& known = known_slices[std::countr_zero(slice_count)];
+  if (known.empty()) {
+    const std::span<const uint16_t> found = features.slices(entry.text, slice_count);
+    known.assign(found.begin(), found.end());
+    std::ranges::sort(known);  // neighbours may share a page
+  }
+  return known;
+}
+
+StripeSearch::StripeSearch(Pages& pages, Owner owner, Block root, Question& question)
+    : question_(question), stripe_(pages, owner, root) {
+  if (question.probe.favours_prefix()) fences_ = stripe_.read_fences();
+  slices_.reserve(question.entry.size);
+  for (const uint16_t slice : question.slices(stripe_.header().slice_count)) {
+    if (const std::optional<size_t> at = stripe_.slice_at(slice)) slices_.push_back(*at);
+  }
+}
+
+// A piece is in the order of heads, so the texts with a longer prefix lie amid those with a
+// shorter.
+void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
+  Interval rest = piece.texts;
+  const auto append = [&](Interval texts, int prefix) {
+    if (texts.size() > 0) runs.push_back({texts, piece.size, prefix});
+  };
+  for (int prefix = 0; prefix < kLongestPrefix && !fences_.empty() && rest.size() > 0; ++prefix) {
+    const uint32_t later_bytes = (uint32_t{1} << 8 * (kLongestPrefix - 1 - prefix)) - 1;
+    const uint32_t least = question_.entry.head & ~later_bytes;
+    const uint32_t greatest = least | later_bytes;
+    const auto first = fences_.begin() + ceil_div(rest.begin, kFenceTexts);
+    const auto last = fences_.begin() + ceil_div(rest.end, kFenceTexts);
+    const auto low = std::partition_point(first, last, [&](uint32_t head) { return head < least; });
+    const auto high =
+        std::partition_point(low, last, [&](uint32_t head) { return head <= greatest; });
+    const auto text_at = [&](auto fence) -> uint32_t {
+      return (fence - fences_.begin()) * kFenceTexts;
+    };
+    const Interval longer{low == first ? rest.begin : text_at(low - 1) + 1,
+                          high == last ? rest.end : text_at(high)};
+    append({rest.begin, longer.begin}, prefix);
+    append({longer.end, rest.end}, prefix);
+    rest = longer;
+  }
+  append(rest, kLongestPrefix);
+}
+
+void StripeSearch::count(Interval texts) {
+  if (counts_ == nullptr) counts_ = std::make_unique<Counts>(slices_.size());
+  const uint32_t all_words = slice_words(stripe_.header().text_count);
+  const uint32_t last = ceil_div(texts.end, 64 * kChunkWords);
+  for (uint32_t chunk = texts.begin / 64 / kChunkWords; chunk < last; ++chunk) {
+    const uint32_t first = chunk;
+    while (chunk < last && (counted_ >> chunk & 1) == 0) counted_ |= 1U << chunk++;
+    if (chunk > first) count_words({first * kChunkWords, std::min(chunk * kChunkWords, all_words)});
+  }
+}
+
+void StripeSearch::count_words(Interval words) {
+  const Interval padded{words.begin,
+                        static_cast<uint32_t>(round_up(words.end, Counts::kWordsAtOnce))};
+  const FourSlices& copies = question_.slice_copies;
+  counts_->reset(padded);
+  for (size_t next = 0; next < slices_.size();) {
+    for (const Plane& copy : copies) {
+      const size_t copied = next < slices_.size() ? words.size() : 0;
+      if (copied > 0) {
+        stripe_.blob().read(slices_[next++] + words.begin * sizeof(uint64_t),
+                            std::span(copy.data(), copied));
+      }
+      std::fill(copy.data() + copied, copy.data() + padded.size(), 0);
+    }
+    counts_->add(padded, copies);
+  }
+}
+
+void StripeSearch::score(std::span<const uint16_t> texts, double cutoff,
+                         std::vector<double>& scores) {
+  std::vector<uint8_t>& copies = question_.record_copies;
+  const Piece* piece = nullptr;
+  while (!texts.empty()) {
+    if (piece == nullptr || texts[0] >= piece->texts.end) piece = &stripe_.piece_of(texts[0]);
+    const size_t width = piece->width();
+    size_t count = 1;
+    while (count < texts.size() && texts[count] < piece->texts.end &&
+           (texts[count] - texts[count - 1] - 1) * width <= kGapBytes &&
+           (texts[count] - texts[0]) * width <= kMostCopiedBytes) {
+      ++count;
+    }
+    const size_t size = (texts[count - 1] - texts[0] + 1) * width;
+    if (copies.size() < size) copies.resize(size);
+    stripe_.blob().read(piece->record_at(texts[0]), std::span(copies).first(size));
+    for (const uint16_t text : texts.first(count)) {
+      const size_t at = (text - texts[0]) * width + sizeof(uint32_t);
+      scores.push_back(question_.probe.score(Bytes(copies).subspan(at, piece->length), cutoff));
+    }
+    texts = texts.subspan(count);
+  }
+}
+
+}  // namespace pgk::index

@@ -1,0 +1,62 @@
+// One probe in one stripe: counts the features that its texts share with the probe, and scores
+// some.
+#pragma once
+
+#include "index/search/counts.h"
+
+namespace pgk::index {
+
+// What all the stripes of a search have in common.
+struct Question {
+  Question(measures::Probe& probe, Features& features, Bytes text)
+      : probe(probe), features(features), entry(features.entry(text, {})) {}
+
+  double bound(uint32_t size, uint32_t shared, int prefix) const {
+    return probe.bound(static_cast<int>(size), static_cast<int>(std::min(size, shared)), prefix);
+  }
+  // The probe's features, in order.
+  std::span<const uint16_t> slices(uint32_t slice_count);
+
+  measures::Probe& probe;
+  Features& features;
+  Entry entry;
+
+  std::array<std::vector<uint16_t>, std::bit_width(kMostSlices)> known_slices;
+  FourSlices slice_copies;
+  std::vector<uint8_t> record_copies;
+};
+
+// Neighbouring texts of one size, of which none has more than `prefix` in common with the probe.
+struct Run {
+  Interval texts;
+  uint32_t size;
+  int prefix;
+};
+
+class StripeSearch {
+ public:
+  StripeSearch(Pages& pages, Owner owner, Block root, Question& question);
+
+  const Stripe& stripe() const { return stripe_; }
+  // No text shares more features.
+  int most_shared() const { return static_cast<int>(slices_.size()); }
+
+  void append_runs(const Piece& piece, std::vector<Run>& runs);
+  // Does nothing for the texts that have been counted.
+  void count(Interval texts);
+  const Counts& counts() const { return *counts_; }
+  // The texts are in order. Appends a score for each.
+  void score(std::span<const uint16_t> texts, double cutoff, std::vector<double>& scores);
+
+ private:
+  void count_words(Interval words);
+
+  Question& question_;
+  Stripe stripe_;
+  std::vector<size_t> slices_;  // where the probe's features are, if any text has them
+  std::vector<uint32_t> fences_;
+  std::unique_ptr<Counts> counts_;
+  uint32_t counted_ = 0;  // a bit for each chunk of words
+};
+
+}  // namespace pgk::index

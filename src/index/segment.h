@@ -1,0 +1,54 @@
+// Reads a segment as a whole: its stripes, its entries in order, its rows and its pages.
+#pragma once
+
+#include <functional>
+
+#include "index/stripe.h"
+
+namespace pgk::index {
+
+std::vector<StripeSummary> read_directory(Pages& pages, const Segment& segment);
+
+// Calls use(blocks) for a stripe's pages at a time, and reads none of them afterwards.
+void for_blocks(Pages& pages, const Segment& segment,
+                const std::function<void(std::span<const Block>)>& use);
+
+// Clears the rows that are dead, and returns how many the segment now has that are cleared.
+// clear(rows) sets the item of each newly dead row to 0.
+uint64_t clear_rows(Pages& pages, const Segment& segment,
+                    const std::function<void(std::span<Row>)>& clear);
+
+// Goes through the entries that are not cleared, with a few pages of memory.
+class SegmentCursor {
+ public:
+  SegmentCursor(Pages& pages, const Segment& segment, const Features& features);
+
+  // Null at the end; valid until the next call.
+  const Entry* next();
+
+ private:
+  // Bytes of the stripe, read ahead.
+  struct Window {
+    const uint8_t* at(const Blob& blob, size_t offset, size_t size);
+
+    size_t start = 0;
+    std::vector<uint8_t> bytes;
+  };
+
+  bool next_text();
+
+  Pages& pages_;
+  Owner owner_;
+  const Features& features_;
+  std::vector<StripeSummary> directory_;
+  size_t next_stripe_ = 0;
+  std::optional<Stripe> stripe_;
+  const Piece* piece_ = nullptr;
+  uint32_t next_text_ = 0;
+  Interval rows_left_{};
+  Window records_;
+  Window rows_;
+  Entry entry_{};
+};
+
+}  // namespace pgk::index

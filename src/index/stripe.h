@@ -1,0 +1,88 @@
+// Reads a stripe: up to 65,024 of a segment's distinct texts, with their rows and their slices.
+//
+// A text's record is the number of its first row, and then its bytes. One more number follows the
+// last record. A slice has a bit for each text, set if any of its features falls there.
+#pragma once
+
+#include <optional>
+
+#include "index/blob.h"
+#include "index/features.h"
+
+namespace pgk::index {
+
+// From `begin` up to `end`: a stripe's texts, or its rows.
+struct Interval {
+  uint32_t begin;
+  uint32_t end;
+
+  uint32_t size() const { return end - begin; }
+};
+
+struct Piece {
+  uint32_t size;
+  uint32_t length;
+  Interval texts;
+  uint32_t records_at;
+
+  bool has_scores() const { return size < kTooLongSize; }
+  uint32_t width() const { return sizeof(uint32_t) + length; }
+  size_t record_at(uint32_t text) const {
+    return records_at + size_t{text - texts.begin} * width();
+  }
+};
+
+inline size_t slice_words(size_t text_count) { return ceil_div(text_count, 64); }
+
+class Stripe {
+ public:
+  Stripe(Pages& pages, Owner owner, Block root);
+
+  const Blob& blob() const { return blob_; }
+  const StripeHeader& header() const { return header_; }
+  std::span<const Piece> pieces() const { return pieces_; }
+  const Piece& piece_of(uint32_t text) const;
+
+  std::vector<uint32_t> read_fences() const;
+  // None if no text has it.
+  std::optional<size_t> slice_at(uint32_t slice) const;
+
+  Interval rows_of(uint32_t text) const;
+  // `record` goes on into the number that follows it.
+  Interval rows_in(const Piece& piece, const uint8_t* record) const;
+  size_t row_at(uint32_t row) const { return header_.rows_at + size_t{row} * sizeof(Row); }
+
+ private:
+  Interval checked(Interval rows) const;
+
+  Blob blob_;
+  StripeHeader header_{};
+  std::vector<uint64_t> is_stored_;
+  std::vector<uint16_t> stored_before_;  // each word of is_stored_
+  std::vector<Piece> pieces_;
+  size_t fences_at_;
+};
+
+// All the slices of some texts, in memory.
+class SliceMatrix {
+ public:
+  SliceMatrix(uint32_t slice_count, uint32_t text_count)
+      : words_(slice_words(text_count)), bits_(slice_count * words_) {}
+
+  void add(uint32_t text, std::span<const uint16_t> slices) {
+    for (const uint16_t slice : slices)
+      bits_[slice * words_ + text / 64] |= uint64_t{1} << text % 64;
+  }
+  std::span<const uint64_t> operator[](uint32_t slice) const {
+    return std::span(bits_).subspan(slice * words_, words_);
+  }
+  bool is_empty(uint32_t slice) const {
+    return std::ranges::all_of((*this)[slice], [](uint64_t word) { return word == 0; });
+  }
+
+ private:
+  size_t words_;
+  std::vector<uint64_t> bits_;
+};
+
+}  // namespace pgk::index

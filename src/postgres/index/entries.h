@@ -1,0 +1,32 @@
+// A table's values as the index's entries.
+#pragma once
+
+#include <optional>
+
+#include "index/features.h"
+#include "postgres/index/server.h"
+#include "postgres/support/border.h"
+
+namespace pgk::postgres::fuzzy {
+
+inline index::Row row_of(const ItemPointerData& place) {
+  return {place.ip_blkid.bi_hi, place.ip_blkid.bi_lo, place.ip_posid};
+}
+
+inline ItemPointerData place_of(index::Row row) {
+  return {{row.block_high, row.block_low}, row.item};
+}
+
+// From PostgreSQL: the text that an index of this kind stores, or none if it is too long to score.
+// Leaves garbage in the current memory context.
+std::optional<Bytes> stored_text(index::Kind kind, Datum value);
+
+// From C++. Its text is in the current memory context.
+index::Entry entry_of(index::Features& features, NullableDatum value, const ItemPointerData& place);
+
+// From C++: calls use(entry) for each row that the index should have, and returns how many rows the
+// table has. With a snapshot, only for those that it sees.
+double for_table_entries(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
+                         index::Features& features, Callback<const index::Entry&> use);
+
+}  // namespace pgk::postgres::fuzzy

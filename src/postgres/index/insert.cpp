@@ -1,0 +1,43 @@
+// Appends a row to the pending list.
+#include "index/pending.h"
+#include "postgres/index/entries.h"
+#include "postgres/index/merging.h"
+#include "postgres/index/methods.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+void append(Storage& storage, Bytes encoded) {
+  for (bool has_room = false; !has_room;) {
+    bool is_due = false;
+    storage.change_meta([&](index::Meta& meta) {
+      has_room = index::has_room(meta.open, encoded);
+      if (has_room) index::append_pending(storage, meta.open, encoded);
+      is_due = index::is_due_for_merge(meta.open);
+    });
+    if (is_due) merge_pending(storage, !has_room);
+  }
+}
+
+}  // namespace
+
+bool insert(Relation relation, Datum* values, bool* nulls, ItemPointer place, Relation /*table*/,
+            IndexUniqueCheck /*check*/, bool /*is_unchanged*/, IndexInfo* /*info*/) {
+  MemoryContext own =
+      AllocSetContextCreate(CurrentMemoryContext, "fuzzy insert", ALLOCSET_DEFAULT_SIZES);
+  MemoryContext outer = MemoryContextSwitchTo(own);
+  with_storage(relation, [&](Storage& storage) {
+    index::Features features(storage.kind(), server_encoding());
+    std::vector<uint8_t> encoded;
+    entry_of(features, {*values, *nulls}, *place).append_to(encoded);
+    append(storage, encoded);
+  });
+  // PostgreSQL has looked for serializable readers, but one may have come and gone since then.
+  CheckForSerializableConflictIn(relation, nullptr, InvalidBlockNumber);
+  MemoryContextSwitchTo(outer);
+  MemoryContextDelete(own);
+  return false;
+}
+
+}  // namespace pgk::postgres::fuzzy

@@ -1,0 +1,151 @@
+// The functions for administrators: fuzzy_index_check and fuzzy_index_stats.
+#include "index/verify.h"
+#include "postgres/index/entries.h"
+#include "postgres/index/methods.h"
+#include "postgres/index/sorted_bytes.h"
+#include "postgres/index/storage.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+struct Opened {
+  Relation table;
+  Relation index;
+};
+
+// Locks the table first, as all that change either do. `other_role` may look too, beside the owner.
+Opened open_index(Oid oid, Oid other_role) {
+  const Oid table_oid = IndexGetRelation(oid, true);
+  Relation table = table_oid == InvalidOid ? nullptr : table_open(table_oid, AccessShareLock);
+  Relation index = index_open(oid, AccessShareLock);
+  const char* const name = RelationGetRelationName(index);
+  if (table == nullptr || index->rd_index->indrelid != table_oid ||
+      index->rd_rel->relkind != RELKIND_INDEX || index->rd_indam->ambuild != build) {
+    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a fuzzy index", name),
+            index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX
+                ? errhint("Name the index of one partition.")
+                : 0);
+  }
+  if (!has_privs_of_role(GetUserId(), index->rd_rel->relowner) &&
+      (other_role == InvalidOid || !has_privs_of_role(GetUserId(), other_role))) {
+    aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_INDEX, name);
+  }
+  const char* fault = nullptr;
+  if (RELATION_IS_OTHER_TEMP(index)) fault = "It belongs to another session.";
+  if (!RelationIsPermanent(index) && RecoveryInProgress()) fault = "It is not logged.";
+  if (!index->rd_index->indisvalid) fault = "It is not valid.";
+  if (fault != nullptr) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("cannot inspect index \"%s\"", name), errdetail("%s", fault));
+  }
+  return {table, index};
+}
+
+void close_index(Opened opened) {
+  index_close(opened.index, AccessShareLock);
+  table_close(opened.table, AccessShareLock);
+}
+
+// Sorts by row, and puts what the index has for a row before what the table has.
+struct Mention {
+  index::Row row;
+  uint16_t is_from_table;
+  uint64_t hash;
+};
+
+[[noreturn]] void refuse_row(index::Row row, const char* fault) {
+  const ItemPointerData place = place_of(row);
+  throw index::Damage("The table's row (" + std::to_string(ItemPointerGetBlockNumber(&place)) +
+                      "," + std::to_string(row.item) + ") " + fault + ".");
+}
+
+void compare_mentions(SortedBytes& sorted) {
+  Mention last{};
+  size_t count = 0;  // of the index's mentions of that row
+  while (const std::optional<Bytes> bytes = sorted.next()) {
+    Mention mention{};
+    memcpy(&mention, bytes->data(), sizeof(mention));
+    if (mention.row != last.row) count = 0;
+    if (mention.is_from_table == 0) {
+      ++count;
+    } else if (count != 1) {
+      refuse_row(mention.row, count == 0 ? "is not in the index" : "is in the index twice");
+    } else if (mention.hash != last.hash) {
+      refuse_row(mention.row, "has another text in the index");
+    }
+    last = mention;
+  }
+}
+
+// The snapshot is older than the reading of the meta page, so that has all of its rows.
+void check(Opened opened, Snapshot snapshot) {
+  IndexInfo* const info = BuildIndexInfo(opened.index);
+  info->ii_Concurrent = true;  // as that kind of build does, it reads by a snapshot
+  with_storage(opened.index, [&](Storage& storage) {
+    index::Features features(storage.kind(), server_encoding());
+    SortedBytes sorted(maintenance_work_mem);
+    const auto mention = [&](const index::Entry& entry, bool is_from_table) {
+      const uint64_t hash =
+          hash_bytes_extended(entry.text.data(), static_cast<int>(entry.text.size()), entry.size);
+      sorted.add(index::raw_item(Mention{entry.row, is_from_table, hash}));
+    };
+    index::verify(storage, storage.meta(), features,
+                  [&](const index::Entry& entry) { mention(entry, false); });
+    for_table_entries(opened.table, opened.index, info, snapshot, features,
+                      [&](const index::Entry& entry) { mention(entry, true); });
+    sorted.sort();
+    compare_mentions(sorted);
+  });
+}
+
+// An index over broken HOT chains has the texts of their newest rows only.
+void require_usable(Relation index, Snapshot snapshot) {
+  if (index->rd_index->indcheckxmin &&
+      !TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data),
+                             snapshot->xmin)) {
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("index \"%s\" is too new for this transaction to check",
+                   RelationGetRelationName(index)));
+  }
+}
+
+}  // namespace
+
+PGK_SQL_FUNCTION(pg_kernels_fuzzy_index_check) {
+  const Opened opened = open_index(PG_GETARG_OID(0), InvalidOid);
+  Snapshot snapshot = RegisterSnapshot(GetTransactionSnapshot());
+  if (IsolationUsesXactSnapshot()) require_usable(opened.index, snapshot);
+  // The index's expressions are its owner's code, and run with the owner's rights.
+  Oid user = InvalidOid;
+  int security = 0;
+  GetUserIdAndSecContext(&user, &security);
+  SetUserIdAndSecContext(opened.table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
+  const int settings = NewGUCNestLevel();
+  restrict_search_path();
+  check(opened, snapshot);
+  AtEOXact_GUC(false, settings);
+  SetUserIdAndSecContext(user, security);
+  UnregisterSnapshot(snapshot);
+  close_index(opened);
+  PG_RETURN_VOID();
+}
+
+PGK_SQL_FUNCTION(pg_kernels_fuzzy_index_stats) {
+  TupleDesc columns = nullptr;
+  if (get_call_result_type(fcinfo, nullptr, &columns) != TYPEFUNC_COMPOSITE)
+    elog(ERROR, "the result must be a row");
+  const Opened opened = open_index(PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES);
+  index::Meta meta{};
+  with_storage(opened.index, [&](Storage& storage) { meta = storage.meta(); });
+  close_index(opened);
+
+  uint64_t dead = 0;
+  for (const index::Segment& segment : meta.segments()) dead += segment.dead_rows;
+  std::array values{Int32GetDatum(meta.version), Int32GetDatum(meta.segment_count),
+                    Int64GetDatum(index::live_rows(meta)),
+                    Int64GetDatum(meta.open.rows + meta.sealed.rows), Int64GetDatum(dead)};
+  std::array<bool, values.size()> nulls{};
+  return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
+}
+
+}  // namespace pgk::postgres::fuzzy

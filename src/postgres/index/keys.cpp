@@ -1,0 +1,147 @@
+#include "postgres/index/keys.h"
+
+#include <cmath>
+
+#include "postgres/support/border.h"
+#include "postgres/support/nodes.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+enum Field { kFunction, kText, kSetting, kOptions };
+
+[[noreturn]] void refuse_row() {
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("this is not a row that a fuzzy index can search by"),
+          errhint("The planner writes this operator. Call the score's function instead."));
+}
+
+Key key_of(Oid oid) {
+  const std::optional<int> number = join::find_function(oid);
+  if (!number || !is_ours(join::score_function(*number))) refuse_row();
+  Key key{oid, &join::score_function(*number)};
+  int count = 0;
+  get_func_signature(oid, &key.types, &count);
+  if (count < 2 || key.types[0] != TEXTOID) refuse_row();
+  key.call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
+  key.call->nargs = static_cast<int16>(count);
+  return key;
+}
+
+// Anyone can write such a row, so its types are checked.
+Key read_row(Datum value, Oid setting_type) {
+  HeapTupleHeader header = DatumGetHeapTupleHeader(value);
+  HeapTupleData row{.t_len = HeapTupleHeaderGetDatumLength(header), .t_data = header};
+  TupleDesc fields =
+      lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(header), HeapTupleHeaderGetTypMod(header));
+  const auto field = [&](int number, Oid type) {
+    if (number >= fields->natts || TupleDescAttr(fields, number)->atttypid != type) refuse_row();
+    NullableDatum found{};
+    found.value = heap_getattr(&row, number + 1, fields, &found.isnull);
+    return found;
+  };
+
+  Key key = key_of(DatumGetObjectId(field(kFunction, REGPROCEDUREOID).value));
+  if (fields->natts != key.call->nargs + 1) refuse_row();
+  key.setting = field(kSetting, setting_type);
+  key.call->args[1] = field(kText, TEXTOID);
+  for (int i = 2; i < key.call->nargs; ++i)
+    key.call->args[i] = field(kOptions + i - 2, key.types[i]);
+  ReleaseTupleDesc(fields);
+  return key;
+}
+
+Datum evaluate(const Key& key, Datum text) {
+  FmgrInfo function;
+  fmgr_info(key.oid, &function);
+  key.call->flinfo = &function;
+  key.call->args[0] = {text, false};
+  return FunctionCallInvoke(key.call);
+}
+
+// A measure's members, at any depth.
+struct OptionBytes {
+  void operator()(auto&... members) { (add(members), ...); }
+
+  template <class Member>
+  void add(Member& member) {
+    if constexpr (std::is_arithmetic_v<Member>) {
+      bytes.append(reinterpret_cast<const char*>(&member), sizeof(member));
+    } else if constexpr (requires { member.serialize(*this); }) {
+      member.serialize(*this);
+    }
+  }
+
+  std::string bytes;
+};
+
+std::string bytes_of_options(measures::AnyMeasure measure) {
+  OptionBytes options;
+  std::visit([&](auto& chosen) { chosen.serialize(options); }, measure);
+  return options.bytes;
+}
+
+}  // namespace
+
+bool is_ours(const join::ScoreFunction& function) { return function.library == "pg_kernels"; }
+
+bool Key::has_null_argument() const {
+  return std::any_of(call->args, call->args + call->nargs,
+                     [](NullableDatum argument) { return argument.isnull; });
+}
+
+// In SQL, NaN is greater than any number.
+double Key::least_closeness() const {
+  const double given = DatumGetFloat8(setting.value);
+  const double bound = std::isnan(given) ? get_float8_infinity() : given;
+  return function->is_distance() ? -bound : bound;
+}
+
+bool Key::has_same_scores(const Key& other) const {
+  return function->family == other.function->family &&
+         std::ranges::equal(bytes_of(DatumGetTextPP(probe())),
+                            bytes_of(DatumGetTextPP(other.probe()))) &&
+         call_cpp([&, own = measure(), others = other.measure()] {
+           return bytes_of_options(own) == bytes_of_options(others);
+         });
+}
+
+std::optional<Key> read_key(const ScanKeyData& key) {
+  if ((key.sk_flags & SK_ISNULL) != 0) return std::nullopt;
+  if (key.sk_strategy == kReaches) return read_row(key.sk_argument, FLOAT8OID);
+  if (key.sk_strategy == kClosestFirst) return read_row(key.sk_argument, BOOLOID);
+  Key distance = key_of(key.sk_func.fn_oid);
+  distance.call->args[1].value = key.sk_argument;
+  distance.setting.value = BoolGetDatum(false);
+  return distance;
+}
+
+Expr* make_row(const join::ScoreCall& call, int column, Expr* setting) {
+  auto* const row = makeNode(RowExpr);
+  Const* const function = makeConst(REGPROCEDUREOID, -1, InvalidOid, sizeof(Oid),
+                                    ObjectIdGetDatum(call.oid), false, true);
+  row->args = list_concat(list_of(function, call.text(1 - column), setting), call.options());
+  row->row_typeid = RECORDOID;
+  row->row_format = COERCE_EXPLICIT_CALL;
+  for (int i = 1; i <= list_length(row->args); ++i)
+    row->colnames = lappend(row->colnames, makeString(psprintf("f%d", i)));
+  row->location = -1;
+  return &row->xpr;
+}
+
+// The operators themselves run only when a row is tested again, as after a concurrent update.
+PGK_SQL_FUNCTION(pg_kernels_fuzzy_reaches) {
+  const Key key = read_row(PG_GETARG_DATUM(1), FLOAT8OID);
+  if (key.has_null_argument() || key.setting.isnull) PG_RETURN_NULL();
+  PG_RETURN_BOOL(key.function->closeness_of(evaluate(key, PG_GETARG_DATUM(0))) >=
+                 key.least_closeness());
+}
+
+PGK_SQL_FUNCTION(pg_kernels_fuzzy_closest_first) {
+  const Key key = read_row(PG_GETARG_DATUM(1), BOOLOID);
+  if (key.has_null_argument()) PG_RETURN_NULL();
+  PG_RETURN_FLOAT8(-key.function->closeness_of(evaluate(key, PG_GETARG_DATUM(0))));
+}
+
+}  // namespace pgk::postgres::fuzzy

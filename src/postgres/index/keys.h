@@ -1,0 +1,44 @@
+// What a scan is asked, and how the planner spells that.
+//
+// A scan key is one operator and one value, and a call such as jaro_winkler(name, $1, 0.2) >= 0.9
+// has more. So two operators take a row: the function, its other text, a bound or the place of
+// NULLs, and then its options.
+//
+//   name @~ ROW(function, text, bound, options...)           the function reaches the bound
+//   name <@~> ROW(function, text, nulls_first, options...)   the closest first
+#pragma once
+
+#include "postgres/index/server.h"
+#include "postgres/join/score_functions.h"
+
+namespace pgk::postgres::fuzzy {
+
+// The other operators are distances, and their numbers mean nothing.
+enum Strategy : StrategyNumber { kReaches = 1, kClosestFirst = 2 };
+
+struct Key {
+  Oid oid;
+  const join::ScoreFunction* function;
+  Oid* types;             // of its arguments
+  FunctionCallInfo call;  // the first argument is left for a row's text
+  NullableDatum setting;  // the bound, or whether NULLs come first
+
+  Datum probe() const { return call->args[1].value; }
+  measures::AnyMeasure measure() const { return join::measure_of(function->family, call); }
+  // Then it gives NULL for every row.
+  bool has_null_argument() const;
+  // Of a bound that is not NULL: what ScoreFunction::closeness must reach.
+  double least_closeness() const;
+  bool has_same_scores(const Key& other) const;
+};
+
+// None if the whole key is NULL.
+std::optional<Key> read_key(const ScanKeyData& key);
+
+// Only our own functions give a score from which their value follows.
+bool is_ours(const join::ScoreFunction& function);
+
+// `column` is which of the call's texts is the indexed one.
+Expr* make_row(const join::ScoreCall& call, int column, Expr* setting);
+
+}  // namespace pgk::postgres::fuzzy

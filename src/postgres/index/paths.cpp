@@ -1,0 +1,235 @@
+#include "postgres/index/paths.h"
+
+#include "index/features.h"
+#include "postgres/index/keys.h"
+#include "postgres/index/methods.h"
+#include "postgres/join/planner/conditions.h"
+#include "postgres/join/planner/costs.h"
+#include "postgres/support/nodes.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+using join::ScoreCall;
+
+set_rel_pathlist_hook_type next_hook = nullptr;
+
+// Does not change from row to row of the relation.
+bool is_given(PlannerInfo* root, const RelOptInfo* relation, void* expression) {
+  return !bms_overlap(pull_varnos(root, as_node(expression)), relation->relids) &&
+         !contain_volatile_functions(as_node(expression));
+}
+
+// The paths of one index.
+class IndexPaths {
+ public:
+  IndexPaths(PlannerInfo* root, IndexOptInfo* index)
+      : root_(root), relation_(index->rel), index_(index), family_(index->opfamily[0]) {
+    const Oid kind_function = get_opfamily_proc(family_, TEXTOID, TEXTOID, 1);
+    kind_ = static_cast<index::Kind>(DatumGetInt32(OidFunctionCall0(kind_function)));
+  }
+
+  // The relation's rows must be its tuples meanwhile, since the estimates go by them.
+  void find_cutoffs() {
+    for (RestrictInfo* const condition : Items<RestrictInfo>(index_->indrestrictinfo)) {
+      if (IndexClause* const clause = as_index_clause(condition)) own_ = lappend(own_, clause);
+    }
+    for (RestrictInfo* const condition : Items<RestrictInfo>(relation_->joininfo)) {
+      IndexClause* const clause =
+          join_clause_is_movable_to(condition, relation_) ? as_index_clause(condition) : nullptr;
+      if (clause != nullptr) joining_ = lappend(joining_, clause);
+    }
+  }
+
+  // PostgreSQL would take a third of all rows for any cutoff.
+  void estimate_cutoffs() const {
+    for (const IndexClause* const clause : Items<IndexClause>(own_))
+      clause->rinfo->norm_selec = selectivity_of(clause);
+  }
+
+  void add() const {
+    add_ordered();
+    for (IndexClause* const clause : Items<IndexClause>(own_))
+      add_unordered(clause, relation_->lateral_relids, 1);
+    for (IndexClause* const clause : Items<IndexClause>(joining_)) add_for_each_outer_row(clause);
+  }
+
+ private:
+  static double selectivity_of(const IndexClause* clause) {
+    return Items<RestrictInfo>(clause->indexquals)[0]->norm_selec;
+  }
+
+  // Which of the call's texts is indexed, if the index can search by the call.
+  std::optional<int> column_in(const ScoreCall& call) const {
+    if (!is_ours(call.function()) ||
+        index::kind_serving({join::measure_of(call.function().family)}) != kind_) {
+      return std::nullopt;
+    }
+    for (const int column : {0, 1}) {
+      if (match_index_to_operand(call.text(column), 0, index_) &&
+          is_given(root_, relation_, lcons(call.text(1 - column), call.options()))) {
+        return column;
+      }
+    }
+    return std::nullopt;
+  }
+
+  static Expr* make_key(Oid operation, Node* column, void* value) {
+    const Oid function = get_opcode(operation);
+    Expr* const key =
+        make_opclause(operation, get_func_rettype(function), false, reinterpret_cast<Expr*>(column),
+                      static_cast<Expr*>(value), InvalidOid, InvalidOid);
+    reinterpret_cast<OpExpr*>(key)->opfuncid = function;
+    return key;
+  }
+
+  Expr* make_row_key(Strategy strategy, const ScoreCall& call, int column, Node* setting) const {
+    return make_key(get_opfamily_member(family_, TEXTOID, RECORDOID, strategy), call.text(column),
+                    make_row(call, column, reinterpret_cast<Expr*>(setting)));
+  }
+
+  // The key finds a little more than the condition, which is still tested. So `>`, `=` and numbers
+  // of other types mean just what they do in SQL.
+  IndexClause* as_index_clause(RestrictInfo* condition) const {
+    const std::optional<join::Cutoff> cutoff = join::as_cutoff(as_node(condition->clause));
+    const std::optional<int> column = cutoff ? column_in(cutoff->score) : std::nullopt;
+    if (!cutoff || !column || !restriction_is_securely_promotable(condition, relation_))
+      return nullptr;
+    Node* const bound = eval_const_expressions(
+        root_, coerce_to_target_type(nullptr, cutoff->bound, exprType(cutoff->bound), FLOAT8OID, -1,
+                                     COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1));
+    if (bound == nullptr) return nullptr;
+    RestrictInfo* const key =
+        make_simple_restrictinfo(root_, make_row_key(kReaches, cutoff->score, *column, bound));
+    key->norm_selec = join::selectivity_of(root_, *cutoff);
+    auto* const clause = makeNode(IndexClause);
+    clause->rinfo = condition;
+    clause->indexquals = list_of(key);
+    clause->lossy = true;
+    return clause;
+  }
+
+  // The operator of the index's class that calls this function, if there is one.
+  Oid operator_of(Oid function) const {
+    for (int16 strategy = kClosestFirst + 1;; ++strategy) {
+      const Oid operation = get_opfamily_member(family_, TEXTOID, TEXTOID, strategy);
+      if (operation == InvalidOid || get_opcode(operation) == function) return operation;
+    }
+  }
+
+  // Null if the index cannot give that order.
+  Expr* as_order_key(const PathKey* order, const ScoreCall& call) const {
+    const std::optional<int> column = column_in(call);
+    const Oid type = call.function().result;
+    const Oid less = get_opfamily_member(order->pk_opfamily, type, type, BTLessStrategyNumber);
+    if (!column || join::is_ascending(less) != true ||
+        ascends(order) != call.function().is_distance())
+      return nullptr;
+    if (const Oid operation = operator_of(call.oid);
+        operation != InvalidOid && !order->pk_nulls_first)
+      return make_key(operation, call.text(*column), call.text(1 - *column));
+    // The plan looks up a comparison for the key's type in the order's family.
+    if (type != FLOAT8OID) return nullptr;
+    return make_row_key(kClosestFirst, call, *column, makeBoolConst(order->pk_nulls_first, false));
+  }
+
+  // Further sort keys are left to an incremental sort.
+  void add_ordered() const {
+    if (root_->query_pathkeys == NIL) return;
+    PathKey* const order = Items<PathKey>(root_->query_pathkeys)[0];
+    for (const auto* const member :
+         Items<EquivalenceMember>(members_of(order->pk_eclass, relation_))) {
+      if (!bms_equal(member->em_relids, relation_->relids)) continue;
+      const std::optional<ScoreCall> call = join::as_score_call(as_node(member->em_expr));
+      Expr* const key = call ? as_order_key(order, *call) : nullptr;
+      if (!call || key == nullptr) continue;
+      IndexPath* const path = create_index_path(
+          root_, index_, cutoff_on(*call), list_of(key), lappend_int(NIL, 0), list_of(order),
+          ForwardScanDirection, false, relation_->lateral_relids, 1, false);
+      add_path(relation_, &path->path);
+    }
+  }
+
+  // The strictest cutoff on the score of an order, as a list of one clause; or none.
+  List* cutoff_on(const ScoreCall& call) const {
+    IndexClause* best = nullptr;
+    for (IndexClause* const clause : Items<IndexClause>(own_)) {
+      const std::optional<join::Cutoff> cutoff = join::as_cutoff(as_node(clause->rinfo->clause));
+      if (cutoff && cutoff->score.is_like(call) &&
+          (best == nullptr || selectivity_of(clause) < selectivity_of(best))) {
+        best = clause;
+      }
+    }
+    return best == nullptr ? NIL : list_of(best);
+  }
+
+  void add_unordered(IndexClause* clause, Relids outer, double loops) const {
+    IndexPath* const path = create_index_path(root_, index_, list_of(clause), NIL, NIL, NIL,
+                                              ForwardScanDirection, false, outer, loops, false);
+    add_path(relation_,
+             &create_bitmap_heap_path(root_, relation_, &path->path, outer, loops, 0)->path);
+    add_path(relation_, &path->path);
+  }
+
+  void add_for_each_outer_row(IndexClause* clause) const {
+    Relids outer = bms_union(bms_difference(clause->rinfo->clause_relids, relation_->relids),
+                             relation_->lateral_relids);
+    ParamPathInfo* const info = get_baserel_parampathinfo(root_, relation_, outer);
+    if (info == nullptr || !list_member_ptr(info->ppi_clauses, clause->rinfo)) return;
+    info->ppi_rows =
+        std::min(info->ppi_rows, clamp_row_est(relation_->rows * selectivity_of(clause)));
+    double loops = 1;
+    for (int number = -1; (number = bms_next_member(outer, number)) >= 0;) {
+      // An outer join has a number too, but no relation.
+      if (const RelOptInfo* const other = root_->simple_rel_array[number])
+        loops = std::max(loops, other->rows);
+    }
+    add_unordered(clause, outer, loops);
+  }
+
+  PlannerInfo* root_;
+  RelOptInfo* relation_;
+  IndexOptInfo* index_;
+  Oid family_;
+  index::Kind kind_;
+  List* own_ = NIL;      // IndexClauses that read no other relation
+  List* joining_ = NIL;  // and those that do
+};
+
+void rescale_rows(RelOptInfo* relation, double factor) {
+  for (const List* const paths : {relation->pathlist, relation->partial_pathlist}) {
+    for (Path* const path : Items<Path>(paths)) path->rows = clamp_row_est(path->rows * factor);
+  }
+  for (ParamPathInfo* const info : Items<ParamPathInfo>(relation->ppilist))
+    info->ppi_rows = clamp_row_est(info->ppi_rows * factor);
+}
+
+void add_paths(PlannerInfo* root, IndexOptInfo* index) {
+  RelOptInfo* const relation = index->rel;
+  IndexPaths paths(root, index);
+  const double old_rows = std::exchange(relation->rows, relation->tuples);
+  paths.find_cutoffs();
+  paths.estimate_cutoffs();
+  relation->rows =
+      clamp_row_est(relation->tuples * clauselist_selectivity(root, relation->baserestrictinfo, 0,
+                                                              JOIN_INNER, nullptr));
+  rescale_rows(relation, relation->rows / old_rows);
+  paths.add();
+}
+
+void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
+  if (next_hook != nullptr) next_hook(root, relation, number, entry);
+  if (entry->inh || entry->tablesample != nullptr || IS_DUMMY_REL(relation)) return;
+  for (IndexOptInfo* const index : Items<IndexOptInfo>(relation->indexlist)) {
+    if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) == estimate_costs &&
+        (index->indpred == NIL || index->predOK)) {
+      add_paths(root, index);
+    }
+  }
+}
+
+}  // namespace
+
+void install_hook() { next_hook = std::exchange(set_rel_pathlist_hook, on_relation); }
+
+}  // namespace pgk::postgres::fuzzy

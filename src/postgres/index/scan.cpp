@@ -1,0 +1,193 @@
+// Ordered scans and bitmap scans.
+#include "index/search/search.h"
+#include "postgres/index/entries.h"
+#include "postgres/index/keys.h"
+#include "postgres/index/methods.h"
+#include "postgres/index/storage.h"
+#include "postgres/values/texts.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+// What the keys ask for.
+struct Wanted {
+  measures::Comparison comparison;
+  Bytes text;
+  index::Request request;
+  const join::ScoreFunction* function = nullptr;  // null if there is no bound
+  double least_closeness = 0;
+  bool has_other_keys = false;
+};
+
+// None if the index cannot score by this key. The call then gives NULL for every row, or fails.
+std::optional<Wanted> scored_by(const Key& key, index::Kind kind) {
+  if (key.has_null_argument()) return std::nullopt;
+  const measures::Comparison comparison{key.measure(), server_encoding()};
+  const std::optional<Bytes> text = stored_text(kind, key.probe());
+  if (!text || index::kind_serving(comparison) != kind) return std::nullopt;
+  return Wanted{comparison, *text, {.cutoff = comparison.measure().traits().lowest_score}};
+}
+
+Wanted every_row(index::Kind kind) {
+  const measures::Comparison comparison{
+      join::measure_of(kind == index::Kind::kTrigrams ? join::Family::kTrigram
+                                                      : join::Family::kJaro),
+      server_encoding()};
+  return {comparison, {}, {.null_score = index::kNullLastScore}};
+}
+
+// The search gets a little slack for rounding, and its hits are then tested exactly.
+void add_bound(Wanted& wanted, const Key& key) {
+  constexpr double kSlack = 1e-9;
+  wanted.function = key.function;
+  wanted.least_closeness = key.least_closeness();
+  const search::Traits traits = wanted.comparison.measure().traits();
+  wanted.request.cutoff =
+      std::clamp(wanted.least_closeness + key.function->origin.value_or(0) - kSlack,
+                 traits.lowest_score, traits.highest_score);
+  wanted.request.null_score.reset();
+}
+
+// None if no row can pass.
+std::optional<Wanted> read_keys(IndexScanDesc scan, index::Kind kind) {
+  if (scan->numberOfOrderBys > 1) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a fuzzy index cannot order by more than one distance"));
+  }
+  const std::optional<Key> bound = scan->numberOfKeys > 0 ? read_key(*scan->keyData) : std::nullopt;
+  if (scan->numberOfKeys > 0 && (!bound || bound->has_null_argument() || bound->setting.isnull))
+    return std::nullopt;
+  const std::optional<Key> order =
+      scan->numberOfOrderBys > 0 ? read_key(*scan->orderByData) : std::nullopt;
+
+  std::optional<Wanted> wanted = order ? scored_by(*order, kind) : std::nullopt;
+  bool uses_bound = false;
+  if (wanted) {
+    wanted->request.is_ordered = true;
+    wanted->request.memory = std::max(work_mem * kKiB, kMiB);
+    wanted->request.null_score =
+        DatumGetBool(order->setting.value) ? index::kNullFirstScore : index::kNullLastScore;
+    uses_bound = bound && bound->has_same_scores(*order);
+  } else if (bound) {
+    wanted = scored_by(*bound, kind);
+    uses_bound = wanted.has_value();
+  }
+  if (!wanted) wanted = every_row(kind);
+  if (uses_bound) add_bound(*wanted, *bound);
+  wanted->has_other_keys = scan->numberOfKeys > (uses_bound ? 1 : 0);
+  return wanted;
+}
+
+class Lookup {
+ public:
+  Lookup(IndexScanDesc scan, index::Kind kind, const Wanted& wanted)
+      : wanted_(wanted),
+        storage_(scan->indexRelation, kind, scan->xs_snapshot),
+        features_(kind, wanted.comparison.encoding),
+        probe_(wanted.comparison.probe(wanted.text, pacer_)),
+        question_(*probe_, features_, wanted.text),
+        search_(storage_, storage_.meta(), question_, wanted.request) {}
+
+  bool has_other_keys() const { return wanted_.has_other_keys; }
+  void rest() { storage_.rest(); }
+
+  std::optional<ItemPointerData> next() {
+    while (const std::optional<index::Hit> hit = search_.next()) {
+      if (wanted_.function == nullptr ||
+          wanted_.function->closeness(hit->score) >= wanted_.least_closeness) {
+        return place_of(hit->row);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  Wanted wanted_;
+  Storage storage_;
+  Pacer pacer_{check_for_interrupts};
+  index::Features features_;
+  std::unique_ptr<measures::Probe> probe_;
+  index::Question question_;
+  index::Search search_;
+};
+
+struct ScanState {
+  MemoryContext context;  // resetting it ends the look-up, also after an error
+  bool has_begun;
+  Lookup* lookup;  // null if no row can pass
+};
+
+ScanState& state_of(IndexScanDesc scan) { return *static_cast<ScanState*>(scan->opaque); }
+
+Lookup* lookup_of(IndexScanDesc scan) {
+  ScanState& state = state_of(scan);
+  if (std::exchange(state.has_begun, true)) return state.lookup;
+  // Only such a snapshot keeps pages from being reused, and a new row from passing for a cleared
+  // one.
+  if (!IsMVCCSnapshot(scan->xs_snapshot)) elog(ERROR, "a fuzzy index needs an MVCC snapshot");
+  count_search(scan);
+  const index::Kind kind = kind_of(scan->indexRelation);
+  MemoryContext outer = MemoryContextSwitchTo(state.context);
+  const std::optional<Wanted> wanted = read_keys(scan, kind);
+  auto* const ending =
+      create<MemoryContextCallback>([](void* lookup) { delete static_cast<Lookup*>(lookup); });
+  MemoryContextSwitchTo(outer);
+  if (!wanted) return nullptr;
+  ending->arg = state.lookup =
+      call_index(scan->indexRelation, [&] { return new Lookup(scan, kind, *wanted); });
+  MemoryContextRegisterResetCallback(state.context, ending);
+  return state.lookup;
+}
+
+}  // namespace
+
+IndexScanDesc begin_scan(Relation relation, int key_count, int order_count) {
+  IndexScanDesc scan = RelationGetIndexScan(relation, key_count, order_count);
+  scan->opaque = create<ScanState>(
+      AllocSetContextCreate(CurrentMemoryContext, "fuzzy scan", ALLOCSET_SMALL_SIZES));
+  // The order is exact, so the executor has no use for the distances.
+  scan->xs_recheckorderby = false;
+  scan->xs_orderbyvals = nullptr;
+  scan->xs_orderbynulls = nullptr;
+  return scan;
+}
+
+void restart_scan(IndexScanDesc scan, ScanKey keys, int /*key_count*/, ScanKey orders,
+                  int /*order_count*/) {
+  ScanState& state = state_of(scan);
+  MemoryContextReset(state.context);
+  state = {state.context};
+  if (keys != nullptr) std::copy_n(keys, scan->numberOfKeys, scan->keyData);
+  if (orders != nullptr) std::copy_n(orders, scan->numberOfOrderBys, scan->orderByData);
+}
+
+bool next_row(IndexScanDesc scan, ScanDirection /*direction*/) {
+  Lookup* const lookup = lookup_of(scan);
+  if (lookup == nullptr) return false;
+  scan->xs_recheck = lookup->has_other_keys();
+  return call_index(scan->indexRelation, [&] {
+    const std::optional<ItemPointerData> place = lookup->next();
+    lookup->rest();
+    if (place) scan->xs_heaptid = *place;
+    return place.has_value();
+  });
+}
+
+int64 all_rows(IndexScanDesc scan, TIDBitmap* bitmap) {
+  Lookup* const lookup = lookup_of(scan);
+  if (lookup == nullptr) return 0;
+  return call_index(scan->indexRelation, [&] {
+    int64 count = 0;
+    for (; std::optional<ItemPointerData> place = lookup->next(); ++count)
+      call_postgres([&] { tbm_add_tuples(bitmap, &*place, 1, lookup->has_other_keys()); });
+    lookup->rest();
+    return count;
+  });
+}
+
+void end_scan(IndexScanDesc scan) {
+  MemoryContextDelete(state_of(scan).context);
+  pfree(scan->opaque);
+}
+
+}  // namespace pgk::postgres::fuzzy

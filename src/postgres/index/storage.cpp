@@ -1,0 +1,284 @@
+#include "postgres/index/storage.h"
+
+namespace pgk::postgres::fuzzy {
+namespace {
+
+using index::Owner;
+
+constexpr uint64_t kMagic = 0x317A'7A75'666B'6770;  // "pgkfuzz1"
+
+// Begins every page. Its bytes follow, up to pd_lower.
+struct Frame {
+  std::array<uint8_t, SizeOfPageHeaderData> server_header;
+  uint64_t magic;
+  Owner owner;
+  uint64_t retired_at;  // the next transaction's number at that time; 0 until then
+  std::array<uint64_t, 2> unused;
+};
+static_assert(sizeof(Frame) + index::kPageBytes == 8192);
+
+Frame& frame_of(Page page) { return *reinterpret_cast<Frame*>(page); }
+PageHeader header_of(Page page) { return reinterpret_cast<PageHeader>(page); }
+
+bool is_ours(Page page) {
+  const PageHeaderData& header = *header_of(page);
+  return frame_of(page).magic == kMagic && header.pd_upper == BLCKSZ &&
+         header.pd_lower >= sizeof(Frame) && header.pd_lower <= sizeof(Frame) + index::kPageBytes;
+}
+
+Bytes bytes_in(Page page) {
+  return {reinterpret_cast<const uint8_t*>(page) + sizeof(Frame),
+          header_of(page)->pd_lower - sizeof(Frame)};
+}
+
+void put(Page page, size_t offset, Bytes bytes) {
+  std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(page) + sizeof(Frame) + offset);
+  LocationIndex& end = header_of(page)->pd_lower;
+  end = std::max<size_t>(end, sizeof(Frame) + offset + bytes.size());
+}
+
+void initialize(Page page, Owner owner, Bytes bytes) {
+  PageInit(page, BLCKSZ, 0);
+  frame_of(page).magic = kMagic;
+  frame_of(page).owner = owner;
+  put(page, 0, bytes);
+}
+
+// The buffer is locked. change(page) must not fail.
+template <class Change>
+void change_page(Relation relation, Buffer buffer, int flags, const Change& change) {
+  GenericXLogState* const record = GenericXLogStart(relation);
+  change(GenericXLogRegisterBuffer(record, buffer, flags));
+  GenericXLogFinish(record);
+}
+
+[[noreturn]] void refuse_block(BlockNumber block, const char* fault) {
+  throw index::Damage("Block " + std::to_string(block) + " " + fault + ".");
+}
+
+}  // namespace
+
+index::Kind kind_of(Relation relation) {
+  const Datum kind = FunctionCall0Coll(index_getprocinfo(relation, 1, 1), InvalidOid);
+  return static_cast<index::Kind>(DatumGetInt32(kind));
+}
+
+Error unreadable(Relation relation, const index::Damage& damage) {
+  return {"XX002", std::string("index \"") + RelationGetRelationName(relation) + "\" is not usable",
+          damage.what(), "REINDEX it."};
+}
+
+void with_storage(Relation relation, Callback<Storage&> work) {
+  const index::Kind kind = kind_of(relation);
+  call_index(relation, [&] {
+    Storage storage(relation, kind);
+    work(storage);
+    storage.rest();
+  });
+}
+
+void Storage::throttle(BufferAccessStrategy strategy) {
+  is_throttled_ = true;
+  strategy_ = strategy;
+}
+
+void Storage::rest() {
+  if (pinned_ == InvalidBuffer && to_offer_.empty()) return;
+  call_postgres([&] {
+    if (pinned_ != InvalidBuffer) ReleaseBuffer(std::exchange(pinned_, InvalidBuffer));
+    if (to_offer_.empty()) return;
+    for (const BlockNumber block : to_offer_) {
+      CHECK_FOR_INTERRUPTS();
+      RecordFreeIndexPage(relation_, block);
+    }
+    const auto [least, greatest] = std::ranges::minmax(to_offer_);
+    FreeSpaceMapVacuumRange(relation_, least, greatest + 1);
+    to_offer_.clear();
+  });
+}
+
+void Storage::pause() const {
+  CHECK_FOR_INTERRUPTS();
+  // Never while the meta page is locked.
+  if (is_throttled_ && INTERRUPTS_CAN_BE_PROCESSED()) pause_vacuum();
+}
+
+bool Storage::exists(BlockNumber block) {
+  if (block >= known_blocks_) known_blocks_ = RelationGetNumberOfBlocks(relation_);
+  return block < known_blocks_;
+}
+
+Buffer Storage::pin(BlockNumber block) {
+  if (pinned_ != InvalidBuffer && pinned_block_ == block) {
+    CHECK_FOR_INTERRUPTS();
+    return pinned_;
+  }
+  if (pinned_ != InvalidBuffer) ReleaseBuffer(std::exchange(pinned_, InvalidBuffer));
+  pause();
+  if (!exists(block)) refuse_block(block, "is past the end");
+  pinned_block_ = block;
+  return pinned_ = ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
+}
+
+Buffer Storage::lock(Owner owner, BlockNumber block, int mode) {
+  const Buffer buffer = pin(block);
+  LockBuffer(buffer, mode);
+  Page page = BufferGetPage(buffer);
+  const bool is_sound = is_ours(page);
+  if (is_sound && frame_of(page).owner == owner) return buffer;
+  LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+  // Generic WAL cannot cancel a standby's queries before it overwrites what they need.
+  if (is_sound && owner != index::kMetaOwner && TransactionStartedDuringRecovery() &&
+      !index::is_in_use(meta(), owner)) {
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("canceling statement due to conflict with recovery"),
+            errdetail("The primary has reused pages of index \"%s\" that the query was reading.",
+                      RelationGetRelationName(relation_)),
+            errhint("Run it again, or turn on hot_standby_feedback."));
+  }
+  refuse_block(block, is_sound ? "belongs to another part of the index" : "has a damaged header");
+}
+
+size_t Storage::read_up_to(Owner owner, BlockNumber block, size_t offset, std::span<uint8_t> out) {
+  size_t size = 0;
+  call_postgres([&] {
+    const Buffer buffer = lock(owner, block, BUFFER_LOCK_SHARE);
+    refuse_old_snapshot(snapshot_, relation_, BufferGetPage(buffer));
+    const Bytes bytes = bytes_in(BufferGetPage(buffer));
+    if (offset < bytes.size()) size = std::min(out.size(), bytes.size() - offset);
+    std::copy_n(bytes.data() + offset, size, out.data());
+    LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+  });
+  return size;
+}
+
+void Storage::write(Owner owner, BlockNumber block, size_t offset, Bytes bytes) {
+  call_postgres([&] {
+    const Buffer buffer = lock(owner, block, BUFFER_LOCK_EXCLUSIVE);
+    if (offset > bytes_in(BufferGetPage(buffer)).size()) refuse_block(block, "is too short");
+    change_page(relation_, buffer, 0, [&](Page page) { put(page, offset, bytes); });
+    LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+  });
+}
+
+bool Storage::is_reusable(Page page) const {
+  if (PageIsNew(page)) return true;
+  if (!is_ours(page) || frame_of(page).retired_at == 0) return false;
+  Relation table = table_open(relation_->rd_index->indrelid, NoLock);
+  const bool is_unreachable =
+      GlobalVisCheckRemovableFullXid(table, FullTransactionIdFromU64(frame_of(page).retired_at));
+  table_close(table, NoLock);
+  return is_unreachable;
+}
+
+// The free space map is only a hint, and others may take any page until it is locked.
+Buffer Storage::lock_free_page() {
+  constexpr int kTries = 4;
+  for (int tries = 0;; ++tries) {
+    const BlockNumber block = tries < kTries ? GetFreeIndexPage(relation_) : InvalidBlockNumber;
+    const bool is_offered =
+        block != index::kMetaBlock && block != InvalidBlockNumber && exists(block);
+    const Buffer buffer =
+        is_offered ? ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_)
+                   : extend(relation_, MAIN_FORKNUM);
+    LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+    Page page = BufferGetPage(buffer);
+    if (is_reusable(page)) return buffer;
+    const bool is_free_later = is_offered && frame_of(page).retired_at != 0;
+    UnlockReleaseBuffer(buffer);
+    if (is_free_later) to_offer_.push_back(block);
+  }
+}
+
+BlockNumber Storage::add(Owner owner, Bytes bytes) {
+  BlockNumber block = 0;
+  call_postgres([&] {
+    pause();
+    const Buffer buffer = lock_free_page();
+    block = BufferGetBlockNumber(buffer);
+    change_page(relation_, buffer, GENERIC_XLOG_FULL_IMAGE,
+                [&](Page page) { initialize(page, owner, bytes); });
+    UnlockReleaseBuffer(buffer);
+  });
+  return block;
+}
+
+// Generic WAL would skip an unlogged table's initial fork, which must be logged.
+void Storage::create_meta(ForkNumber fork) {
+  const index::Meta meta = index::empty_meta(kind_);
+  call_postgres([&] {
+    if (size_t{BLCKSZ} < sizeof(Frame) + index::kPageBytes) {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("a fuzzy index needs a server with blocks of at least 8 kB"));
+    }
+    const Buffer buffer = extend(relation_, fork);
+    if (BufferGetBlockNumber(buffer) != index::kMetaBlock)
+      elog(ERROR, "index \"%s\" is not empty", RelationGetRelationName(relation_));
+    LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+    START_CRIT_SECTION();
+    initialize(BufferGetPage(buffer), index::kMetaOwner, index::encode_meta(meta));
+    MarkBufferDirty(buffer);
+    if (fork == INIT_FORKNUM || RelationNeedsWAL(relation_)) log_newpage_buffer(buffer, true);
+    END_CRIT_SECTION();
+    UnlockReleaseBuffer(buffer);
+  });
+}
+
+void Storage::change_meta(Callback<index::Meta&> change) {
+  Buffer buffer = InvalidBuffer;
+  call_postgres([&] {
+    buffer = lock(index::kMetaOwner, index::kMetaBlock, BUFFER_LOCK_EXCLUSIVE);
+    pinned_ = InvalidBuffer;  // the change may read other pages
+  });
+  index::Meta meta;
+  index::decode_meta(bytes_in(BufferGetPage(buffer)), kind_, meta);
+  change(meta);
+  call_postgres([&] {
+    change_page(relation_, buffer, 0, [&](Page page) {
+      header_of(page)->pd_lower = sizeof(Frame);
+      put(page, 0, index::encode_meta(meta));
+    });
+    UnlockReleaseBuffer(buffer);
+  });
+}
+
+void Storage::mark_retired(Buffer buffer) {
+  const uint64_t now = U64FromFullTransactionId(ReadNextFullTransactionId());
+  change_page(relation_, buffer, 0, [&](Page page) { frame_of(page).retired_at = now; });
+}
+
+void Storage::retire(Owner owner, std::span<const BlockNumber> blocks) {
+  for (const BlockNumber block : blocks) {
+    call_postgres([&] {
+      const Buffer buffer = lock(owner, block, BUFFER_LOCK_EXCLUSIVE);
+      mark_retired(buffer);
+      LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+    });
+    to_offer_.push_back(block);
+  }
+}
+
+void Storage::sweep(const index::Meta& meta, IndexBulkDeleteResult& result) {
+  call_postgres([&] {
+    result.num_pages = RelationGetNumberOfBlocks(relation_);
+    result.pages_deleted = result.pages_free = 0;
+    for (BlockNumber block = index::kMetaBlock + 1; block < result.num_pages; ++block) {
+      const Buffer buffer = pin(block);
+      LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
+      Page page = BufferGetPage(buffer);
+      if (!PageIsNew(page) && !is_ours(page)) refuse_block(block, "has a damaged header");
+      const Frame& frame = frame_of(page);
+      if (!PageIsNew(page) && frame.retired_at == 0 && frame.owner < meta.next_owner &&
+          !index::is_in_use(meta, frame.owner)) {
+        mark_retired(buffer);
+      }
+      const bool is_unused = PageIsNew(page) || frame.retired_at != 0;
+      result.pages_deleted += is_unused ? 1 : 0;
+      result.pages_free += is_reusable(page) ? 1 : 0;
+      LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+      if (is_unused) to_offer_.push_back(block);
+    }
+  });
+}
+
+}  // namespace pgk::postgres::fuzzy
