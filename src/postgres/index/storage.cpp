@@ -99,8 +99,7 @@ void Storage::rest() {
 
 void Storage::pause() const {
   CHECK_FOR_INTERRUPTS();
-  // Never while the meta page is locked.
-  if (is_throttled_ && INTERRUPTS_CAN_BE_PROCESSED()) pause_vacuum();
+  if (is_throttled_ && !holds_meta_) pause_vacuum();
 }
 
 bool Storage::exists(BlockNumber block) {
@@ -121,6 +120,9 @@ Buffer Storage::pin(BlockNumber block) {
 }
 
 Buffer Storage::lock(Owner owner, BlockNumber block, int mode) {
+  // Before locking it, since this process may hold that lock already.
+  if (block == index::kMetaBlock && owner != index::kMetaOwner)
+    refuse_block(block, "belongs to another part of the index");
   const Buffer buffer = pin(block);
   LockBuffer(buffer, mode);
   Page page = BufferGetPage(buffer);
@@ -172,8 +174,11 @@ bool Storage::is_reusable(Page page) const {
 }
 
 // The free space map is only a hint, and others may take any page until it is locked.
+//
+// A page that a snapshot can still reach leaves the map until the next VACUUM, or it would hide the
+// others. But a pending list needs a page just after a merge has retired some, which are put back.
 Buffer Storage::lock_free_page() {
-  constexpr int kTries = 4;
+  constexpr int kTries = 64;
   for (int tries = 0;; ++tries) {
     const BlockNumber block = tries < kTries ? GetFreeIndexPage(relation_) : InvalidBlockNumber;
     const bool is_offered =
@@ -184,9 +189,9 @@ Buffer Storage::lock_free_page() {
     LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
     Page page = BufferGetPage(buffer);
     if (is_reusable(page)) return buffer;
-    const bool is_free_later = is_offered && frame_of(page).retired_at != 0;
+    const bool is_put_back = holds_meta_ && is_offered && frame_of(page).retired_at != 0;
     UnlockReleaseBuffer(buffer);
-    if (is_free_later) to_offer_.push_back(block);
+    if (is_put_back) to_offer_.push_back(block);
   }
 }
 
@@ -232,7 +237,9 @@ void Storage::change_meta(Callback<index::Meta&> change) {
   });
   index::Meta meta;
   index::decode_meta(bytes_in(BufferGetPage(buffer)), kind_, meta);
+  holds_meta_ = true;
   change(meta);
+  holds_meta_ = false;
   call_postgres([&] {
     change_page(relation_, buffer, 0, [&](Page page) {
       header_of(page)->pd_lower = sizeof(Frame);

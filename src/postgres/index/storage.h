@@ -59,6 +59,7 @@ class Storage final : public index::Pages {
   bool is_throttled_ = false;
   BufferAccessStrategy strategy_ = nullptr;
 
+  bool holds_meta_ = false;
   BlockNumber known_blocks_ = 1;
   Buffer pinned_ = InvalidBuffer;
   index::Block pinned_block_ = 0;

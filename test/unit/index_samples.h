@@ -1,0 +1,169 @@
+// An index on pages in memory, and texts to put in it.
+#pragma once
+
+#include <random>
+
+#include "index/merge.h"
+#include "index/meta.h"
+#include "index/pending.h"
+#include "index/search/search.h"
+#include "index/segment.h"
+#include "index/verify.h"
+#include "search_samples.h"
+
+namespace pgk::test {
+
+class PagesInMemory final : public index::Pages {
+ public:
+  struct Page {
+    index::Owner owner;
+    std::vector<uint8_t> bytes;
+  };
+
+  size_t read_up_to(index::Owner owner, index::Block block, size_t offset,
+                    std::span<uint8_t> out) override {
+    const std::vector<uint8_t>& bytes = owned(owner, block);
+    if (offset >= bytes.size()) return 0;
+    const size_t size = std::min(out.size(), bytes.size() - offset);
+    std::copy_n(&bytes[offset], size, out.data());
+    return size;
+  }
+
+  void write(index::Owner owner, index::Block block, size_t offset, Bytes given) override {
+    std::vector<uint8_t>& bytes = owned(owner, block);
+    EXPECT_LE(offset + given.size(), index::kPageBytes);
+    bytes.resize(std::max(bytes.size(), offset + given.size()));
+    std::ranges::copy(given, &bytes[offset]);
+  }
+
+  index::Block add(index::Owner owner, Bytes bytes) override {
+    EXPECT_LE(bytes.size(), index::kPageBytes);
+    pages.push_back({owner, {bytes.begin(), bytes.end()}});
+    return pages.size() - 1;
+  }
+
+  std::vector<Page> pages;
+
+ private:
+  std::vector<uint8_t>& owned(index::Owner owner, index::Block block) {
+    index::expect(block < pages.size() && pages[block].owner == owner, "No such page.");
+    return pages[block].bytes;
+  }
+};
+
+inline Bytes bytes_of(const std::string& text) { return index::raw(std::span(text)); }
+
+inline index::Row row_numbered(size_t number) {
+  return {static_cast<uint16_t>(number >> 20), static_cast<uint16_t>(number >> 4),
+          static_cast<uint16_t>(number % 16 + 1)};
+}
+
+inline size_t number_of(index::Row row) {
+  return (size_t{row.block_high} << 20) + (size_t{row.block_low} << 4) + row.item - 1;
+}
+
+class IndexInMemory {
+ public:
+  using Text = std::optional<std::u32string>;
+
+  explicit IndexInMemory(index::Kind kind) : features(kind, test_encoding()), kind_(kind) {
+    pages.add(index::kMetaOwner, index::encode_meta(index::empty_meta(kind)));
+  }
+
+  index::Meta meta() { return index::read_meta(pages, kind_); }
+
+  std::string stored(const std::u32string& text) const {
+    if (kind_ == index::Kind::kCharacters) return to_bytes(text);
+    std::string words;
+    for (const std::u32string& word : words_of(text)) words += to_bytes(word) + " ";
+    return words;
+  }
+
+  void insert(const Text& text, size_t number) {
+    const std::string bytes = stored(text.value_or(U""));
+    index::Entry entry = features.entry(bytes_of(bytes), row_numbered(number));
+    if (!text) entry.size = index::kNullSize;
+    std::vector<uint8_t> encoded;
+    entry.append_to(encoded);
+    if (!index::has_room(meta().open, encoded)) merge_into_one(kMostSources);
+    index::Meta changed = meta();
+    index::append_pending(pages, changed.open, encoded);
+    store(changed);
+  }
+
+  // The pending list, with up to that many of the newest segments.
+  void merge_into_one(size_t source_count) {
+    index::Meta changed = meta();
+    const auto newest = changed.segments().last(std::min(source_count, changed.segments().size()));
+    const index::Segments sources(newest.begin(), newest.end());
+    index::PendingEntries pending(pages, std::exchange(changed.open, {changed.next_owner++}));
+    index::replace_segments(
+        changed, sources,
+        index::merge(pages, features, changed.next_owner++, pending.entries(), sources));
+    store(changed);
+  }
+
+  void clear_if(const std::function<bool(size_t)>& is_dead) {
+    const index::Meta now = meta();
+    for (const index::Segment& segment : now.segments()) {
+      index::clear_rows(pages, segment, [&](std::span<index::Row> rows) {
+        for (index::Row& row : rows) row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
+      });
+    }
+  }
+
+  std::vector<index::Hit> search(const measures::AnyMeasure& measure, const std::u32string& text,
+                                 const index::Request& request, size_t limit = SIZE_MAX) {
+    Pacer pacer([] {});
+    const std::string bytes = stored(text);
+    const auto probe = measures::Comparison{measure, test_encoding()}.probe(bytes_of(bytes), pacer);
+    index::Question question(*probe, features, bytes_of(bytes));
+    index::Search search(pages, meta(), question, request);
+    std::vector<index::Hit> hits;
+    while (const std::optional<index::Hit> hit = hits.size() < limit ? search.next() : std::nullopt)
+      hits.push_back(*hit);
+    return hits;
+  }
+
+  size_t count_verified() {
+    size_t count = 0;
+    index::verify(pages, meta(), features, [&](const index::Entry& /*entry*/) { ++count; });
+    return count;
+  }
+
+  static constexpr size_t kMostSources = index::kMaxSegments;
+  PagesInMemory pages;
+  index::Features features;
+
+ private:
+  void store(const index::Meta& changed) {
+    pages.write(index::kMetaOwner, index::kMetaBlock, 0, index::encode_meta(changed));
+  }
+
+  index::Kind kind_;
+};
+
+// Families of near copies, and some NULLs. The letters after z take three bytes each.
+inline std::vector<IndexInMemory::Text> similar_texts(size_t count, uint32_t alphabet,
+                                                      const std::vector<size_t>& lengths,
+                                                      std::mt19937& random) {
+  const auto letter = [&]() -> char32_t {
+    const uint32_t number = random() % alphabet;
+    return number < 26 ? 'a' + number : 0x4E00 + number;
+  };
+  std::vector<IndexInMemory::Text> texts;
+  while (texts.size() < count) {
+    std::u32string text;
+    if (texts.empty() || random() % 3 == 0) {
+      std::generate_n(std::back_inserter(text), lengths[random() % lengths.size()], letter);
+    } else {
+      text = texts[random() % texts.size()].value_or(U"");
+      for (size_t slips = random() % 3; slips > 0; --slips)
+        text.replace(random() % (text.size() + 1), random() % 2, random() % 2, letter());
+    }
+    texts.push_back(random() % 200 == 0 ? std::nullopt : std::optional(text));
+  }
+  return texts;
+}
+
+}  // namespace pgk::test

@@ -1,0 +1,176 @@
+// A search of the index gives the rows and scores of the naive measures.
+#include <ranges>
+
+#include "index_samples.h"
+#include "runtime/simd.h"
+
+namespace pgk::test {
+namespace {
+
+using index::Kind;
+using Texts = std::vector<IndexInMemory::Text>;
+
+struct NaiveMeasure {
+  measures::AnyMeasure measure;
+  std::vector<double> cutoffs;  // the first is the lowest score
+  std::function<double(const std::u32string&, const std::u32string&)> score;
+};
+
+std::vector<NaiveMeasure> measures_of(Kind kind) {
+  using Text = const std::u32string&;
+  if (kind == Kind::kTrigrams) {
+    return {{trigram::Measure(), {0, 0.2, 0.5, 1}, [](Text a, Text b) {
+               return naive_trigram_similarity(trigrams_of(a), trigrams_of(b));
+             }}};
+  }
+  std::vector<NaiveMeasure> all{
+      {edit::Measure(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
+      {edit::Measure({.is_similarity = true}), {0, 0.5, 0.75, 1}, naive_edit_similarity}};
+  for (const jaro_winkler::Scoring scoring :
+       {jaro_winkler::Scoring{}, {0, false}, {0.25, true}}) {
+    all.push_back({jaro_winkler::Measure(scoring), {0, 0.7, 0.9, 1}, [=](Text a, Text b) {
+                     return naive_jaro_winkler(a, b, scoring.prefix_weight, scoring.textbook);
+                   }});
+  }
+  return all;
+}
+
+using Found = std::vector<std::pair<double, size_t>>;
+
+Found sorted(const std::vector<index::Hit>& hits) {
+  Found found;
+  for (const index::Hit& hit : hits) found.emplace_back(hit.score, number_of(hit.row));
+  std::ranges::sort(found);
+  return found;
+}
+
+bool is_deleted(size_t number) { return number % 7 == 3 && number < 1000; }
+
+void expect_exact(IndexInMemory& index, const Texts& texts, const NaiveMeasure& naive,
+                  const std::u32string& probe, size_t memory) {
+  Found all;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const IndexInMemory::Text& text = texts[i];
+    if (!is_deleted(i)) all.emplace_back(text ? naive.score(probe, *text) : index::kNullLastScore, i);
+  }
+  std::ranges::sort(all);
+  for (const double cutoff : naive.cutoffs) {
+    const bool wants_all = cutoff == naive.cutoffs[0];
+    Found expected = all;
+    std::erase_if(expected, [&](auto pair) { return !wants_all && pair.first < cutoff; });
+    for (const bool is_ordered : {false, true}) {
+      const auto nulls = wants_all ? std::optional(index::kNullLastScore) : std::nullopt;
+      const auto hits = index.search(naive.measure, probe, {is_ordered, cutoff, nulls, memory});
+      ASSERT_TRUE(sorted(hits) == expected) << to_bytes(probe) << " at " << cutoff;
+      ASSERT_TRUE(!is_ordered || std::ranges::is_sorted(hits, std::greater(), &index::Hit::score));
+    }
+  }
+}
+
+struct Shape {
+  const char* name;
+  size_t count;
+  uint32_t alphabet;
+  std::vector<size_t> lengths;
+  size_t probes;
+  size_t memory = kMiB;
+};
+
+void PrintTo(const Shape& shape, std::ostream* out) { *out << shape.name; }
+
+class IndexSearch : public testing::TestWithParam<std::tuple<Kind, Shape>> {
+  void TearDown() override { simd::level = simd::supported_level(); }
+};
+
+TEST_P(IndexSearch, EqualsTheNaiveMeasure) {
+  const auto& [kind, shape] = GetParam();
+  std::mt19937 random(shape.count);
+  Texts texts = similar_texts(shape.count + shape.probes, shape.alphabet, shape.lengths, random);
+  Texts probes(texts.end() - static_cast<ptrdiff_t>(shape.probes), texts.end());
+  texts.resize(shape.count);
+  if (shape.count < 10000) probes.insert(probes.end(), {U"", U"ZZZ", std::u32string(300, 'a')});
+
+  // One large segment that has been merged, a small one, and a pending list.
+  IndexInMemory index(kind);
+  for (size_t i = 0; i < texts.size(); ++i) {
+    index.insert(texts[i], i);
+    if (i == texts.size() / 2 || i == texts.size() * 9 / 10) index.merge_into_one(1);
+    if (i == texts.size() * 19 / 20) index.merge_into_one(0);
+  }
+  if (texts.size() * 19 / 20 < 1000) index.merge_into_one(0);
+  index.clear_if(is_deleted);
+  EXPECT_EQ(index.count_verified(),
+            texts.size() - std::ranges::count_if(std::views::iota(0UL, texts.size()), is_deleted));
+
+  int turn = 0;
+  for (const IndexInMemory::Text& probe : probes) {
+    for (const NaiveMeasure& naive : measures_of(kind)) {
+      simd::level = turn++ % (simd::supported_level() + 1);
+      ASSERT_NO_FATAL_FAILURE(expect_exact(index, texts, naive, probe.value_or(U"a"), shape.memory));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , IndexSearch,
+    testing::Combine(testing::Values(Kind::kCharacters, Kind::kTrigrams),
+                     testing::Values(Shape{"names", 5000, 20, {0, 1, 5, 6, 7, 12}, 6},
+                                     Shape{"little_memory", 3000, 20, {5, 6, 7}, 3, 4 * kKiB},
+                                     Shape{"three_letters", 2000, 3, {4, 9, 33, 64}, 3},
+                                     Shape{"wide", 2000, 3000, {2, 3, 8, 31}, 6},
+                                     Shape{"long", 60, 40, {3, 65, 129, 257, 1100}, 2},
+                                     Shape{"full_stripes", 110000, 26, {7}, 1})),
+    [](const auto& info) {
+      return std::string(std::get<0>(info.param) == Kind::kTrigrams ? "trigrams_" : "characters_") +
+             std::get<1>(info.param).name;
+    });
+
+TEST(IndexSegment, OneTextMayHaveRowsInSeveralStripes) {
+  constexpr size_t kRows = 600000;
+  IndexInMemory index(Kind::kCharacters);
+  for (size_t i = 0; i < kRows; ++i) index.insert(U"same", i);
+  index.merge_into_one(IndexInMemory::kMostSources);
+  ASSERT_GT(index::read_directory(index.pages, index.meta().slots[0]).size(), 1);
+  EXPECT_EQ(index.count_verified(), kRows);
+  EXPECT_EQ(index.search(edit::Measure(), U"some", {.cutoff = -1}).size(), kRows);
+}
+
+TEST(IndexEntry, EncodedOrderIsTheOrderOfEntries) {
+  std::mt19937 random;
+  index::Features features(Kind::kCharacters, test_encoding());
+  const Texts texts = similar_texts(400, 30, {0, 3, 84, 85, 254, 255, 256}, random);
+  for (size_t i = 0; i < 4000; ++i) {
+    std::array<std::string, 2> bytes;
+    std::array<index::Entry, 2> entries{};
+    std::array<std::vector<uint8_t>, 2> encoded;
+    for (const int side : {0, 1}) {
+      bytes[side] = to_bytes(texts[random() % texts.size()].value_or(U""));
+      entries[side] = features.entry(bytes_of(bytes[side]), row_numbered(random() % (1 << 24)));
+      entries[side].append_to(encoded[side]);
+    }
+    ASSERT_EQ(entries[0] < entries[1], encoded[0] < encoded[1]);
+  }
+}
+
+// Nor half of it, since a VACUUM may have claimed as many segments again.
+TEST(IndexMerge, InsertsNeverFillTheMetaPage) {
+  constexpr size_t kPending = 16000;
+  index::Meta meta = index::empty_meta(Kind::kCharacters);
+  size_t moved = 0;
+  size_t most_segments = 0;
+  constexpr size_t kLists = 100000;
+  for (size_t list = 0; list < kLists; ++list) {
+    const index::Segments sources =
+        index::choose_for_insert({meta.segments().begin(), meta.segments().end()}, kPending);
+    index::Segment merged{.owner = meta.next_owner++, .rows = 1, .bytes = kPending};
+    for (const index::Segment& source : sources) merged.bytes += source.bytes;
+    index::replace_segments(meta, sources, merged);
+    moved += merged.bytes;
+    most_segments = std::max<size_t>(most_segments, meta.segment_count);
+  }
+  EXPECT_LT(2 * most_segments, index::kMaxSegments);
+  EXPECT_LT(moved, 20 * kLists * kPending);
+}
+
+}  // namespace
+}  // namespace pgk::test
