@@ -63,9 +63,7 @@ def check_cutoff(db: Connection, query: str) -> int:
     expected = Counter(rows_by(db, "seqscan", query))
     for scan in ("indexscan", "bitmapscan"):
         found = Counter(rows_by(db, scan, query))
-        assert (found - expected, expected - found) == ({}, {}), (
-            f"{query} by {index_scans(db, query)} loses {expected - found}, adds {found - expected}"
-        )
+        assert (found - expected, expected - found) == ({}, {}), query
     return expected.total()
 
 

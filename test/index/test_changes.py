@@ -30,14 +30,32 @@ def background(connect):
 
 def test_stats_follow_the_rows(db):
     create_names(db, 3000, 10)
-    assert stats(db) == {"version": 1, "segments": 1, "rows": 3010, "pending_rows": 10, "dead_rows": 0}
+    assert stats(db) == {
+        "version": 1,
+        "segments": 1,
+        "rows": 3010,
+        "pending_rows": 10,
+        "dead_rows": 0,
+    }
     db.execute("DELETE FROM t WHERE id <= 100")
     db.execute("VACUUM (INDEX_CLEANUP ON) t")
-    assert stats(db) == {"version": 1, "segments": 2, "rows": 2910, "pending_rows": 0, "dead_rows": 100}
+    assert stats(db) == {
+        "version": 1,
+        "segments": 2,
+        "rows": 2910,
+        "pending_rows": 0,
+        "dead_rows": 100,
+    }
     add_names(db, 4001, 24000)
     assert 2 < stats(db)["segments"] < 12 and stats(db)["pending_rows"] < 1000
     db.execute("VACUUM t")
-    assert stats(db) == {"version": 1, "segments": 1, "rows": 22910, "pending_rows": 0, "dead_rows": 0}
+    assert stats(db) == {
+        "version": 1,
+        "segments": 1,
+        "rows": 22910,
+        "pending_rows": 0,
+        "dead_rows": 0,
+    }
     assert scalar(db, "SELECT reltuples FROM pg_class WHERE relname = 'characters'") == 22910
     check_indexes(db)
 
@@ -110,7 +128,9 @@ def test_pages_are_not_reused_under_a_scan(db, connect):
 def test_inserts_and_scans_go_on_during_a_vacuum(db, connect, background):
     create_names(db, 20000, 5000)
     db.execute("DELETE FROM t WHERE id % 2 = 0")
-    slow = connect(options="-c vacuum_cost_delay=5 -c vacuum_cost_limit=4 -c vacuum_cost_page_dirty=0")
+    slow = connect(
+        options="-c vacuum_cost_delay=5 -c vacuum_cost_limit=4 -c vacuum_cost_page_dirty=0"
+    )
     vacuum = background(slow, "VACUUM t")
     claims = "SELECT count(*) FROM pg_locks WHERE relation = 'characters'::regclass AND tuple = 2"
     wait_until(lambda: scalar(db, claims), "VACUUM is clearing the index")
@@ -131,7 +151,10 @@ def test_cancelled_merges_lose_no_row_and_no_page(db):
     cancelled = 0
     for turn in range(60):
         add_names(db, 100 * turn, 100 * turn + 99)
-        for statement in ("INSERT INTO t SELECT 0, md5(g::text) FROM generate_series(1, 3000) g", "VACUUM t"):
+        for statement in (
+            "INSERT INTO t SELECT 0, md5(g::text) FROM generate_series(1, 3000) g",
+            "VACUUM t",
+        ):
             try:
                 db.execute(f"SET statement_timeout = {1 + turn % 12}")
                 db.execute(statement)
@@ -151,12 +174,16 @@ def test_cancelled_merges_lose_no_row_and_no_page(db):
     # All pages but the meta page are free again.
     db.execute("DELETE FROM t")
     notices = []
-    db.add_notice_handler(lambda notice: notices.append(f"{notice.message_primary} {notice.message_detail}"))
+    db.add_notice_handler(
+        lambda notice: notices.append(f"{notice.message_primary} {notice.message_detail}")
+    )
     db.execute("VACUUM t")
     db.execute("INSERT INTO t VALUES (1, 'x'); DELETE FROM t")
     db.execute("VACUUM (VERBOSE, INDEX_CLEANUP ON) t")
     pages = scalar(db, SIZE) // 8192
-    unused = max(map(int, re.findall(r"(\d+) (?:index pages are )?currently deleted", " ".join(notices))[:1]))
+    unused = max(
+        map(int, re.findall(r"(\d+) (?:index pages are )?currently deleted", " ".join(notices))[:1])
+    )
     assert pages - 3 <= unused < pages
 
 
@@ -193,7 +220,9 @@ def test_memory_of_a_build_does_not_grow_with_the_table(db, connect, index_serve
 
     def peak(rows):
         db.execute("DROP TABLE IF EXISTS t")
-        db.execute(f"CREATE UNLOGGED TABLE t AS SELECT i::text AS s FROM generate_series(1, {rows}) i")
+        db.execute(
+            f"CREATE UNLOGGED TABLE t AS SELECT i::text AS s FROM generate_series(1, {rows}) i"
+        )
         builder = connect(options="-c maintenance_work_mem=4MB")
         process, most = backend(builder), 0
         with ThreadPoolExecutor() as pool:

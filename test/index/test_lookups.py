@@ -120,8 +120,10 @@ def test_order_by_one_score_and_cutoffs_on_others(db):
 
 
 def test_whole_table_in_order_with_little_memory(db):
-    db.execute("CREATE TABLE t AS SELECT i AS id, left(md5(i::text), 9) AS s "
-               "FROM generate_series(1, 150000) AS i; CREATE INDEX ON t USING fuzzy (s)")
+    db.execute(
+        "CREATE TABLE t AS SELECT i AS id, left(md5(i::text), 9) AS s "
+        "FROM generate_series(1, 150000) AS i; CREATE INDEX ON t USING fuzzy (s)"
+    )
     db.execute("SET work_mem = '64kB'")
     assert check_order(db, "s <~> 'abcdef0123456789'") == 150000
     # The bitmap then keeps only pages.
@@ -136,7 +138,11 @@ def test_parameters_in_a_generic_plan(db):
            SELECT jaro_winkler(s, $1, $2, $3) AS score FROM t
            WHERE jaro_winkler(s, $1, $2, $3) >= $4 ORDER BY score DESC"""
     )
-    calls = [f"EXECUTE near('{p}', {w}, 'textbook', 0.85)" for p in ("jon li", "зоя lee") for w in (0, 0.2)]
+    calls = [
+        f"EXECUTE near('{p}', {w}, 'textbook', 0.85)"
+        for p in ("jon li", "зоя lee")
+        for w in (0, 0.2)
+    ]
     found = [rows_by(db, "indexscan", call) for call in calls]
     db.execute("DISCARD PLANS")
     assert found == [rows_by(db, "seqscan", call) for call in calls]
@@ -262,7 +268,9 @@ def test_rows_that_a_policy_hides_are_not_scored(trees):
 @pytest.mark.parametrize("encoding", ["LATIN1", "EUC_JP", "SQL_ASCII"])
 def test_other_encodings(index_server, encoding):
     with index_server.connect() as admin:
-        admin.execute(f"CREATE DATABASE {encoding} TEMPLATE template0 ENCODING {encoding} LOCALE 'C'")
+        admin.execute(
+            f"CREATE DATABASE {encoding} TEMPLATE template0 ENCODING {encoding} LOCALE 'C'"
+        )
     with index_server.connect(encoding.lower(), client_encoding="UTF8") as db:
         letters = "あい語ｱ" if encoding == "EUC_JP" else "éÉßñ"
         texts = [t.translate(str.maketrans("aeio", letters)) for t in CORPORA["names"].texts(900)]

@@ -48,7 +48,10 @@ def write(db, random):
     some = f"abs(hashint4(id + {start})) % {random.choice([5, 50])} = 0"
     text = random.choice(["name_of(i)"] * 9 + ["repeat(name_of(i), 1 + (i % 50 = 0)::int * 900)"])
     statement = random.choice(
-        [f"INSERT INTO t SELECT nextval('ids'), {text} FROM generate_series({start}, {start + count}) i"] * 8
+        [
+            f"INSERT INTO t SELECT nextval('ids'), {text} FROM generate_series({start}, {start + count}) i"
+        ]
+        * 8
         + [f"UPDATE t SET s = name_of(id + {start}) WHERE {some}", f"DELETE FROM t WHERE {some}"]
         + ["DELETE FROM t WHERE id IN (SELECT id FROM t OFFSET 8000)"]
     )
@@ -62,10 +65,13 @@ def maintain(db, random):
         random.choice(
             ["VACUUM (INDEX_CLEANUP ON) t"] * 6
             + ["CHECKPOINT", f"REINDEX INDEX {name}", f"SELECT fuzzy_index_check('{name}')"]
-            + ["CREATE INDEX CONCURRENTLY spare ON t USING fuzzy (s)"]
+            # No search uses it: such a build, of any index, ignores a standby's older snapshots.
+            + ["CREATE INDEX CONCURRENTLY spare ON t USING fuzzy (lower(s))"]
         )
     )
-    if scalar(db, "SELECT count(*) FROM pg_index WHERE indexrelid = to_regclass('spare') AND indisvalid"):
+    if scalar(
+        db, "SELECT count(*) FROM pg_index WHERE indexrelid = to_regclass('spare') AND indisvalid"
+    ):
         db.execute("SELECT fuzzy_index_check('spare')")
     db.execute("DROP INDEX IF EXISTS spare")
     time.sleep(random.random() / 5)
@@ -78,10 +84,7 @@ def search(db, random):
         probe = quoted(scalar(db, "SELECT name_of(%s)", random.randrange(10**9)) or "")
         score = f"s {random.choice(['<~>', '<#>', '<%>'])} {probe}"
         check_order(db, score, random.choice(["", "LIMIT 20"]))
-        try:
-            check_cutoff(db, f"SELECT id FROM t WHERE {score} <= {3 if '#' in score else 0.3}")
-        except AssertionError as e:
-            raise AssertionError(f"DBG {scalar(db, 'SELECT pg_is_in_recovery()')} {str(e)[-300:]} {db.execute('select indexrelid::regclass, indisvalid from pg_index where indexrelid > 16000').fetchall()}")
+        check_cutoff(db, f"SELECT id FROM t WHERE {score} <= {3 if '#' in score else 0.3}")
 
 
 def repeat(server, work, seed, stopping, done):
@@ -138,4 +141,6 @@ def test_index_equals_the_table_throughout():
             print(kills, "kills;", done)
             assert kills > 2 and len(done) == 4
             for log in (primary.log_text(), standby.log_text()):
-                assert not re.search(r"inconsistent page|PANIC|TRAP|by signal (?!9)|not usable", log)
+                assert not re.search(
+                    r"inconsistent page|PANIC|TRAP|by signal (?!9)|not usable", log
+                )

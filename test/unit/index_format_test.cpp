@@ -26,7 +26,8 @@ TEST_P(IndexFormat, VersionOneVerifies) {
     index::Owner owner = 0;
     std::memcpy(&end, &block[kEndAt], sizeof(end));
     std::memcpy(&owner, &block[kOwnerAt], sizeof(owner));
-    pages.add(owner, index::raw(std::span(block).first(end).subspan(kBlockBytes - index::kPageBytes)));
+    pages.add(owner,
+              index::raw(std::span(block).first(end).subspan(kBlockBytes - index::kPageBytes)));
   }
   std::array<uint8_t, kByteValues> utf8{};
   for (size_t byte = 0; byte < utf8.size(); ++byte)

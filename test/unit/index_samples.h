@@ -107,7 +107,8 @@ class IndexInMemory {
     const index::Meta now = meta();
     for (const index::Segment& segment : now.segments()) {
       index::clear_rows(pages, segment, [&](std::span<index::Row> rows) {
-        for (index::Row& row : rows) row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
+        for (index::Row& row : rows)
+          row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
       });
     }
   }

@@ -26,8 +26,7 @@ std::vector<NaiveMeasure> measures_of(Kind kind) {
   std::vector<NaiveMeasure> all{
       {edit::Measure(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
       {edit::Measure({.is_similarity = true}), {0, 0.5, 0.75, 1}, naive_edit_similarity}};
-  for (const jaro_winkler::Scoring scoring :
-       {jaro_winkler::Scoring{}, {0, false}, {0.25, true}}) {
+  for (const jaro_winkler::Scoring scoring : {jaro_winkler::Scoring{}, {0, false}, {0.25, true}}) {
     all.push_back({jaro_winkler::Measure(scoring), {0, 0.7, 0.9, 1}, [=](Text a, Text b) {
                      return naive_jaro_winkler(a, b, scoring.prefix_weight, scoring.textbook);
                    }});
@@ -51,7 +50,8 @@ void expect_exact(IndexInMemory& index, const Texts& texts, const NaiveMeasure& 
   Found all;
   for (size_t i = 0; i < texts.size(); ++i) {
     const IndexInMemory::Text& text = texts[i];
-    if (!is_deleted(i)) all.emplace_back(text ? naive.score(probe, *text) : index::kNullLastScore, i);
+    if (!is_deleted(i))
+      all.emplace_back(text ? naive.score(probe, *text) : index::kNullLastScore, i);
   }
   std::ranges::sort(all);
   for (const double cutoff : naive.cutoffs) {
@@ -106,7 +106,8 @@ TEST_P(IndexSearch, EqualsTheNaiveMeasure) {
   for (const IndexInMemory::Text& probe : probes) {
     for (const NaiveMeasure& naive : measures_of(kind)) {
       simd::level = turn++ % (simd::supported_level() + 1);
-      ASSERT_NO_FATAL_FAILURE(expect_exact(index, texts, naive, probe.value_or(U"a"), shape.memory));
+      ASSERT_NO_FATAL_FAILURE(
+          expect_exact(index, texts, naive, probe.value_or(U"a"), shape.memory));
     }
   }
 }
