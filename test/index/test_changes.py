@@ -1,6 +1,5 @@
 """Inserts, VACUUM and builds: beside each other, beside scans, and cut short."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -146,45 +145,35 @@ def test_inserts_and_scans_go_on_during_a_vacuum(db, connect, background):
     check_indexes(db)
 
 
-def test_cancelled_merges_lose_no_row_and_no_page(db):
-    create_names(db, 0)
-    cancelled = 0
-    for turn in range(60):
-        add_names(db, 100 * turn, 100 * turn + 99)
-        for statement in (
-            "INSERT INTO t SELECT 0, md5(g::text) FROM generate_series(1, 3000) g",
-            "VACUUM t",
-        ):
-            try:
-                db.execute(f"SET statement_timeout = {1 + turn % 12}")
-                db.execute(statement)
-            except errors.QueryCanceled:
-                cancelled += 1
-            while True:
-                try:
-                    db.execute("RESET statement_timeout")
-                    break
-                except errors.QueryCanceled:
-                    continue
-    assert cancelled > 20
-    db.execute("DELETE FROM t WHERE id = 0")
-    db.execute("VACUUM t")
-    check_indexes(db)
+def is_cancelled(db, statement, milliseconds):
+    db.execute(f"SET statement_timeout = {milliseconds}")
+    try:
+        db.execute(statement)
+    except errors.QueryCanceled:
+        return True
+    return False
 
-    # All pages but the meta page are free again.
+
+def test_cancelled_merges_lose_no_row_and_no_page(db, connect):
+    create_names(db, 0)
+    db.execute("DROP INDEX trigrams")
+    many = "INSERT INTO t SELECT 0, md5(i::text) FROM generate_series(1, 30000) AS i"
+    cancelled = 0
+    for turn in range(40):
+        add_names(db, 100 * turn + 1, 100 * turn + 100)
+        for statement in (many, "VACUUM t"):
+            with connect() as hasty:
+                cancelled += is_cancelled(hasty, statement, 1 + turn % 20)
+    assert cancelled > 20
+    db.execute("SELECT fuzzy_index_check('characters')")
+
     db.execute("DELETE FROM t")
-    notices = []
-    db.add_notice_handler(
-        lambda notice: notices.append(f"{notice.message_primary} {notice.message_detail}")
-    )
     db.execute("VACUUM t")
-    db.execute("INSERT INTO t VALUES (1, 'x'); DELETE FROM t")
-    db.execute("VACUUM (VERBOSE, INDEX_CLEANUP ON) t")
-    pages = scalar(db, SIZE) // 8192
-    unused = max(
-        map(int, re.findall(r"(\d+) (?:index pages are )?currently deleted", " ".join(notices))[:1])
-    )
-    assert pages - 3 <= unused < pages
+    db.execute("CREATE EXTENSION pageinspect")
+    not_retired = f"""SELECT array_agg(block)
+                      FROM generate_series(0, ({SIZE})::int / 8192 - 1) AS block
+                      WHERE substr(get_raw_page('characters', block), 41, 8) = int8send(0)"""
+    assert scalar(db, not_retired) == [0]
 
 
 def test_build_concurrently_under_inserts(db, connect, background):

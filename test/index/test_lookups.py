@@ -166,7 +166,8 @@ def test_probes_from_another_table(db):
     ):
         assert check_cutoff(db, query) > 1
     best = """SELECT p.id, m.* FROM p, LATERAL (
-                  SELECT id FROM t ORDER BY trigram_similarity(p.s, s) DESC NULLS LAST, id LIMIT 3) m"""
+                  SELECT id FROM t
+                  ORDER BY trigram_similarity(p.s, s) DESC NULLS LAST, id LIMIT 3) AS m"""
     assert sorted(rows_by(db, "indexscan", best)) == sorted(rows_by(db, "seqscan", best))
 
 

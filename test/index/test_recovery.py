@@ -45,15 +45,19 @@ def test_committed_rows_survive_a_crash(wal_level):
 
 
 def test_standby_session_sees_a_replayed_insert():
-    with own_server() as primary, Cluster(standby_of=primary) as standby:
-        with primary.connect() as db, standby.connect() as reader:
-            create_names(db, 1000)
-            catch_up(standby, primary)
-            assert rows_by(reader, "indexscan", HAZEL) == []
-            db.execute("INSERT INTO t VALUES (0, 'hazel')")
-            catch_up(standby, primary)
-            assert rows_by(reader, "indexscan", HAZEL) == [(0,)]
-            check_indexes(reader)
+    with (
+        own_server() as primary,
+        Cluster(standby_of=primary) as standby,
+        primary.connect() as db,
+        standby.connect() as reader,
+    ):
+        create_names(db, 1000)
+        catch_up(standby, primary)
+        assert rows_by(reader, "indexscan", HAZEL) == []
+        db.execute("INSERT INTO t VALUES (0, 'hazel')")
+        catch_up(standby, primary)
+        assert rows_by(reader, "indexscan", HAZEL) == [(0,)]
+        check_indexes(reader)
 
 
 @pytest.mark.parametrize("feedback", ["on", "off"])

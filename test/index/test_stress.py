@@ -47,16 +47,15 @@ def write(db, random):
     start, count = random.randrange(10**9), random.choice([1, 1, 30, 700])
     some = f"abs(hashint4(id + {start})) % {random.choice([5, 50])} = 0"
     text = random.choice(["name_of(i)"] * 9 + ["repeat(name_of(i), 1 + (i % 50 = 0)::int * 900)"])
-    statement = random.choice(
-        [
-            f"INSERT INTO t SELECT nextval('ids'), {text} FROM generate_series({start}, {start + count}) i"
-        ]
-        * 8
-        + [f"UPDATE t SET s = name_of(id + {start}) WHERE {some}", f"DELETE FROM t WHERE {some}"]
-        + ["DELETE FROM t WHERE id IN (SELECT id FROM t OFFSET 8000)"]
-    )
+    numbers = f"generate_series({start}, {start + count}) AS i"
+    statements = [
+        *[f"INSERT INTO t SELECT nextval('ids'), {text} FROM {numbers}"] * 8,
+        f"UPDATE t SET s = name_of(id + {start}) WHERE {some}",
+        f"DELETE FROM t WHERE {some}",
+        "DELETE FROM t WHERE id IN (SELECT id FROM t OFFSET 8000)",
+    ]
     with db.transaction(force_rollback=random.random() < 0.1):
-        db.execute(statement)
+        db.execute(random.choice(statements))
 
 
 def maintain(db, random):
@@ -138,7 +137,6 @@ def test_index_equals_the_table_throughout():
             for server in (primary, standby):
                 with server.connect() as db:
                     check_indexes(db)
-            print(kills, "kills;", done)
             assert kills > 2 and len(done) == 4
             for log in (primary.log_text(), standby.log_text()):
                 assert not re.search(

@@ -20,6 +20,16 @@ bool is_given(PlannerInfo* root, const RelOptInfo* relation, void* expression) {
          !contain_volatile_functions(as_node(expression));
 }
 
+// Also of the paths that it has already.
+void set_rows(RelOptInfo* relation, double rows) {
+  const double factor = rows / std::exchange(relation->rows, rows);
+  for (const List* const paths : {relation->pathlist, relation->partial_pathlist}) {
+    for (Path* const path : Items<Path>(paths)) path->rows = clamp_row_est(path->rows * factor);
+  }
+  for (ParamPathInfo* const info : Items<ParamPathInfo>(relation->ppilist))
+    info->ppi_rows = clamp_row_est(info->ppi_rows * factor);
+}
+
 // The paths of one index.
 class IndexPaths {
  public:
@@ -29,8 +39,9 @@ class IndexPaths {
     kind_ = static_cast<index::Kind>(DatumGetInt32(OidFunctionCall0(kind_function)));
   }
 
-  // The relation's rows must be its tuples meanwhile, since the estimates go by them.
   void find_cutoffs() {
+    // A cutoff's estimate takes one of the relation's rows to match, and that is of all its rows.
+    const double rows = std::exchange(relation_->rows, relation_->tuples);
     for (RestrictInfo* const condition : Items<RestrictInfo>(index_->indrestrictinfo)) {
       if (IndexClause* const clause = as_index_clause(condition)) own_ = lappend(own_, clause);
     }
@@ -39,12 +50,17 @@ class IndexPaths {
           join_clause_is_movable_to(condition, relation_) ? as_index_clause(condition) : nullptr;
       if (clause != nullptr) joining_ = lappend(joining_, clause);
     }
+    relation_->rows = rows;
   }
 
-  // PostgreSQL would take a third of all rows for any cutoff.
-  void estimate_cutoffs() const {
+  // PostgreSQL has taken a third of all rows for any cutoff.
+  void estimate_rows() const {
+    if (own_ == NIL) return;
     for (const IndexClause* const clause : Items<IndexClause>(own_))
       clause->rinfo->norm_selec = selectivity_of(clause);
+    const double share =
+        clauselist_selectivity(root_, relation_->baserestrictinfo, 0, JOIN_INNER, nullptr);
+    set_rows(relation_, clamp_row_est(relation_->tuples * share));
   }
 
   void add() const {
@@ -196,34 +212,16 @@ class IndexPaths {
   List* joining_ = NIL;  // and those that do
 };
 
-void rescale_rows(RelOptInfo* relation, double factor) {
-  for (const List* const paths : {relation->pathlist, relation->partial_pathlist}) {
-    for (Path* const path : Items<Path>(paths)) path->rows = clamp_row_est(path->rows * factor);
-  }
-  for (ParamPathInfo* const info : Items<ParamPathInfo>(relation->ppilist))
-    info->ppi_rows = clamp_row_est(info->ppi_rows * factor);
-}
-
-void add_paths(PlannerInfo* root, IndexOptInfo* index) {
-  RelOptInfo* const relation = index->rel;
-  IndexPaths paths(root, index);
-  const double old_rows = std::exchange(relation->rows, relation->tuples);
-  paths.find_cutoffs();
-  paths.estimate_cutoffs();
-  relation->rows =
-      clamp_row_est(relation->tuples * clauselist_selectivity(root, relation->baserestrictinfo, 0,
-                                                              JOIN_INNER, nullptr));
-  rescale_rows(relation, relation->rows / old_rows);
-  paths.add();
-}
-
 void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
   if (next_hook != nullptr) next_hook(root, relation, number, entry);
   if (entry->inh || entry->tablesample != nullptr || IS_DUMMY_REL(relation)) return;
   for (IndexOptInfo* const index : Items<IndexOptInfo>(relation->indexlist)) {
     if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) == estimate_costs &&
         (index->indpred == NIL || index->predOK)) {
-      add_paths(root, index);
+      IndexPaths paths(root, index);
+      paths.find_cutoffs();
+      paths.estimate_rows();
+      paths.add();
     }
   }
 }
