@@ -5,13 +5,13 @@ Markdown table. "CPU" is the backend's own time, which a busy machine disturbs l
 """
 
 import argparse
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,43 +47,53 @@ STRANGERS = ["ZZQX WVKJ", "zzqx wvkj", "A", "1600 PENNSYLVANIA AVENUE", "AEINRST
 PROBES = 1000
 SECONDS_FOR_PROBES = 4
 WRITERS = 8
+ROWS_IN_A_TURN = 2000
 
 
 @dataclass
 class Times:
-    """In milliseconds."""
+    """Of each statement, in milliseconds."""
 
-    wall: list[float]
-    cpu: float  # the mean
+    walls: list[float]
+    cpus: list[float]
 
     @property
     def mean(self) -> float:
-        return statistics.mean(self.wall)
+        return statistics.mean(self.walls)
+
+    @property
+    def cpu(self) -> float:
+        return statistics.mean(self.cpus)
 
 
 def show(job: str, who: str, times: Times, note: str = "") -> None:
-    figures = (times.mean, statistics.median(times.wall), max(times.wall), times.cpu)
-    cells = (job, who, *(f"{ms:,.{2 if ms < 100 else 0}f}" for ms in figures), note)
+    figures = [
+        summary(each)
+        for each in (times.walls, times.cpus)
+        for summary in (statistics.mean, statistics.median, max)
+    ]
+    cells = (job, who, *(f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}" for ms in figures), note)
     print("|", " | ".join(cells), "|", flush=True)
-
-
-def cpu_ms(db: Connection) -> float:
-    return int(Path(f"/proc/{db.info.backend_pid}/schedstat").read_text().split()[0]) / 1e6
 
 
 def run_each(db: Connection, statements: Sequence[str], seconds: float = np.inf) -> Times:
     """Stops early once it has taken that long."""
-    wall: list[float] = []
-    cpu, deadline = cpu_ms(db), time.perf_counter() + seconds
-    for statement in map(str.encode, statements):
-        start = time.perf_counter()
-        result = db.pgconn.exec_(statement)
-        wall.append(1000 * (time.perf_counter() - start))
-        if result.error_message:
-            raise RuntimeError(result.error_message.decode())
-        if start > deadline:
-            break
-    return Times(wall, (cpu_ms(db) - cpu) / len(wall))
+    with open(f"/proc/{db.info.backend_pid}/schedstat", "rb") as counters:
+
+        def cpu_ms() -> float:
+            return int(os.pread(counters.fileno(), 64, 0).split()[0]) / 1e6
+
+        walls, spent, deadline = [], [cpu_ms()], time.perf_counter() + seconds
+        for statement in map(str.encode, statements):
+            start = time.perf_counter()
+            result = db.pgconn.exec_(statement)
+            walls.append(1000 * (time.perf_counter() - start))
+            spent.append(cpu_ms())
+            if result.error_message:
+                raise RuntimeError(result.error_message.decode())
+            if start > deadline:
+                break
+    return Times(walls, np.diff(spent).tolist())
 
 
 def with_values(db: Connection, statement: str, values: Sequence[str]) -> list[str]:
@@ -95,7 +105,7 @@ def look_up(db: Connection, clause: str, probes: Sequence[str], *, by_index: boo
     plan = str(db.execute(f"EXPLAIN {statements[0]}").fetchall())
     if ("people_name_idx" in plan) != by_index:
         raise RuntimeError(f"not the plan that was meant: {plan}")
-    warmed = len(run_each(db, statements, SECONDS_FOR_PROBES / 4).wall)
+    warmed = len(run_each(db, statements, SECONDS_FOR_PROBES / 4).walls)
     return run_each(db, statements[: 4 * warmed], SECONDS_FOR_PROBES)
 
 
@@ -196,30 +206,35 @@ def hard_probes(server: Cluster, rows: int, random: Random) -> None:
             beside_a_scan(db, f"{length} characters", mistyped(phrases, 20, random))
 
 
-def insert_singly(server: Cluster, names: Sequence[str], writers: int) -> tuple[Times, float]:
-    """Also gives the rows a second."""
-
-    def write(share: Sequence[str]) -> tuple[Times, float]:
-        with server.connect() as db:
-            statements = with_values(db, "INSERT INTO people (name) VALUES (%s)", share)
-            times = run_each(db, statements)
-            return times, len(share) / sum(times.wall) * 1000
-
-    with ThreadPoolExecutor(writers) as pool:
-        done = list(pool.map(write, (names[i::writers] for i in range(writers))))
-    wall = [ms for times, _ in done for ms in times.wall]
-    return Times(wall, statistics.mean(t.cpu for t, _ in done)), sum(rate for _, rate in done)
+def insert_singly(writers: Sequence[Connection], table: str, names: Sequence[str]) -> list[Times]:
+    statements = with_values(writers[0], f"INSERT INTO {table} (name) VALUES (%s)", names)
+    shares = [statements[i :: len(writers)] for i in range(len(writers))]
+    with ThreadPoolExecutor(len(writers)) as pool:
+        return list(pool.map(run_each, writers, shares))
 
 
 def inserts(server: Cluster, rows: int, random: Random) -> None:
+    """The indexes take turns, so that other load on the machine falls on all alike."""
     old, new = (decoded(texts.names(rows // 5, random)) for _ in range(2))
-    with server.connect() as db:
-        for writers in (1, WRITERS):
-            for method in (GIN, CHARACTERS, TRIGRAMS):
+    methods = {"with_gin": GIN, "with_characters": CHARACTERS, "with_trigrams": TRIGRAMS}
+    for count in (1, WRITERS):
+        with ExitStack() as stack:
+            writers = [stack.enter_context(server.connect()) for _ in range(count)]
+            db = writers[0]
+            for table, method in methods.items():
                 create_table(db, old)
-                with index(db, method):
-                    times, rate = insert_singly(server, new, writers)
-                    show(f"insert, {writers} at once", method, times, f"{rate:,.0f} rows a second")
+                db.execute(f"ALTER TABLE people RENAME TO {table}")
+                db.execute(f"CREATE INDEX ON {table} USING {method}")
+            done = {table: Times([], []) for table in methods}
+            for first in range(0, len(new), ROWS_IN_A_TURN):
+                for table, total in done.items():
+                    for times in insert_singly(writers, table, new[first : first + ROWS_IN_A_TURN]):
+                        total.walls += times.walls
+                        total.cpus += times.cpus
+            for table, total in done.items():
+                rate = f"{1000 * count / total.mean:,.0f} rows a second"
+                show(f"insert, {count} at once", methods[table], total, rate)
+                db.execute(f"DROP TABLE {table}")
 
 
 def after_inserts(server: Cluster, rows: int, random: Random) -> None:
@@ -237,7 +252,7 @@ def after_inserts(server: Cluster, rows: int, random: Random) -> None:
         for method in (CHARACTERS, TRIGRAMS):
             create_table(db, [])
             with index(db, method):
-                insert_singly(server, names, 1)
+                insert_singly([db], "people", names)
                 grown = {f"{segments()[0]} segments": look_up_all(method)}
                 time.sleep(75)
                 grown[f"{segments()[0]} segments, 75 s later"] = look_up_all(method)
@@ -263,7 +278,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rows", type=int, default=1_000_000)
     options = parser.parse_args()
-    print("| job | by | mean, ms | median | worst | CPU | |\n|---|---|--:|--:|--:|--:|---|")
+    print("| job | by | mean, ms | median | worst | CPU: mean | median | worst | |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     with Cluster(SETTINGS) as server:
         with server.connect() as db:
             db.execute("CREATE EXTENSION pg_trgm")

@@ -49,6 +49,12 @@ struct PendingList {
 };
 constexpr uint32_t kMaxPendingBytes = 4 * kMiB;
 
+// Begins each page of a pending list, whose bytes go on up to the next page's start.
+struct PendingLink {
+  Block previous;
+  uint32_t start;
+};
+
 struct Segment {
   Owner owner;
   uint64_t rows;  // with the dead ones
@@ -112,6 +118,7 @@ template <class T, size_t Size>
 constexpr bool kHasNoPadding = sizeof(T) == Size&& std::has_unique_object_representations_v<T>;
 static_assert(kHasNoPadding<Row, 6> && kHasNoPadding<Meta, 72 + 40 * kMaxSegments> &&
               kHasNoPadding<StripeSummary, 12> && kHasNoPadding<StripeHeader, 28> &&
-              kHasNoPadding<StoredPiece, 12> && sizeof(Meta) <= kPageBytes);
+              kHasNoPadding<StoredPiece, 12> && kHasNoPadding<PendingLink, 8> &&
+              sizeof(Meta) <= kPageBytes);
 
 }  // namespace pgk::index

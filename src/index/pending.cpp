@@ -3,38 +3,54 @@
 namespace pgk::index {
 namespace {
 
-constexpr size_t kBytesInPage = kPageBytes - sizeof(Block);
+constexpr size_t kMostInPage = kPageBytes - sizeof(PendingLink);
+// To log a change, PostgreSQL compares all that the page holds. So a page takes no more rows after
+// this, which saves an insert a tenth of its time.
+constexpr size_t kEnoughInPage = 2000;
+
+PendingLink read_link(Pages& pages, Owner owner, Block block, size_t end) {
+  PendingLink link{};
+  pages.read(owner, block, 0, writable(std::span(&link, 1)));
+  expect(link.start < end, "A pending list's pages are out of order.");
+  return link;
+}
 
 }  // namespace
 
 bool is_due_for_merge(const PendingList& list) {
-  // Short of two pages, so that the last row seldom begins a third.
   constexpr size_t kEnoughBytes = 16000;
   constexpr size_t kEnoughRows = 64;
   return list.bytes >= (list.rows >= kEnoughRows ? kEnoughBytes : 16 * kEnoughBytes);
 }
 
 void append_pending(Pages& pages, PendingList& list, Bytes encoded) {
+  ++list.rows;
+  if (list.bytes > 0) {
+    const size_t used = list.bytes - read_link(pages, list.owner, list.last, list.bytes).start;
+    if (used < kEnoughInPage && used + encoded.size() <= kMostInPage) {
+      pages.write(list.owner, list.last, sizeof(PendingLink) + used, encoded);
+      list.bytes += encoded.size();
+      return;
+    }
+  }
   while (!encoded.empty()) {
-    const size_t used = list.bytes % kBytesInPage;
-    const Bytes part = encoded.first(std::min(encoded.size(), kBytesInPage - used));
-    if (used == 0) list.last = pages.add(list.owner, raw_item(list.last));
-    pages.write(list.owner, list.last, sizeof(Block) + used, part);
+    const Bytes part = encoded.first(std::min(encoded.size(), kMostInPage));
+    const PendingLink link{list.last, list.bytes};
+    std::vector<uint8_t> page(sizeof(link) + part.size());
+    std::ranges::copy(part, std::ranges::copy(raw_item(link), page.begin()).out);
+    list.last = pages.add(list.owner, page);
     list.bytes += part.size();
     encoded = encoded.subspan(part.size());
   }
-  ++list.rows;
 }
 
 PendingEntries::PendingEntries(Pages& pages, const PendingList& list) : bytes_(list.bytes) {
-  Block block = list.last;
-  for (size_t end = bytes_.size(); end > 0;) {
-    const size_t start = (end - 1) / kBytesInPage * kBytesInPage;
-    blocks_.push_back(block);
-    pages.read(list.owner, blocks_.back(), 0, writable(std::span(&block, 1)));
-    pages.read(list.owner, blocks_.back(), sizeof(Block),
-               std::span(bytes_).subspan(start, end - start));
-    end = start;
+  for (PendingLink later{list.last, list.bytes}; later.start > 0;) {
+    const Block block = blocks_.emplace_back(later.previous);
+    const PendingLink link = read_link(pages, list.owner, block, later.start);
+    pages.read(list.owner, block, sizeof(link),
+               std::span(bytes_).first(later.start).subspan(link.start));
+    later = link;
   }
   entries_.reserve(std::min<size_t>(list.rows, list.bytes));
   for (Bytes rest = bytes_; !rest.empty();) entries_.push_back(Entry::take_from(rest));

@@ -119,7 +119,7 @@ INSTANTIATE_TEST_SUITE_P(
                                      Shape{"little_memory", 3000, 20, {5, 6, 7}, 3, 4 * kKiB},
                                      Shape{"three_letters", 2000, 3, {4, 9, 33, 64}, 3},
                                      Shape{"wide", 2000, 3000, {2, 3, 8, 31}, 6},
-                                     Shape{"long", 60, 40, {3, 65, 129, 257, 1100}, 2},
+                                     Shape{"long", 60, 40, {3, 65, 129, 192, 257, 1100}, 8},
                                      Shape{"full_stripes", 110000, 26, {7}, 1})),
     [](const auto& info) {
       return std::string(std::get<0>(info.param) == Kind::kTrigrams ? "trigrams_" : "characters_") +

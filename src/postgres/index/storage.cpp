@@ -102,9 +102,14 @@ void Storage::pause() const {
   if (is_throttled_ && !holds_meta_) pause_vacuum();
 }
 
-bool Storage::exists(BlockNumber block) {
-  if (block >= known_blocks_) known_blocks_ = RelationGetNumberOfBlocks(relation_);
-  return block < known_blocks_;
+// Asking for the size is a system call. The relation's target block remembers the last answer, and
+// PostgreSQL forgets that if the file is truncated.
+bool Storage::exists(BlockNumber block) const {
+  const BlockNumber known = RelationGetTargetBlock(relation_);
+  if (known != InvalidBlockNumber && block <= known) return true;
+  const BlockNumber count = RelationGetNumberOfBlocks(relation_);
+  RelationSetTargetBlock(relation_, count - 1);
+  return block < count;
 }
 
 Buffer Storage::pin(BlockNumber block) {

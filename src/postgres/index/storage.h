@@ -46,7 +46,7 @@ class Storage final : public index::Pages {
  private:
   // These are on PostgreSQL's side.
   void pause() const;
-  bool exists(index::Block block);
+  bool exists(index::Block block) const;
   Buffer pin(index::Block block);
   Buffer lock(index::Owner owner, index::Block block, int mode);
   bool is_reusable(Page page) const;
@@ -60,7 +60,6 @@ class Storage final : public index::Pages {
   BufferAccessStrategy strategy_ = nullptr;
 
   bool holds_meta_ = false;
-  BlockNumber known_blocks_ = 1;
   Buffer pinned_ = InvalidBuffer;
   index::Block pinned_block_ = 0;
   std::vector<index::Block> to_offer_;  // to the free space map
