@@ -139,14 +139,13 @@ Plane::~Plane() {
   if (bits_ != nullptr && spare().size() < kSparePlanes) spare().push_back(std::move(bits_));
 }
 
-Counts::Counts(uint32_t greatest) : digits_(std::bit_width(greatest | 3)) {}
-
-void Counts::reset(Interval words) {
+Counts::Counts(uint32_t greatest, Interval words)
+    : words_(words), digits_(std::bit_width(greatest | 3)) {
   for (const Plane& digit : digits_) std::fill_n(digit.data() + words.begin, words.size(), 0);
 }
 
-void Counts::add(Interval words, const FourSlices& slices) {
-  PGK_FOR_THIS_PROCESSOR(add_slices)(digits_, words, slices);
+void Counts::add(const FourSlices& slices) {
+  PGK_FOR_THIS_PROCESSOR(add_slices)(digits_, words_, slices);
 }
 
 int Counts::select(Interval texts, int least, int most, std::vector<uint16_t>& selected) const {

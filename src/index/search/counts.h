@@ -38,16 +38,17 @@ class Counts {
   static constexpr uint32_t kWordsAtOnce = 8;
   static constexpr int kNoCount = -1;
 
-  explicit Counts(uint32_t greatest);
+  // Zeros, for the texts of these words.
+  Counts(uint32_t greatest, Interval words);
 
-  void reset(Interval words);
-  // Each slice begins with the first of these words.
-  void add(Interval words, const FourSlices& slices);
+  // Each slice begins with the first of those words.
+  void add(const FourSlices& slices);
   // Appends the texts whose count is from `least` to `most`, in order. Returns the greatest count
   // below `least` among them all, or kNoCount.
   int select(Interval texts, int least, int most, std::vector<uint16_t>& selected) const;
 
  private:
+  Interval words_;
   std::vector<Plane> digits_;
 };
 

@@ -144,7 +144,8 @@ void Search::score_to_cutoff(uint32_t stripe) {
 
 void Search::score_best_of(Cell cell) {
   StripeSearch& search = *stripes_[cell.stripe].search;
-  search.count(cell.run.texts);
+  // Other runs will follow, and a slice takes little longer to read whole than in part.
+  if (!search.has_counts()) search.count({0, search.stripe().header().text_count});
   selected_.clear();
   // Features that share a slice can make a count greater than the size. The bound is the same.
   const int least = std::min(cell.most_shared, static_cast<int>(cell.run.size));

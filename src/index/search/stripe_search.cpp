@@ -4,12 +4,11 @@ namespace pgk::index {
 namespace {
 
 // Copying this much costs about as much as one more read does.
-constexpr uint32_t kChunkWords = 64;
 constexpr size_t kGapBytes = 512;
 constexpr size_t kMostCopiedBytes = 16 * kKiB;
 
 constexpr int kLongestPrefix = measures::Probe::kLongestPrefix;
-static_assert(kLongestPrefix == sizeof(Entry::head) && Plane::kWords < 32 * kChunkWords);
+static_assert(kLongestPrefix == sizeof(Entry::head));
 
 }  // namespace
 
@@ -37,7 +36,13 @@ StripeSearch::StripeSearch(Pages& pages, Owner owner, Block root, Question& ques
 void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
   Interval rest = piece.texts;
   const auto append = [&](Interval texts, int prefix) {
-    if (texts.size() > 0) runs.push_back({texts, piece.size, prefix});
+    Run* const last = runs.empty() ? nullptr : &runs.back();
+    if (last != nullptr && last->size == piece.size && last->prefix == prefix &&
+        last->texts.end == texts.begin) {
+      last->texts.end = texts.end;
+    } else if (texts.size() > 0) {
+      runs.push_back({texts, piece.size, prefix});
+    }
   };
   for (int prefix = 0; prefix < kLongestPrefix && !fences_.empty() && rest.size() > 0; ++prefix) {
     const uint32_t later_bytes = (uint32_t{1} << 8 * (kLongestPrefix - 1 - prefix)) - 1;
@@ -61,21 +66,12 @@ void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
 }
 
 void StripeSearch::count(Interval texts) {
-  if (counts_ == nullptr) counts_ = std::make_unique<Counts>(slices_.size());
-  const uint32_t all_words = slice_words(stripe_.header().text_count);
-  const uint32_t last = ceil_div(texts.end, 64 * kChunkWords);
-  for (uint32_t chunk = texts.begin / 64 / kChunkWords; chunk < last; ++chunk) {
-    const uint32_t first = chunk;
-    while (chunk < last && (counted_ >> chunk & 1) == 0) counted_ |= 1U << chunk++;
-    if (chunk > first) count_words({first * kChunkWords, std::min(chunk * kChunkWords, all_words)});
-  }
-}
-
-void StripeSearch::count_words(Interval words) {
-  const Interval padded{words.begin,
-                        static_cast<uint32_t>(round_up(words.end, Counts::kWordsAtOnce))};
+  constexpr uint32_t kAtOnce = Counts::kWordsAtOnce;
+  const Interval words{texts.begin / 64 / kAtOnce * kAtOnce,
+                       static_cast<uint32_t>(slice_words(texts.end))};
+  const Interval padded{words.begin, static_cast<uint32_t>(round_up(words.end, kAtOnce))};
+  counts_ = std::make_unique<Counts>(slices_.size(), padded);
   const FourSlices& copies = question_.slice_copies;
-  counts_->reset(padded);
   for (size_t next = 0; next < slices_.size();) {
     for (const Plane& copy : copies) {
       const size_t copied = next < slices_.size() ? words.size() : 0;
@@ -85,7 +81,7 @@ void StripeSearch::count_words(Interval words) {
       }
       std::fill(copy.data() + copied, copy.data() + padded.size(), 0);
     }
-    counts_->add(padded, copies);
+    counts_->add(copies);
   }
 }
 

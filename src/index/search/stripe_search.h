@@ -42,21 +42,18 @@ class StripeSearch {
   int most_shared() const { return static_cast<int>(slices_.size()); }
 
   void append_runs(const Piece& piece, std::vector<Run>& runs);
-  // Does nothing for the texts that have been counted.
+  bool has_counts() const { return counts_ != nullptr; }
   void count(Interval texts);
   const Counts& counts() const { return *counts_; }
   // The texts are in order. Appends a score for each.
   void score(std::span<const uint16_t> texts, double cutoff, std::vector<double>& scores);
 
  private:
-  void count_words(Interval words);
-
   Question& question_;
   Stripe stripe_;
   std::vector<size_t> slices_;  // where the probe's features are, if any text has them
   std::vector<uint32_t> fences_;
   std::unique_ptr<Counts> counts_;
-  uint32_t counted_ = 0;  // a bit for each chunk of words
 };
 
 }  // namespace pgk::index
