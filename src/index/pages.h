@@ -16,6 +16,12 @@ class Damage : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+// A page has gone to another owner, since its own is no longer in the meta page.
+class PageReused : public Damage {
+ public:
+  PageReused() : Damage("A page was reused while it was being read.") {}
+};
+
 inline void expect(bool condition, const char* otherwise) {
   if (!condition) throw Damage(otherwise);
 }

@@ -23,9 +23,10 @@ void append_pending(Pages& pages, PendingList& list, Bytes encoded);
 class PendingEntries {
  public:
   PendingEntries(Pages& pages, const PendingList& list);
-  PendingEntries(const PendingEntries&) = delete;
+  PendingEntries(PendingEntries&&) = default;
 
   std::span<Entry> entries() { return entries_; }
+  std::span<const Entry> entries() const { return entries_; }
   std::span<const Block> blocks() const { return blocks_; }
 
  private:

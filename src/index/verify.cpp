@@ -1,6 +1,5 @@
 #include "index/verify.h"
 
-#include "index/pending.h"
 #include "index/segment.h"
 
 namespace pgk::index {
@@ -48,16 +47,13 @@ void verify_stripe(const Stripe& stripe, const StripeSummary& summary, Features&
 
 }  // namespace
 
-void verify(Pages& pages, const Meta& meta, Features& features,
+void verify(Pages& pages, const Contents& contents, Features& features,
             const std::function<void(const Entry&)>& use) {
-  for (const PendingList& list : {meta.open, meta.sealed}) {
-    PendingEntries pending(pages, list);
-    for (const Entry& entry : pending.entries()) {
-      verify_entry(entry, features);
-      use(entry);
-    }
-  }
-  for (const Segment& segment : meta.segments()) {
+  contents.for_pending([&](const Entry& entry) {
+    verify_entry(entry, features);
+    use(entry);
+  });
+  for (const Segment& segment : contents.segments()) {
     uint64_t rows = 0;
     for (const StripeSummary& summary : read_directory(pages, segment)) {
       const Stripe stripe(pages, segment.owner, summary.root);

@@ -169,11 +169,10 @@ def test_cancelled_merges_lose_no_row_and_no_page(db, connect):
 
     db.execute("DELETE FROM t")
     db.execute("VACUUM t")
-    db.execute("CREATE EXTENSION pageinspect")
-    not_retired = f"""SELECT array_agg(block)
-                      FROM generate_series(0, ({SIZE})::int / 8192 - 1) AS block
-                      WHERE substr(get_raw_page('characters', block), 41, 8) = int8send(0)"""
-    assert scalar(db, not_retired) == [0]
+    db.execute("CHECKPOINT")
+    file = scalar(db, "SELECT pg_read_binary_file(pg_relation_filepath('characters'))")
+    retired_at = [file[page + 40 : page + 48] for page in range(0, len(file), 8192)]
+    assert [block for block, mark in enumerate(retired_at) if not any(mark)] == [0]
 
 
 def test_build_concurrently_under_inserts(db, connect, background):

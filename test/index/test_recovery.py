@@ -75,8 +75,8 @@ def test_pages_reused_under_a_scan_on_a_standby(feedback):
                 heard = "SELECT count(backend_xmin) FROM pg_stat_replication"
                 wait_until(lambda: scalar(db, heard), "the primary hears of the snapshot")
             # No row dies, so nothing but the index can be in the standby's way.
-            for first in range(5001, 55000, 1000):
-                add_names(db, first, first + 999)
+            for first in range(5001, 55000, 100):
+                add_names(db, first, first + 99)
             catch_up(standby, primary)
             if feedback == "on":
                 found += reader.execute("FETCH ALL c").fetchall()

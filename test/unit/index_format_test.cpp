@@ -33,11 +33,11 @@ TEST_P(IndexFormat, VersionOneVerifies) {
   for (size_t byte = 0; byte < utf8.size(); ++byte)
     utf8[byte] = std::clamp(std::countl_one(static_cast<uint8_t>(byte)), 1, 4);
   index::Features features(GetParam(), {utf8});
-  const index::Meta meta = index::read_meta(pages, GetParam());
   size_t rows = 0;
-  index::verify(pages, meta, features, [&](const index::Entry& /*entry*/) { ++rows; });
+  index::verify(pages, {pages, GetParam()}, features,
+                [&](const index::Entry& /*entry*/) { ++rows; });
   EXPECT_GT(rows, 500);
-  EXPECT_EQ(rows, index::live_rows(meta));
+  EXPECT_EQ(rows, index::live_rows(index::read_meta(pages, GetParam())));
 }
 
 // Most damage goes where the numbers are: near a page's start.

@@ -22,6 +22,7 @@ class PagesInMemory final : public index::Pages {
 
   size_t read_up_to(index::Owner owner, index::Block block, size_t offset,
                     std::span<uint8_t> out) override {
+    if (before_read) before_read(block);
     const std::vector<uint8_t>& bytes = owned(owner, block);
     if (offset >= bytes.size()) return 0;
     const size_t size = std::min(out.size(), bytes.size() - offset);
@@ -43,6 +44,7 @@ class PagesInMemory final : public index::Pages {
   }
 
   std::vector<Page> pages;
+  std::function<void(index::Block)> before_read;
 
  private:
   std::vector<uint8_t>& owned(index::Owner owner, index::Block block) {
@@ -119,7 +121,7 @@ class IndexInMemory {
     const std::string bytes = stored(text);
     const auto probe = measures::Comparison{measure, test_encoding()}.probe(bytes_of(bytes), pacer);
     index::Question question(*probe, features, bytes_of(bytes));
-    index::Search search(pages, meta(), question, request);
+    index::Search search(pages, {pages, kind_}, question, request);
     std::vector<index::Hit> hits;
     while (const std::optional<index::Hit> hit = hits.size() < limit ? search.next() : std::nullopt)
       hits.push_back(*hit);
@@ -128,7 +130,7 @@ class IndexInMemory {
 
   size_t count_verified() {
     size_t count = 0;
-    index::verify(pages, meta(), features, [&](const index::Entry& /*entry*/) { ++count; });
+    index::verify(pages, {pages, kind_}, features, [&](const index::Entry& /*entry*/) { ++count; });
     return count;
   }
 

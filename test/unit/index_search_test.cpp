@@ -136,6 +136,19 @@ TEST(IndexSegment, OneTextMayHaveRowsInSeveralStripes) {
   EXPECT_EQ(index.search(edit::Measure(), U"some", {.cutoff = -1}).size(), kRows);
 }
 
+TEST(IndexPending, MayBeMergedAsASearchBegins) {
+  IndexInMemory index(Kind::kCharacters);
+  for (size_t i = 0; i < 300; ++i) index.insert(U"same", i);
+  bool is_merged = false;
+  index.pages.before_read = [&](index::Block block) {
+    if (block == index::kMetaBlock || std::exchange(is_merged, true)) return;
+    index.merge_into_one(0);
+    throw index::PageReused();
+  };
+  EXPECT_EQ(index.search(edit::Measure(), U"some", {.cutoff = -1}).size(), 300);
+  EXPECT_EQ(index.meta().segment_count, 1);
+}
+
 TEST(IndexEntry, EncodedOrderIsTheOrderOfEntries) {
   std::mt19937 random;
   index::Features features(Kind::kCharacters, test_encoding());

@@ -2,32 +2,24 @@
 
 #include <ranges>
 
-#include "index/pending.h"
 #include "index/segment.h"
 
 namespace pgk::index {
 
 constexpr int kAnyPrefix = measures::Probe::kLongestPrefix;
 
-Search::Search(Pages& pages, const Meta& meta, Question& question, const Request& request)
+Search::Search(Pages& pages, const Contents& contents, Question& question, const Request& request)
     : pages_(pages), question_(question), request_(request) {
-  add_pending(meta.open);
-  add_pending(meta.sealed);
-  for (const Segment& segment : meta.segments()) add_segment(segment);
+  contents.for_pending([&](const Entry& entry) { add_pending(entry); });
+  for (const Segment& segment : contents.segments()) add_segment(segment);
 }
 
-void Search::add_pending(const PendingList& list) {
-  PendingEntries pending(pages_, list);
-  for (const Entry& entry : pending.entries()) {
-    const auto number = static_cast<uint32_t>(pending_rows_.size());
-    pending_rows_.push_back(entry.row);
-    if (!entry.has_score()) {
-      add_unscored(entry.size, kNone, number);
-    } else if (const double score = question_.probe.score(entry.text, request_.cutoff);
-               score >= request_.cutoff) {
-      add_scored({score, kNone, number});
-    }
-  }
+void Search::add_pending(const Entry& entry) {
+  const auto number = static_cast<uint32_t>(pending_rows_.size());
+  pending_rows_.push_back(entry.row);
+  if (!entry.has_score()) return add_unscored(entry.size, kNone, number);
+  const double score = question_.probe.score(entry.text, request_.cutoff);
+  if (score >= request_.cutoff) add_scored({score, kNone, number});
 }
 
 void Search::add_segment(const Segment& segment) {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <queue>
 
+#include "index/contents.h"
 #include "index/search/stripe_search.h"
 
 namespace pgk::index {
@@ -28,8 +29,7 @@ struct Hit {
 
 class Search {
  public:
-  // It keeps to this state of the meta page.
-  Search(Pages& pages, const Meta& meta, Question& question, const Request& request);
+  Search(Pages& pages, const Contents& contents, Question& question, const Request& request);
 
   std::optional<Hit> next();
 
@@ -65,7 +65,7 @@ class Search {
     std::optional<double> best_dropped = {};
   };
 
-  void add_pending(const PendingList& list);
+  void add_pending(const Entry& entry);
   void add_segment(const Segment& segment);
   void add_cell(const Cell& cell);
   void add_scored(Scored scored);

@@ -89,7 +89,7 @@ void check(Opened opened, Snapshot snapshot) {
           hash_bytes_extended(entry.text.data(), static_cast<int>(entry.text.size()), entry.size);
       sorted.add(index::raw_item(Mention{entry.row, is_from_table, hash}));
     };
-    index::verify(storage, storage.meta(), features,
+    index::verify(storage, {storage, storage.kind()}, features,
                   [&](const index::Entry& entry) { mention(entry, false); });
     for_table_entries(opened.table, opened.index, info, snapshot, features,
                       [&](const index::Entry& entry) { mention(entry, true); });

@@ -55,10 +55,10 @@ void merge(Storage& storage, index::Owner owner, const index::PendingList& seale
     index::replace_segments(meta, sources, merged);
     if (sealed.bytes > 0) meta.sealed = {};
   });
-  storage.retire(sealed.owner, pending.blocks());
+  storage.retire(sealed.owner, pending.blocks(), Storage::Reuse::kAtOnce);
   for (const index::Segment& source : sources) {
     index::for_blocks(storage, source, [&](std::span<const index::Block> blocks) {
-      storage.retire(source.owner, blocks);
+      storage.retire(source.owner, blocks, Storage::Reuse::kAfterSnapshots);
     });
   }
 }

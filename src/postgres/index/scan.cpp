@@ -86,7 +86,7 @@ class Lookup {
         features_(kind, wanted.comparison.encoding),
         probe_(wanted.comparison.probe(wanted.text, pacer_)),
         question_(*probe_, features_, wanted.text),
-        search_(storage_, storage_.meta(), question_, wanted.request) {}
+        search_(storage_, {storage_, kind}, question_, wanted.request) {}
 
   bool has_other_keys() const { return wanted_.has_other_keys; }
   void rest() { storage_.rest(); }

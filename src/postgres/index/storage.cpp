@@ -7,12 +7,14 @@ using index::Owner;
 
 constexpr uint64_t kMagic = 0x317A'7A75'666B'6770;  // "pgkfuzz1"
 
+constexpr uint64_t kUnread = 1;
+
 // Begins every page. Its bytes follow, up to pd_lower.
 struct Frame {
   std::array<uint8_t, SizeOfPageHeaderData> server_header;
   uint64_t magic;
   Owner owner;
-  uint64_t retired_at;  // the next transaction's number at that time; 0 until then
+  uint64_t retired_at;  // the next transaction's number at that time, or kUnread; 0 until then
   std::array<uint64_t, 2> unused;
 };
 static_assert(sizeof(Frame) + index::kPageBytes == 8192);
@@ -64,8 +66,15 @@ index::Kind kind_of(Relation relation) {
 }
 
 Error unreadable(Relation relation, const index::Damage& damage) {
-  return {"XX002", std::string("index \"") + RelationGetRelationName(relation) + "\" is not usable",
-          damage.what(), "REINDEX it."};
+  const std::string name = std::string("index \"") + RelationGetRelationName(relation) + "\"";
+  // Generic WAL cannot cancel a standby's queries before it overwrites what they need.
+  if (dynamic_cast<const index::PageReused*>(&damage) != nullptr &&
+      TransactionStartedDuringRecovery()) {
+    return {"40001", "canceling statement due to conflict with recovery",
+            "The primary has reused pages of " + name + " that the query was reading.",
+            "Run it again, or turn on hot_standby_feedback."};
+  }
+  return {"XX002", name + " is not usable", damage.what(), "REINDEX it."};
 }
 
 void with_storage(Relation relation, Callback<Storage&> work) {
@@ -134,15 +143,8 @@ Buffer Storage::lock(Owner owner, BlockNumber block, int mode) {
   const bool is_sound = is_ours(page);
   if (is_sound && frame_of(page).owner == owner) return buffer;
   LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-  // Generic WAL cannot cancel a standby's queries before it overwrites what they need.
-  if (is_sound && owner != index::kMetaOwner && TransactionStartedDuringRecovery() &&
-      !index::is_in_use(meta(), owner)) {
-    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-            errmsg("canceling statement due to conflict with recovery"),
-            errdetail("The primary has reused pages of index \"%s\" that the query was reading.",
-                      RelationGetRelationName(relation_)),
-            errhint("Run it again, or turn on hot_standby_feedback."));
-  }
+  if (is_sound && owner != index::kMetaOwner && !holds_meta_ && !index::is_in_use(meta(), owner))
+    throw index::PageReused();
   refuse_block(block, is_sound ? "belongs to another part of the index" : "has a damaged header");
 }
 
@@ -171,6 +173,7 @@ void Storage::write(Owner owner, BlockNumber block, size_t offset, Bytes bytes) 
 bool Storage::is_reusable(Page page) const {
   if (PageIsNew(page)) return true;
   if (!is_ours(page) || frame_of(page).retired_at == 0) return false;
+  if (frame_of(page).retired_at == kUnread) return true;
   Relation table = table_open(relation_->rd_index->indrelid, NoLock);
   const bool is_unreachable =
       GlobalVisCheckRemovableFullXid(table, FullTransactionIdFromU64(frame_of(page).retired_at));
@@ -254,16 +257,17 @@ void Storage::change_meta(Callback<index::Meta&> change) {
   });
 }
 
-void Storage::mark_retired(Buffer buffer) {
-  const uint64_t now = U64FromFullTransactionId(ReadNextFullTransactionId());
-  change_page(relation_, buffer, 0, [&](Page page) { frame_of(page).retired_at = now; });
+void Storage::mark_retired(Buffer buffer, Reuse reuse) {
+  const uint64_t at =
+      reuse == Reuse::kAtOnce ? kUnread : U64FromFullTransactionId(ReadNextFullTransactionId());
+  change_page(relation_, buffer, 0, [&](Page page) { frame_of(page).retired_at = at; });
 }
 
-void Storage::retire(Owner owner, std::span<const BlockNumber> blocks) {
+void Storage::retire(Owner owner, std::span<const BlockNumber> blocks, Reuse reuse) {
   for (const BlockNumber block : blocks) {
     call_postgres([&] {
       const Buffer buffer = lock(owner, block, BUFFER_LOCK_EXCLUSIVE);
-      mark_retired(buffer);
+      mark_retired(buffer, reuse);
       LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     });
     to_offer_.push_back(block);
@@ -282,7 +286,7 @@ void Storage::sweep(const index::Meta& meta, IndexBulkDeleteResult& result) {
       const Frame& frame = frame_of(page);
       if (!PageIsNew(page) && frame.retired_at == 0 && frame.owner < meta.next_owner &&
           !index::is_in_use(meta, frame.owner)) {
-        mark_retired(buffer);
+        mark_retired(buffer, Reuse::kAfterSnapshots);
       }
       const bool is_unused = PageIsNew(page) || frame.retired_at != 0;
       result.pages_deleted += is_unused ? 1 : 0;

@@ -36,9 +36,9 @@ class Storage final : public index::Pages {
   // Nobody else can read or change it meanwhile, and a cancel waits.
   void change_meta(Callback<index::Meta&> change);
 
-  // For pages that the meta page no longer leads to. They stay readable until every snapshot that
-  // is open now has ended.
-  void retire(index::Owner owner, std::span<const index::Block> blocks);
+  // For pages that the meta page no longer leads to.
+  enum class Reuse { kAtOnce, kAfterSnapshots };
+  void retire(index::Owner owner, std::span<const index::Block> blocks, Reuse reuse);
   // Retires the pages that a crash or a cancel left behind, and counts those that are free. No
   // merge may have been under way when `meta` was read.
   void sweep(const index::Meta& meta, IndexBulkDeleteResult& result);
@@ -51,7 +51,7 @@ class Storage final : public index::Pages {
   Buffer lock(index::Owner owner, index::Block block, int mode);
   bool is_reusable(Page page) const;
   Buffer lock_free_page();
-  void mark_retired(Buffer buffer);
+  void mark_retired(Buffer buffer, Reuse reuse);
 
   Relation relation_;
   index::Kind kind_;
