@@ -1,7 +1,7 @@
-"""Many connections make mixed calls while some are cancelled and the engine is killed.
+"""Many connections make mixed calls, amid cancels and kills of the engine and of the server.
 
-Exits with 0 if every call gave the right answer or a clean error, the server never restarted, and
-memory and file descriptors stayed flat.
+Exits with 0 if every call gave the right answer or a clean error, the server restarted only when it
+was killed, the indexes are sound, and memory and file descriptors stayed flat.
 """
 
 import argparse
@@ -22,16 +22,19 @@ from bench import machine, soak_calls
 from bench.model import DEVICES, Connection
 from bench.soak_calls import Call
 from test.cluster import Cluster
+from test.engine.observe import wait_until
 
 # Whether each round kills the engine. A kill would hide a leak in it, so the last two do not.
 ROUNDS = (True, True, False, False)
 KILLS_PER_ROUND = 5
+CRASHES, SECONDS_TO_A_CRASH = 2, 3
+VACUUM_EVERY_SECONDS = 1
 CANCEL_EVERY_SECONDS = 0.05
 REST_SECONDS = 4.5  # Idle buffers are given back after 3.
 # Allocators keep some of what is freed; a leak in each call soon passes this.
 GROWTH_ALLOWED, GROWTH_ALLOWED_MB = 1.25, 64
 
-RIGHT, CANCELLED, ENGINE_DIED = "right", "cancelled", "engine died"
+RIGHT, CANCELLED, ENGINE_DIED, SERVER_DIED = "right", "cancelled", "engine died", "server died"
 CLEAN_ERRORS = {"57014": CANCELLED, "58000": ENGINE_DIED}
 
 
@@ -49,9 +52,12 @@ class Usage:
 def outcome(db: Connection, call: Call) -> str:
     try:
         cursor = db.execute(call.sql, prepare=False)
-        cursor.nextset()
+        while cursor.nextset():
+            pass
         return RIGHT if cursor.fetchone() == (call.expected,) else f"wrong answer from {call.name}"
     except psycopg.Error as error:
+        if db.closed:
+            return SERVER_DIED
         return CLEAN_ERRORS.get(error.sqlstate or "", f"{call.name}: {error.sqlstate} {error}")
 
 
@@ -83,6 +89,12 @@ class Soak:
             outcomes[outcome(db, choices.choice(self.calls))] += 1
         return outcomes
 
+    def keep_vacuuming(self, end: float) -> None:
+        with suppress(psycopg.OperationalError), self.cluster.connect() as db:
+            while time.monotonic() < end:
+                db.execute("VACUUM indexed.people")
+                time.sleep(VACUUM_EVERY_SECONDS)
+
     def disturb(self, end: float, kills: int) -> None:
         start = time.monotonic()
         kill_times = sorted(self.random.uniform(start, end) for _ in range(kills))
@@ -96,16 +108,32 @@ class Soak:
                 with suppress(psutil.NoSuchProcess):
                     engine.kill()
 
-    def round(self, seconds: float, with_kills: bool) -> Counter[str]:
+    def round(self, seconds: float, with_kills: bool, with_crash: bool = False) -> Counter[str]:
         end = time.monotonic() + seconds
-        with ThreadPoolExecutor(len(self.clients)) as pool:
+        # Before a crash, the calls go on until it ends them.
+        last_call = end + 60 * with_crash
+        with ThreadPoolExecutor(len(self.clients) + 1) as pool:
+            vacuuming = pool.submit(self.keep_vacuuming, last_call)
             running = [
-                pool.submit(self.keep_calling, db, self.random.random(), end) for db in self.clients
+                pool.submit(self.keep_calling, db, self.random.random(), last_call)
+                for db in self.clients
             ]
             self.disturb(end, KILLS_PER_ROUND * with_kills)
+            if with_crash:
+                psutil.Process(self.clients[0].info.backend_pid).kill()
+        vacuuming.result()
         outcomes = sum((client.result() for client in running), Counter[str]())
-        self.expect(outcomes, RIGHT, CANCELLED, *[ENGINE_DIED] * with_kills)
+        allowed = [ENGINE_DIED] * (with_kills or with_crash) + [SERVER_DIED] * with_crash
+        self.expect(outcomes, RIGHT, CANCELLED, *allowed)
         print(*(f"{count} {what}" for what, count in outcomes.most_common()), sep=", ")
+        return outcomes
+
+    def crash(self) -> Counter[str]:
+        """PostgreSQL ends all connections when one backend is killed, and recovers from its WAL."""
+        outcomes = self.round(SECONDS_TO_A_CRASH, with_kills=False, with_crash=True)
+        wait_until(lambda: self.cluster.run("pg_isready", check=False).returncode == 0, "recovery")
+        count, self.clients, self.admin = len(self.clients), [], self.cluster.connect()
+        self.connect(count)
         return outcomes
 
     def usage_at_rest(self) -> Usage:
@@ -142,6 +170,8 @@ class Soak:
         alone = self.usage_at_rest()
         self.connect(connections)
         outcomes, usages = Counter[str](), []
+        for _ in range(CRASHES):
+            outcomes += self.crash()
         for with_kills in ROUNDS:
             outcomes += self.round(seconds / len(ROUNDS), with_kills)
             usages.append(self.usage_at_rest())
@@ -151,8 +181,12 @@ class Soak:
         self.expect_flat(alone, last, "gpu_mb")
         if last.engine_pid != before_last.engine_pid:
             self.faults.append("the engine ended without being killed")
-        if "reinitializing" in self.cluster.log_text():
-            self.faults.append("the server restarted")
+        if self.cluster.log_text().count("reinitializing") != CRASHES:
+            self.faults.append("the server restarted without being killed")
+        if not self.admin.execute("SELECT FROM pg_kernels_resident WHERE hits > 0").rowcount:
+            self.faults.append("no array was resident")
+        for index in ("people_by_characters", "people_by_trigrams"):
+            self.admin.execute("SELECT fuzzy_index_check(%s)", [f"indexed.{index}"])
         self.faults += [
             f"no call ended as '{o}'" for o in (RIGHT, *CLEAN_ERRORS.values()) if not outcomes[o]
         ]

@@ -1,8 +1,8 @@
-"""The soak's calls: each kernel, small and large, with its answer from an independent reference."""
+"""The soak's calls, small and large, each with its answer from an independent reference."""
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rapidfuzz.distance import JaroWinkler
@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 
 from bench import array_peers, datasets, queries, texts
 from bench.load import load
-from bench.model import Array, Data, Dataset
+from bench.model import Array, Data, Dataset, Random
 from bench.text_peers import strings
 from test.cluster import Cluster
 
@@ -24,7 +24,7 @@ ELEMENTS = "min(result)"
 @dataclass(frozen=True)
 class Call:
     name: str
-    sql: str  # Gives the MD5 of the answer, as a list of integers.
+    sql: str  # Its last statement gives one text, such as the MD5 of the answer.
     expected: str
 
 
@@ -58,14 +58,47 @@ def through(kernel: array_peers.Kernel) -> Callable[[Data], Array]:
 
 
 NAMES = datasets.linked(text=texts.names)
+STORED_BEST = """SELECT m.* FROM stored_l AS l, stored_r AS r,
+                                 jaro_winkler_best(l.ids, l.texts, r.ids, r.texts, 1, 0.9) AS m"""
 REAL_BITS = """(SELECT array_agg(('x' || encode(float4send(cell), 'hex'))::bit(32)::int)
                 FROM unnest(min(result)) AS cell)"""
+
+
+def stored_names(size: int, random: Random) -> Data:
+    store = (
+        "CREATE TABLE stored_{0} AS SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM {0};"
+    )
+    return replace(NAMES(size, random), sql=store.format("l") + store.format("r"))
+
+
+# Each connection changes rows of its own, and then compares the indexes with a sequential scan.
+INDEXED = """
+    CREATE TABLE people AS SELECT id, text AS name, NULL::int AS owner FROM r;
+    CREATE INDEX ON people (owner);
+    CREATE INDEX people_by_characters ON people USING fuzzy (name);
+    CREATE INDEX people_by_trigrams ON people USING fuzzy (name fuzzy_trigram_ops);
+    ANALYZE people"""
+CHANGE_AND_LOOK_UP = """
+    SET LOCAL search_path = indexed, public;
+    SET LOCAL enable_seqscan = off;
+    DELETE FROM people WHERE owner = pg_backend_pid() AND random() < 0.5;
+    UPDATE people SET name = reverse(name) WHERE owner = pg_backend_pid();
+    INSERT INTO people SELECT id, text, pg_backend_pid() FROM l WHERE random() < 0.004;
+    WITH probe AS MATERIALIZED (SELECT text FROM l ORDER BY random() LIMIT 1)
+    SELECT (ARRAY(SELECT name <~> (TABLE probe) FROM people ORDER BY 1 LIMIT 10)
+            = ARRAY(SELECT 0 + (name <~> (TABLE probe)) FROM people ORDER BY 1 LIMIT 10)
+            AND ARRAY(SELECT ctid FROM people WHERE name <%> (TABLE probe) <= 0.7 ORDER BY 1)
+            = ARRAY(SELECT ctid FROM people WHERE 0 + (name <%> (TABLE probe)) <= 0.7 ORDER BY 1)
+           )::text"""
 
 # Name, query, its answer as one array, reference, data, and a small and a large size.
 # fmt: off
 KINDS = [
     ("join", queries.join(0.8), PAIRS, join, NAMES, (20, 5000)),
     ("best", queries.best(0.9), PAIRS, best, NAMES, (20, 5000)),
+    ("planned_join", queries.planned_join(0.8), PAIRS, join, NAMES, (20, 5000)),
+    ("planned_best", queries.planned_best(0.9, then=", r.id"), PAIRS, best, NAMES, (20, 5000)),
+    ("resident_best", STORED_BEST, PAIRS, best, stored_names, (5000,)),
     ("matrix", queries.MATRIX, REAL_BITS, matrix, NAMES, (10, 400)),
     ("dedup", queries.on_arrays("dedup(a)"), ELEMENTS, through(array_peers.dedup),
      datasets.frame(np.int32), (100, 500_000)),
@@ -79,7 +112,8 @@ KINDS = [
 
 def prepare(cluster: Cluster) -> list[Call]:
     """Loads each call's data into a schema of the call's name."""
-    calls = []
+    load(cluster, replace(Dataset(NAMES, 5000).generate(), sql=INDEXED), "indexed")
+    calls = [Call("indexed", CHANGE_AND_LOOK_UP, "true")] * 3
     for kind, query, answer, reference, make, sizes in KINDS:
         for size in sizes:
             name, data = f"{kind}_{size}", Dataset(make, size).generate()
@@ -88,4 +122,8 @@ def prepare(cluster: Cluster) -> list[Call]:
                       SELECT md5(array_to_string({answer}, ',')) FROM ({query}) AS answer"""
             expected = ",".join(map(str, reference(data).ravel().tolist()))
             calls.append(Call(name, sql, hashlib.md5(expected.encode()).hexdigest()))
+    with cluster.connect() as db:  # So that they outlast a crash.
+        unlogged = "SELECT oid::regclass FROM pg_class WHERE relpersistence = 'u' AND relkind = 'r'"
+        for (table,) in db.execute(unlogged).fetchall():
+            db.execute(f"ALTER TABLE {table} SET LOGGED")
     return calls

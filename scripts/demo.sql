@@ -1,4 +1,4 @@
--- The four jobs on made-up data. Run by scripts/demo.
+-- What pg_kernels does, on made-up data. Run by scripts/demo.
 \set ON_ERROR_STOP on
 \set QUIET on
 \pset pager off
@@ -8,19 +8,27 @@
 \echo Making the data...
 DO $$ BEGIN PERFORM setseed(0.5); END $$;
 
-CREATE FUNCTION pg_temp.word(syllables int) RETURNS text LANGUAGE sql AS $$
-    SELECT initcap(string_agg(substr('bcdfghjklmnprstvwz', 1 + floor(random() * 18)::int, 1)
-                              || substr('aeiouy', 1 + floor(random() * 6)::int, 1), ''))
-    FROM generate_series(1, syllables)
+CREATE FUNCTION pg_temp.one_of(words text) RETURNS text LANGUAGE sql AS $$
+    SELECT choices[1 + floor(random() * cardinality(choices))::int]
+    FROM string_to_array(words, ' ') AS choices
 $$;
 
+CREATE FUNCTION pg_temp.given_name() RETURNS text LANGUAGE sql RETURN pg_temp.one_of(
+    'Alice Amir Anna Ben Carlos Chloe Daniel Diana Elena Emma Farid Felix Grace Hannah Henry Ingrid '
+    'Isaac James Julia Karen Kenji Laura Leo Maria Martin Nadia Noah Olivia Omar Paul Priya Rosa '
+    'Samuel Sofia Thomas Ursula Victor Wendy Yusuf Zoe');
+
 CREATE TABLE crm AS
-SELECT id, pg_temp.word(2 + id % 2) || ' ' || pg_temp.word(3 + id % 3) AS name
+SELECT id, concat(
+    pg_temp.given_name(), ' ', pg_temp.given_name(), ' ',
+    pg_temp.one_of('Ash Black Brad Brook Cald Craw Dun Fair Gold Green Hart Hazel King Lang Lock '
+                   'Mar Mill North Oak Pem Rad Red Shel Stan Thorn Wake West Whit Win Wood'),
+    pg_temp.one_of('berg bridge brook by croft field ford ham ley man more ridge ton well worth')) AS name
 FROM generate_series(1, 100000) AS id;
 
--- The same people under other ids, each with one letter mistyped.
+-- The same people under other ids, each with one letter left out.
 CREATE TABLE billing AS
-SELECT id + 500000 AS id, overlay(name PLACING 'x' FROM 2 + floor(random() * 9)::int) AS name
+SELECT id + 500000 AS id, overlay(name PLACING '' FROM 2 + floor(random() * 12)::int FOR 1) AS name
 FROM crm ORDER BY random();
 ANALYZE crm, billing;
 
@@ -41,7 +49,7 @@ FROM (SELECT generate_series(1, 5000000) AS product) AS products;
 SELECT device, name, pg_size_pretty(memory_bytes) AS memory, usable, detail
 FROM pg_kernels_devices();
 
-\echo '== 1. Jaro-Winkler: the best match of each of 100,000 names among 100,000 others'
+\echo '== 1. A fuzzy join: the best match of each of 100,000 names among 100,000 others'
 \set match 'SELECT c.id, c.name AS crm, m.* FROM crm AS c CROSS JOIN LATERAL (\n    SELECT b.name AS billing, jaro_winkler(c.name, b.name) AS score FROM billing AS b\n    WHERE jaro_winkler(c.name, b.name) >= 0.9 ORDER BY score DESC LIMIT 1) AS m'
 \timing on
 \set ECHO queries
@@ -54,7 +62,28 @@ FROM matches WHERE id <= 3 ORDER BY id;
 :last_call
 EXPLAIN (COSTS OFF) :match;
 
-\echo '== 2. Duplicates: the distinct colours of a 3840 x 2160 frame'
+\echo 'The same for just 100 of those names: with the Fuzzy Join, and then in PostgreSQL''s own plan'
+\timing on
+SELECT count(*) AS with_fuzzy_join FROM (:match WHERE c.id <= 100) AS matches;
+\timing off
+SET pg_kernels.enable_join = off;
+\timing on
+SELECT count(*) AS by_nested_loop FROM (:match WHERE c.id <= 100) AS matches;
+\timing off
+RESET pg_kernels.enable_join;
+
+\echo
+\echo '== 2. A look-up with an index: who is this, roughly?'
+\set look_up 'SELECT name FROM crm ORDER BY name <~> ''Olivea Grace Hartfeild'' LIMIT 3'
+\timing on
+\set ECHO queries
+CREATE INDEX ON crm USING fuzzy (name);
+:look_up;
+\set ECHO none
+\timing off
+EXPLAIN (COSTS OFF) :look_up;
+
+\echo '== 3. Duplicates: the distinct colours of a 3840 x 2160 frame'
 \timing on
 \set ECHO queries
 SELECT cardinality(pixels) AS pixels, cardinality(dedup_compact(pixels)) AS colours FROM frames;
@@ -62,7 +91,7 @@ SELECT cardinality(pixels) AS pixels, cardinality(dedup_compact(pixels)) AS colo
 \timing off
 :last_call
 
-\echo '== 3. Top k: the 10 best of 5,000,000 products in each of 1,000 shops'
+\echo '== 4. Top k: the 10 best of 5,000,000 products in each of 1,000 shops'
 \timing on
 \set ECHO queries
 SELECT best.* FROM ratings, group_top_k(scores, shops, products, 10) AS best LIMIT 3;
@@ -70,7 +99,7 @@ SELECT best.* FROM ratings, group_top_k(scores, shops, products, 10) AS best LIM
 \timing off
 :last_call
 
-\echo '== 4. Binomial coefficients: a million at once, and a big one exactly'
+\echo '== 5. Binomial coefficients: a million at once, and a big one exactly'
 CREATE TABLE urns (sizes bigint[]);
 ALTER TABLE urns ALTER sizes SET STORAGE EXTERNAL;
 INSERT INTO urns SELECT array_agg(n) FROM generate_series(1, 1000000) AS n;
