@@ -76,7 +76,7 @@ INDEXED = """
     CREATE TABLE people AS SELECT id, text AS name, NULL::int AS owner FROM r;
     CREATE INDEX ON people (owner);
     CREATE INDEX people_by_characters ON people USING fuzzy (name);
-    CREATE INDEX people_by_trigrams ON people USING fuzzy (name fuzzy_trigram_ops);
+    CREATE INDEX people_by_trigrams ON people USING fuzzy (name public.fuzzy_trigram_ops);
     ANALYZE people"""
 CHANGE_AND_LOOK_UP = """
     SET LOCAL search_path = indexed, public;
