@@ -198,7 +198,7 @@ def hard_probes(server: Cluster, rows: int, random: Random) -> None:
         for length, count in ((60, rows // 5), (1000, rows // 100)):
             words = decoded(texts.surnames(count * length // 5, random))
             each = len(words) // count
-            lengths = random.integers(0.9 * length, 1.1 * length, count)
+            lengths = random.integers(9 * length // 10, 11 * length // 10, count)
             phrases = [
                 " ".join(words[i * each : (i + 1) * each])[:n] for i, n in enumerate(lengths)
             ]
