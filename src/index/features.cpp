@@ -32,9 +32,10 @@ Entry Features::entry(Bytes text, Row row) {
 uint32_t Features::head(Bytes text) const {
   uint32_t head = 0;
   int shift = 32;
-  const Bytes enough = text.first(std::min(text.size(), sizeof(head) * sizeof(Character)));
+  const Bytes enough = text.first(std::min(text.size(), 4 * sizeof(Character)));
   encoding_.for_characters(enough, [&](Character character) {
-    if ((shift -= 8) >= 0) head |= (character & 0xFF) << shift;
+    shift -= 8;
+    if (shift >= 0) head |= (character & 0xFF) << shift;
   });
   return head;
 }

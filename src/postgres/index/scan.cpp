@@ -124,7 +124,8 @@ Lookup* lookup_of(IndexScanDesc scan) {
   if (std::exchange(state.has_begun, true)) return state.lookup;
   // Only such a snapshot keeps pages from being reused, and a new row from passing for a cleared
   // one.
-  if (!IsMVCCSnapshot(scan->xs_snapshot)) elog(ERROR, "a fuzzy index needs an MVCC snapshot");
+  const bool is_mvcc = IsMVCCSnapshot(scan->xs_snapshot);
+  if (!is_mvcc) elog(ERROR, "a fuzzy index needs an MVCC snapshot");
   count_search(scan);
   const index::Kind kind = kind_of(scan->indexRelation);
   MemoryContext outer = MemoryContextSwitchTo(state.context);
