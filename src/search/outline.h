@@ -25,9 +25,10 @@ struct Outline {
         bound.spare(tile, length, std::min(prefix, static_cast<int>(prefixes.end) - 1), cutoff);
     const int most_paired =
         std::min(length - bits.unpaired_in(tile.bits), tile.longest - tile.bits.unpaired_in(bits));
-    // No branches, so that loops over it vectorise.
-    const int if_paired = most_paired >= length - spare ? spare : -1;
-    return prefix >= static_cast<int>(prefixes.begin) ? if_paired : -1;
+    // By sign bits: given a choice here, compilers branch, and no longer vectorise loops over it.
+    const int shortfalls =
+        (most_paired - (length - spare)) | (prefix - static_cast<int>(prefixes.begin));
+    return spare | shortfalls >> 31;
   }
 };
 

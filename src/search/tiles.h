@@ -21,7 +21,8 @@ struct Heads {
   // No text of these has a longer common prefix with one of those.
   PGK_HOST_DEVICE int longest_prefix(Heads other) const {
     const uint32_t later_start = std::max(low, other.low);
-    return common_head(std::min({high, other.high, later_start}), later_start);
+    // The minimum of a list would be a loop, which keeps the loops around this from vectorising.
+    return common_head(std::min(std::min(high, other.high), later_start), later_start);
   }
 };
 

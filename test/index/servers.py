@@ -1,8 +1,10 @@
 """Servers that tests may crash, and their standbys."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psycopg
 
 from test.cluster import Cluster
 from test.engine.observe import scalar, wait_until
@@ -17,12 +19,19 @@ def own_server(**settings: object) -> Iterator[Cluster]:
         yield server
 
 
+def has_replayed(standby: Cluster, end: object) -> bool:
+    # Replay may end any session that has a snapshot, even this one.
+    with suppress(psycopg.OperationalError), standby.connect() as db:
+        return bool(scalar(db, "SELECT pg_last_wal_replay_lsn() >= %s", end))
+    return False
+
+
 def catch_up(standby: Cluster, primary: Cluster) -> None:
-    with primary.connect() as source, standby.connect() as copy:
+    with primary.connect() as source:
         # A commit flushes all that was logged before it.
         source.execute("SELECT pg_logical_emit_message(true, 'test', '')")
         end = scalar(source, "SELECT pg_current_wal_flush_lsn()")
-        wait_until(lambda: scalar(copy, "SELECT pg_last_wal_replay_lsn() >= %s", end), "replay")
+    wait_until(lambda: has_replayed(standby, end), "replay")
 
 
 def file_of(server: Cluster, relation: str) -> Path:

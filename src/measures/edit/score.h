@@ -24,20 +24,22 @@ struct Scoring {
   // No pair with more edits reaches the cutoff. The slack is far more than rounding can lose.
   PGK_HOST_DEVICE int most_edits(double cutoff, int longer) const {
     constexpr float kSlack = 2e-6F;
-    const float by_share = (static_cast<float>(1 - cutoff) + kSlack) * static_cast<float>(longer);
-    return static_cast<int>(is_similarity ? by_share : static_cast<float>(-cutoff));
+    // One formula for both, since a choice keeps loops over it from vectorising.
+    const int one_or_zero = is_similarity ? 1 : 0;
+    const float gap = static_cast<float>(one_or_zero - cutoff) + kSlack;
+    return static_cast<int>(gap * static_cast<float>(1 + one_or_zero * (longer - 1)));
   }
 };
 
 struct TileBound {
   Scoring scoring;
 
-  // How many of a query's symbols may lack a partner in a tile; negative if no target can do.
+  // How many of a query's symbols may lack a partner in a tile.
   PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int /*prefix*/,
                             double cutoff) const {
     const int longer = std::max(length, tile.shortest);
     const int needed = longer - scoring.most_edits(cutoff, longer);
-    return needed > tile.longest ? -1 : length - std::max(needed, 0);
+    return length - std::max(needed, 0);
   }
 };
 

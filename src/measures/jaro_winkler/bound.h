@@ -58,10 +58,9 @@ class Bound {
 struct TileBound {
   Scoring scoring;
 
-  // How many of a query's characters may go unmatched in a tile; negative if no target can do.
+  // How many of a query's characters may go unmatched in a tile.
   PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int prefix, double cutoff) const {
-    const int needed = Bound(scoring, cutoff, prefix).fewest_matches(length, tile.shortest);
-    return needed > tile.longest ? -1 : length - needed;
+    return length - Bound(scoring, cutoff, prefix).fewest_matches(length, tile.shortest);
   }
 };
 

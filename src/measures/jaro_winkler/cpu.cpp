@@ -34,12 +34,34 @@ class TaskMatcher : public search::TaskMatcher {
     const Tile tile = prepared_.tiles()[index];
     filter_.apply(index, tile, TileBound{scoring_}, survivors_);
     if (survivors_.count == 0) return;
-    search::are_patches_quicker(task_, tile, survivors_) ? score_in_patches(tile)
-                                                         : score_one_by_one(tile);
+    const auto are_many = [&](size_t pairs) {
+      return search::are_patches_quicker(tile, survivors_, pairs);
+    };
+    // Most pairs of long texts fail their own bound, which takes far less time than either way.
+    const bool in_patches = are_many(search::count_pairs(task_, tile, survivors_)) &&
+                            (tile.longest <= search::kShortText || are_many(count_reaching(tile)));
+    in_patches ? score_in_patches(tile) : score_one_by_one(tile);
   }
 
  private:
   uint32_t query_of(size_t survivor) const { return task_.first + survivors_.places[survivor]; }
+
+  // About how many pairs could reach their cutoffs, going by some of them.
+  HWY_NOINLINE HWY_FLATTEN size_t count_reaching(const Tile& tile) const {
+    constexpr size_t kStep = 8;
+    size_t reaching = 0;
+    for (size_t i = 0; i < survivors_.count; i += kStep) {
+      const uint32_t place = survivors_.places[i];
+      const Range targets = task_.ranges[place] & tile.targets;
+      for (uint32_t target = targets.begin; target < targets.end; target += kStep) {
+        reaching += could_reach(scoring_, task_.cutoffs[place], task_.queries, query_of(i),
+                                task_.targets, target)
+                        ? 1
+                        : 0;
+      }
+    }
+    return reaching * kStep * survivors_.count / ceil_div(survivors_.count, kStep);
+  }
 
   HWY_NOINLINE HWY_FLATTEN void score_one_by_one(const Tile& tile) {
     const Scoring scoring = scoring_;

@@ -79,8 +79,10 @@ class TaskMatcher : public search::TaskMatcher {
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
     const bool has_patches = std::ranges::all_of(rules_.fields, &FieldRule::is_jaro);
-    has_patches&& search::are_patches_quicker(task_, tile, survivors_) ? score_in_patches(tile)
-                                                                       : score_one_by_one(tile);
+    has_patches&& search::are_patches_quicker(tile, survivors_,
+                                              search::count_pairs(task_, tile, survivors_))
+        ? score_in_patches(tile)
+        : score_one_by_one(tile);
   }
 
  private:

@@ -20,11 +20,10 @@ PGK_HOST_DEVICE int fewest_shared(double cutoff, int a, int b) {
 }
 
 struct TileBound {
-  // How many of a query's trigrams a target in the tile may lack; negative if none can do.
+  // How many of a query's trigrams a target in the tile may lack.
   PGK_HOST_DEVICE static int spare(const search::Tile& tile, int length, int /*prefix*/,
                                    double cutoff) {
-    const int needed = fewest_shared(cutoff, length, tile.shortest);
-    return needed > tile.longest ? -1 : length - needed;
+    return length - fewest_shared(cutoff, length, tile.shortest);
   }
 };
 

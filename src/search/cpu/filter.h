@@ -37,9 +37,10 @@ class SignatureFilter {
       const uint32_t head = task.heads[place];
       const uint32_t word = task.first_words[place];
       const Outline query{task.lengths[place], {head, head}, {word, word}, task.cutoffs[place]};
-      const int found = query.spare_in(tile, prefixes, bound);
-      spares[place] = (task.ranges[place] & tile.targets).empty() ? -1 : found;
+      spares[place] = query.spare_in(tile, prefixes, bound);
     }
+    for (size_t place = 0; place < task.count; ++place)
+      spares[place] |= (task.ranges[place] & tile.targets).empty() ? -1 : 0;
     count_features(index, spares, survivors);
   }
 

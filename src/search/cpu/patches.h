@@ -9,14 +9,16 @@ namespace pgk::search {
 // So that a patch's scores stay in the cache.
 constexpr uint32_t kPatchTargets = 128;
 
-PGK_HOST_DEVICE bool are_patches_quicker(const CpuTask& task, const Tile& tile,
-                                         const Survivors& survivors) {
-  // Pairs scored by SIMD in the time that checking and scoring one alone takes.
-  constexpr size_t kSimdSpeedup = 10;
+// Longer texts take several words of a lane, and SIMD gains less on them.
+constexpr int kShortText = 32;
+
+// Than checking and scoring so many of the survivors' pairs one by one.
+PGK_HOST_DEVICE bool are_patches_quicker(const Tile& tile, const Survivors& survivors,
+                                         size_t pairs) {
+  const size_t speedup = tile.longest <= kShortText ? 10 : 5;
   // Setting up a query or a target costs as much as one pair alone.
   const size_t width = tile.targets.size();
-  return count_pairs(task, tile, survivors) >=
-         survivors.count * width / kSimdSpeedup + survivors.count + width;
+  return pairs >= survivors.count * width / speedup + survivors.count + width;
 }
 
 // score_patch(queries, targets, scores) writes those of queries[i] at scores[i * kPatchTargets].
