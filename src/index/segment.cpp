@@ -85,7 +85,7 @@ bool SegmentCursor::next_text() {
 }
 
 const Entry* SegmentCursor::next() {
-  while (rows_left_.size() > 0 || next_text()) {
+  while ((rows_left_.size() > 0 || next_text()) && stripe_) {
     std::memcpy(&entry_.row,
                 rows_.at(stripe_->blob(), stripe_->row_at(rows_left_.begin++), sizeof(Row)),
                 sizeof(Row));

@@ -27,7 +27,7 @@ class SketchFilter {
   __device__ SketchFilter(const BoundedRules& matcher, const TextsView& queries,
                           const TextsView& targets, Range /*task_queries*/, const LaneQueries& own)
       : matcher_(matcher), targets_(targets.summaries<Sketch>()) {
-    const std::span bounds(matcher.bounds.data(), matcher.bound_count);
+    const std::span<const FieldBound> bounds(matcher.bounds.data(), matcher.bound_count);
     for (int i = 0; i < kLaneQueries; ++i) {
       const Sketch* const sketches =
           queries.summaries<Sketch>() + own.query[i] * queries.field_count;

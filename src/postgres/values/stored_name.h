@@ -5,8 +5,7 @@
 // - in a copy of the database, or a table that TRUNCATE or a rewrite has given a new file: the name
 //   has the database, the TOAST relation and its file;
 // - after the value is vacuumed away and the ids wrap around: the name has the transaction that
-// wrote
-//   the first chunk, and that chunk's place;
+//   wrote the first chunk, and that chunk's place;
 // - after a transaction has truncated its own new table in place: until that transaction ends, the
 //   name has its command too.
 // After a crash a transaction's number may be used again, but the engine has ended by then.
