@@ -111,9 +111,10 @@ class GpuScanner : public Scanner {
             prepared_.tiles()[tiles.end - 1].targets.end};
   }
 
-  void hold(Range window) {
+  TextsView hold(Range window) {
     if (!targets_ || targets_->range.begin != targets_of(window).begin)
       targets_.emplace(gpu_, prepared_.texts(), targets_of(window));
+    return targets_->view;
   }
 
   // The lengths that queries' longest fields have, those past kMaxBitParallel as one.
@@ -221,11 +222,10 @@ class GpuScanner : public Scanner {
     std::ranges::transform(tasks, clipped.begin(),
                            [&](const Task& task) { return task.within(window); });
     if (std::ranges::all_of(clipped, [](const Task& task) { return task.tiles.empty(); })) return;
-    hold(window);
     const auto device_tasks = gpu_.upload(std::span(clipped));
     const auto cursors = gpu_.allocate<Cursor>(tasks.size());
     gpu_.fill(cursors.view(), 0);
-    arguments.targets = targets_->view;
+    arguments.targets = hold(window);
     arguments.tasks = device_tasks;
     arguments.cursors = cursors.data();
 
