@@ -17,17 +17,33 @@ BELOW = {
     "measures": {"search", "text"},
     "search": {"text"},
 }
+BELOW_IN_POSTGRES = {
+    "planner": {"functions"},
+    "functions": {"engine", "values"},
+    "join": {"engine", "scores", "values"},
+    "index": {"scores", "values"},
+    "scores": {"values"},
+    "engine": {"values"},
+}
+
+
+def included_by(folder, within=""):
+    pattern = re.compile(rf'#include "{within}(\w+)/')
+    return {name for file in folder.rglob("*.*") for name in pattern.findall(file.read_text())}
 
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_layer_includes_only_those_below(layer):
-    included = {
-        folder
-        for file in (SOURCE / layer).rglob("*.*")
-        for folder in re.findall(r'#include "(\w+)/', file.read_text())
-    }
+    included = included_by(SOURCE / layer)
     assert included <= {layer, "runtime", *BELOW.get(layer, ())}
     assert layer in included
+
+
+@pytest.mark.parametrize("folder", sorted(SOURCE.glob("postgres/*/")), ids=lambda path: path.name)
+def test_part_of_postgres_includes_only_those_below(folder):
+    included = included_by(folder, "postgres/")
+    assert included <= {folder.name, "support", *BELOW_IN_POSTGRES.get(folder.name, ())}
+    assert folder.name in included
 
 
 @pytest.mark.parametrize("layer", ["search", "text", "engine", "index"])

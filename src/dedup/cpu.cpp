@@ -1,4 +1,4 @@
-// Dedup on the cores: all threads fill one hash table, and mark the positions that lose.
+// Dedup on the CPU: all threads fill one hash table, and mark the positions that lose.
 #include <mutex>
 
 #include "dedup/job.h"
@@ -9,7 +9,7 @@ namespace pgk::dedup {
 namespace {
 
 // Single bytes need no hash table: all are duplicates but the first of each of 256 values.
-void mark_repeats(Context& context, const NumberKeys<1>& keys, std::span<uint64_t> duplicates) {
+void mark_duplicates(Context& context, const NumberKeys<1>& keys, std::span<uint64_t> duplicates) {
   const Bytes bytes = keys.column.bytes;
   std::array<uint32_t, 256> firsts;
   firsts.fill(kNone);
@@ -34,7 +34,7 @@ void mark_repeats(Context& context, const NumberKeys<1>& keys, std::span<uint64_
 }
 
 template <class Keys>
-void mark_repeats(Context& context, const Keys& keys, std::span<uint64_t> duplicates) {
+void mark_duplicates(Context& context, const Keys& keys, std::span<uint64_t> duplicates) {
   const size_t count = keys.column.size();
   const Passes passes(keys.column, context.memory.share() - duplicates.size_bytes());
   const Buffer<uint64_t> slots(context.memory, passes.slots);
@@ -67,7 +67,7 @@ void mark_repeats(Context& context, const Keys& keys, std::span<uint64_t> duplic
 
 void Job::run(Context& context, Sink& sink) const {
   const Buffer<uint64_t> duplicates(context.memory, result_words());
-  with_keys(values, [&](const auto& keys) { mark_repeats(context, keys, duplicates); });
+  with_keys(values, [&](const auto& keys) { mark_duplicates(context, keys, duplicates); });
   sink.produce<uint64_t>(duplicates.size(), [&](size_t first, std::span<uint64_t> batch) {
     parallel_copy<uint64_t>(context, duplicates.subspan(first, batch.size()), batch.data());
   });

@@ -11,8 +11,8 @@ constexpr int kByteValues = 256;
 static_assert(kBlockThreads == kByteValues);
 
 template <class Keys>
-__global__ void mark_repeats(FirstTable<Keys> table, Passes passes, uint32_t pass, size_t begin,
-                             size_t end, uint32_t* duplicates) {
+__global__ void mark_duplicates(FirstTable<Keys> table, Passes passes, uint32_t pass, size_t begin,
+                                size_t end, uint32_t* duplicates) {
   const size_t position = begin + thread_index();
   uint32_t duplicate = kNone;
   if (position < end) {
@@ -81,7 +81,7 @@ void mark(Gpu& gpu, const Keys& keys, std::span<uint64_t> duplicates) {
       gpu.compute([&](cudaStream_t) {
         if (begin == 0 && pass == 0) gpu.fill(duplicates, 0);
         if (begin == 0) gpu.fill(slots.view(), 0);
-        gpu.launch(mark_repeats<Keys>, end - begin, table, passes, pass, begin, end,
+        gpu.launch(mark_duplicates<Keys>, end - begin, table, passes, pass, begin, end,
                    halves(duplicates));
       });
       gpu.context.advance_to(share(pass * count + end, passes.count * count));

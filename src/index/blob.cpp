@@ -3,7 +3,7 @@
 namespace pgk::index {
 
 Block Blob::write(Pages& pages, Owner owner, Bytes content) {
-  if (content.size() > kMaxSize) throw Error("54000", "the index is too large");
+  if (content.size() > kMaxSize) throw Error(sqlstate::kLimitExceeded, "the index is too large");
   std::vector<uint32_t> numbers{static_cast<uint32_t>(content.size())};
   for (size_t at = kInRoot; at < content.size(); at += kPageBytes)
     numbers.push_back(

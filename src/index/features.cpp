@@ -20,12 +20,8 @@ std::optional<Kind> kind_serving(const measures::Comparison& comparison) {
 }
 
 Entry Features::entry(Bytes text, Row row) {
-  uint32_t size = 0;
-  if (kind_ == Kind::kTrigrams) {
-    size = trigram::spell(encoding_, text, symbols_).size();
-  } else {
-    encoding_.for_characters(text, [&](Character /*character*/) { ++size; });
-  }
+  const uint32_t size = kind_ == Kind::kTrigrams ? trigram::spell(encoding_, text, symbols_).size()
+                                                 : encoding_.count_characters(text);
   return {size, head(text), text, row};
 }
 

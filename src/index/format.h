@@ -115,7 +115,7 @@ struct StoredPiece {
 };
 
 template <class T, size_t Size>
-constexpr bool kHasNoPadding = sizeof(T) == Size&& std::has_unique_object_representations_v<T>;
+constexpr bool kHasNoPadding = std::has_unique_object_representations_v<T> && sizeof(T) == Size;
 static_assert(kHasNoPadding<Row, 6> && kHasNoPadding<Meta, 72 + 40 * kMaxSegments> &&
               kHasNoPadding<StripeSummary, 12> && kHasNoPadding<StripeHeader, 28> &&
               kHasNoPadding<StoredPiece, 12> && kHasNoPadding<PendingLink, 8> &&

@@ -1,7 +1,7 @@
 // A pending list: encoded entries in the order of their coming, on a chain of pages.
 //
-// Only the meta page says how many of the bytes count,
-// so a row that a crash cut short was never there.
+// Only the meta page says how many of the bytes count, so a row that a crash cut short was never
+// there.
 #pragma once
 
 #include <vector>

@@ -69,7 +69,7 @@ const uint8_t* SegmentCursor::Window::at(const Blob& blob, size_t offset, size_t
 bool SegmentCursor::next_text() {
   if (!stripe_ || next_text_ == stripe_->header().text_count) {
     if (next_stripe_ == directory_.size()) return false;
-    stripe_.emplace(pages_, owner_, directory_[next_stripe_++].root);
+    stripe_ = std::make_unique<Stripe>(pages_, owner_, directory_[next_stripe_++].root);
     piece_ = stripe_->pieces().data();
     next_text_ = 0;
     records_.bytes.clear();
@@ -85,7 +85,7 @@ bool SegmentCursor::next_text() {
 }
 
 const Entry* SegmentCursor::next() {
-  while ((rows_left_.size() > 0 || next_text()) && stripe_) {
+  while (!rows_left_.empty() || next_text()) {
     std::memcpy(&entry_.row,
                 rows_.at(stripe_->blob(), stripe_->row_at(rows_left_.begin++), sizeof(Row)),
                 sizeof(Row));

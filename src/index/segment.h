@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "index/stripe.h"
 
@@ -42,10 +43,10 @@ class SegmentCursor {
   const Features& features_;
   std::vector<StripeSummary> directory_;
   size_t next_stripe_ = 0;
-  std::optional<Stripe> stripe_;
+  std::unique_ptr<Stripe> stripe_;
   const Piece* piece_ = nullptr;
   uint32_t next_text_ = 0;
-  Interval rows_left_{};
+  Range rows_left_{};
   Window records_;
   Window rows_;
   Entry entry_{};

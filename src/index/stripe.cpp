@@ -52,22 +52,22 @@ std::optional<size_t> Stripe::slice_at(uint32_t slice) const {
   return header_.slices_at + number * slice_words(header_.text_count) * sizeof(uint64_t);
 }
 
-Interval Stripe::rows_of(uint32_t text) const {
+Range Stripe::rows_of(uint32_t text) const {
   const Piece& piece = piece_of(text);
-  Interval rows{};
+  Range rows{};
   blob_.read(piece.record_at(text), std::span(&rows.begin, 1));
   blob_.read(piece.record_at(text + 1), std::span(&rows.end, 1));
   return checked(rows);
 }
 
-Interval Stripe::rows_in(const Piece& piece, const uint8_t* record) const {
-  Interval rows{};
+Range Stripe::rows_in(const Piece& piece, const uint8_t* record) const {
+  Range rows{};
   std::memcpy(&rows.begin, record, sizeof(rows.begin));
   std::memcpy(&rows.end, record + piece.width(), sizeof(rows.end));
   return checked(rows);
 }
 
-Interval Stripe::checked(Interval rows) const {
+Range Stripe::checked(Range rows) const {
   expect(rows.begin < rows.end && rows.end <= header_.row_count, "A text has impossible rows.");
   return rows;
 }

@@ -8,21 +8,14 @@
 
 #include "index/blob.h"
 #include "index/features.h"
+#include "runtime/range.h"
 
 namespace pgk::index {
-
-// From `begin` up to `end`: a stripe's texts, or its rows.
-struct Interval {
-  uint32_t begin;
-  uint32_t end;
-
-  uint32_t size() const { return end - begin; }
-};
 
 struct Piece {
   uint32_t size;
   uint32_t length;
-  Interval texts;
+  Range texts;
   uint32_t records_at;
 
   bool has_scores() const { return size < kTooLongSize; }
@@ -47,13 +40,13 @@ class Stripe {
   // None if no text has it.
   std::optional<size_t> slice_at(uint32_t slice) const;
 
-  Interval rows_of(uint32_t text) const;
+  Range rows_of(uint32_t text) const;
   // `record` goes on into the number that follows it.
-  Interval rows_in(const Piece& piece, const uint8_t* record) const;
+  Range rows_in(const Piece& piece, const uint8_t* record) const;
   size_t row_at(uint32_t row) const { return header_.rows_at + size_t{row} * sizeof(Row); }
 
  private:
-  Interval checked(Interval rows) const;
+  Range checked(Range rows) const;
 
   Blob blob_;
   StripeHeader header_{};

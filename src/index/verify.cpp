@@ -30,7 +30,7 @@ void verify_stripe(const Stripe& stripe, const StripeSummary& summary, Features&
       previous = entry;
       expect(i % kFenceTexts != 0 || fences[i / kFenceTexts] == entry.head,
              "A stripe has a wrong fence.");
-      const Interval own = stripe.rows_in(piece, record);
+      const Range own = stripe.rows_in(piece, record);
       expect(std::exchange(rows, own.end) == own.begin, "A stripe has rows without a text.");
       slices.add(i, features.slices(text, header.slice_count));
     }

@@ -1,5 +1,4 @@
-// Checks for a cancel as work gets done, where one pair of long texts can take longer than that
-// may.
+// Checks for a cancel by the work done, since one pair of long texts can take too long to wait for.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Marks code that the cores and the GPU share.
+// Marks code that the CPU and the GPU share.
 #pragma once
 
 #include <atomic>

@@ -1,5 +1,4 @@
-// How the entries of both sides become distinct texts with summaries. It is learnt from the
-// targets.
+// How the entries of both sides become distinct texts with summaries. The targets decide that.
 #pragma once
 
 #include <optional>

@@ -34,6 +34,12 @@ struct Encoding {
       use(character);
     }
   }
+
+  size_t count_characters(Bytes text) const {
+    size_t count = 0;
+    for_characters(text, [&](Character /*character*/) { ++count; });
+    return count;
+  }
 };
 
 }  // namespace pgk

@@ -1,4 +1,4 @@
-// Top k on the cores: a heap for each group where groups are few, or else one sort of everything.
+// Top k on the CPU: a heap for each group where groups are few, or else one sort of everything.
 #include "runtime/first_table.h"
 #include "runtime/heap.h"
 #include "runtime/parallel.h"

@@ -4,8 +4,8 @@
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_select.cuh>
 
+#include "runtime/cub.cuh"
 #include "runtime/first_table.h"
-#include "runtime/gpu.cuh"
 #include "top_k/entry.h"
 
 namespace pgk::top_k {
@@ -46,15 +46,6 @@ struct PickAt {
 struct IsPick {
   __device__ bool operator()(const Pick& pick) const { return pick.position != kNone; }
 };
-
-// A CUB algorithm is called twice: for the size of its scratch space, and to run.
-template <class Algorithm>
-void run_cub(Gpu& gpu, const Algorithm& algorithm) {
-  size_t bytes = 0;
-  check_cuda(algorithm(nullptr, bytes, nullptr));
-  const auto scratch = gpu.allocate<std::byte>(bytes);
-  gpu.compute([&](cudaStream_t stream) { check_cuda(algorithm(scratch.data(), bytes, stream)); });
-}
 
 // Fills `entries` with those of the directory's groups, in no order, and counts them.
 void find_entries(Gpu& gpu, const Job& job, Entry* entries, uint32_t* count) {

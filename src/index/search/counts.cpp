@@ -32,7 +32,7 @@ HWY_INLINE Words add_to_digit(Words& digit, Words a, Words b) {
   return majority(std::exchange(digit, hn::Xor(digit, hn::Xor(a, b))), a, b);
 }
 
-void add_slices(std::span<const Plane> digits, Interval words, const FourSlices& slices) {
+void add_slices(std::span<const Plane> digits, Range words, const FourSlices& slices) {
   for (size_t word = words.begin; word < words.end; word += hn::Lanes(WordTag())) {
     const size_t from = word - words.begin;
     Words ones = load(digits[0], word);
@@ -51,7 +51,7 @@ void add_slices(std::span<const Plane> digits, Interval words, const FourSlices&
 }
 
 // The bits of a vector, from that word on, that stand for these texts.
-HWY_INLINE Words bits_within(Interval texts, size_t word) {
+HWY_INLINE Words bits_within(Range texts, size_t word) {
   const WordTag d;
   if (texts.begin <= 64 * word && 64 * (word + hn::Lanes(d)) <= texts.end) return hn::Set(d, -1);
   HWY_ALIGN int64_t lanes[Counts::kWordsAtOnce];
@@ -64,7 +64,7 @@ HWY_INLINE Words bits_within(Interval texts, size_t word) {
   return hn::Load(d, lanes);
 }
 
-int select_texts(std::span<const Plane> digits, Interval texts, int least, int most,
+int select_texts(std::span<const Plane> digits, Range texts, int least, int most,
                  std::vector<uint16_t>& selected) {
   const WordTag d;
   const size_t lanes = hn::Lanes(d);
@@ -139,7 +139,7 @@ Plane::~Plane() {
   if (bits_ != nullptr && spare().size() < kSparePlanes) spare().push_back(std::move(bits_));
 }
 
-Counts::Counts(uint32_t greatest, Interval words)
+Counts::Counts(uint32_t greatest, Range words)
     : words_(words), digits_(std::bit_width(greatest | 3)) {
   for (const Plane& digit : digits_) std::fill_n(digit.data() + words.begin, words.size(), 0);
 }
@@ -148,7 +148,7 @@ void Counts::add(const FourSlices& slices) {
   PGK_FOR_THIS_PROCESSOR(add_slices)(digits_, words_, slices);
 }
 
-int Counts::select(Interval texts, int least, int most, std::vector<uint16_t>& selected) const {
+int Counts::select(Range texts, int least, int most, std::vector<uint16_t>& selected) const {
   return PGK_FOR_THIS_PROCESSOR(select_texts)(digits_, texts, least, most, selected);
 }
 

@@ -34,21 +34,21 @@ using FourSlices = std::array<Plane, 4>;
 
 class Counts {
  public:
-  // Words that are worked on together. An interval of words begins and ends at a multiple.
+  // Words that are worked on together. A range of words begins and ends at a multiple.
   static constexpr uint32_t kWordsAtOnce = 8;
   static constexpr int kNoCount = -1;
 
   // Zeros, for the texts of these words.
-  Counts(uint32_t greatest, Interval words);
+  Counts(uint32_t greatest, Range words);
 
   // Each slice begins with the first of those words.
   void add(const FourSlices& slices);
   // Appends the texts whose count is from `least` to `most`, in order. Returns the greatest count
   // below `least` among them all, or kNoCount.
-  int select(Interval texts, int least, int most, std::vector<uint16_t>& selected) const;
+  int select(Range texts, int least, int most, std::vector<uint16_t>& selected) const;
 
  private:
-  Interval words_;
+  Range words_;
   std::vector<Plane> digits_;
 };
 

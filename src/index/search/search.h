@@ -89,7 +89,7 @@ class Search {
   std::vector<Scored> scored_;  // a heap, if the search is ordered
 
   Scored current_{.stripe = kNone};
-  Interval unread_rows_{};
+  Range unread_rows_{};
   std::vector<Row> rows_;  // of the current text, last first
 
   std::vector<Run> runs_;

@@ -34,8 +34,8 @@ StripeSearch::StripeSearch(Pages& pages, Owner owner, Block root, Question& ques
 // A piece is in the order of heads, so the texts with a longer prefix lie amid those with a
 // shorter.
 void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
-  Interval rest = piece.texts;
-  const auto append = [&](Interval texts, int prefix) {
+  Range rest = piece.texts;
+  const auto append = [&](Range texts, int prefix) {
     Run* const last = runs.empty() ? nullptr : &runs.back();
     if (last != nullptr && last->size == piece.size && last->prefix == prefix &&
         last->texts.end == texts.begin) {
@@ -56,8 +56,8 @@ void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
     const auto text_at = [&](auto fence) -> uint32_t {
       return (fence - fences_.begin()) * kFenceTexts;
     };
-    const Interval longer{low == first ? rest.begin : text_at(low - 1) + 1,
-                          high == last ? rest.end : text_at(high)};
+    const Range longer{low == first ? rest.begin : text_at(low - 1) + 1,
+                       high == last ? rest.end : text_at(high)};
     append({rest.begin, longer.begin}, prefix);
     append({longer.end, rest.end}, prefix);
     rest = longer;
@@ -65,11 +65,11 @@ void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
   append(rest, kLongestPrefix);
 }
 
-void StripeSearch::count(Interval texts) {
+void StripeSearch::count(Range texts) {
   constexpr uint32_t kAtOnce = Counts::kWordsAtOnce;
-  const Interval words{texts.begin / 64 / kAtOnce * kAtOnce,
-                       static_cast<uint32_t>(slice_words(texts.end))};
-  const Interval padded{words.begin, static_cast<uint32_t>(round_up(words.end, kAtOnce))};
+  const Range words{texts.begin / 64 / kAtOnce * kAtOnce,
+                    static_cast<uint32_t>(slice_words(texts.end))};
+  const Range padded{words.begin, static_cast<uint32_t>(round_up(words.end, kAtOnce))};
   counts_ = std::make_unique<Counts>(slices_.size(), padded);
   const FourSlices& copies = question_.slice_copies;
   for (size_t next = 0; next < slices_.size();) {

@@ -1,5 +1,4 @@
-// One probe in one stripe: counts the features that its texts share with the probe, and scores
-// some.
+// One probe in one stripe: counts the features that each text shares with it, and scores some.
 #pragma once
 
 #include "index/search/counts.h"
@@ -28,7 +27,7 @@ struct Question {
 
 // Neighbouring texts of one size, of which none has more than `prefix` in common with the probe.
 struct Run {
-  Interval texts;
+  Range texts;
   uint32_t size;
   int prefix;
 };
@@ -43,7 +42,7 @@ class StripeSearch {
 
   void append_runs(const Piece& piece, std::vector<Run>& runs);
   bool has_counts() const { return counts_ != nullptr; }
-  void count(Interval texts);
+  void count(Range texts);
   const Counts& counts() const { return *counts_; }
   // The texts are in order. Appends a score for each.
   void score(std::span<const uint16_t> texts, double cutoff, std::vector<double>& scores);

@@ -108,8 +108,7 @@ class TaskMatcher : public search::TaskMatcher {
     return true;
   }
 
-  // Of the survivors to a vector of targets, `offset` into their tile. Drops those that are too
-  // far.
+  // Of the survivors to a vector of targets, `offset` into their tile. Drops the far pairs.
   template <class Lane>
   void find_distances(Range targets, size_t offset) {
     const Tag<Lane> d;

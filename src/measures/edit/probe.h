@@ -1,3 +1,4 @@
+// An edit distance as an index sees it.
 #pragma once
 
 #include "measures/edit/measure.h"

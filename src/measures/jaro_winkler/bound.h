@@ -5,8 +5,8 @@
 //
 // With the bonus, score = jaro + b (1 - jaro), so the score's gap is the Jaro gap times (1 - b). To
 // reach the cutoff, the Jaro gap may therefore be (1 - cutoff) / (1 - b) at most. The standard
-// variant gives the bonus only if that gap is under 0.3, and a pair without it may have a gap of 1
-// - cutoff. The wider of these two cases is the widest Jaro gap that can do.
+// variant gives the bonus only if that gap is under 0.3, and a pair without it may have a gap of
+// (1 - cutoff). The wider of these two cases is the widest Jaro gap that can do.
 //
 // Characters that are out of order only lower a score. With none, 3 jaro = m/la + m/lb + 1, and so
 // a pair needs m/la + m/lb >= 2 - 3 gap. The left side falls as lb grows, so among texts of at

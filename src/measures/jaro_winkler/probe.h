@@ -1,3 +1,4 @@
+// Jaro-Winkler as an index sees it.
 #pragma once
 
 #include "measures/jaro_winkler/measure.h"

@@ -78,11 +78,10 @@ class TaskMatcher : public search::TaskMatcher {
       return bound.is_jaro && !bound.has_exceptions;
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
-    const bool has_patches = std::ranges::all_of(rules_.fields, &FieldRule::is_jaro);
-    has_patches&& search::are_patches_quicker(tile, survivors_,
-                                              search::count_pairs(task_, tile, survivors_))
-        ? score_in_patches(tile)
-        : score_one_by_one(tile);
+    const bool in_patches =
+        std::ranges::all_of(rules_.fields, &FieldRule::is_jaro) &&
+        search::are_patches_quicker(tile, survivors_, search::count_pairs(task_, tile, survivors_));
+    in_patches ? score_in_patches(tile) : score_one_by_one(tile);
   }
 
  private:

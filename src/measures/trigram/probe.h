@@ -1,3 +1,4 @@
+// Trigram similarity as an index sees it.
 #pragma once
 
 #include "measures/probe.h"

@@ -4,6 +4,7 @@
 #include "postgres/functions/duplicates.h"
 #include "postgres/values/equality.h"
 #include "postgres/values/options.h"
+#include "postgres/values/texts.h"
 
 namespace pgk::postgres {
 namespace {
@@ -116,8 +117,7 @@ PGK_SQL_FUNCTION(pg_kernels_dedup_compact) {
 PGK_SQL_FUNCTION(pg_kernels_dedup_bytes) {
   const uint32_t width = int_option(fcinfo, 1, "width", 1, kMaxWidth);
   const bool compact = PG_GETARG_BOOL(2);
-  const bytea* const data = PG_GETARG_BYTEA_PP(0);
-  const Bytes values(reinterpret_cast<const uint8_t*>(VARDATA_ANY(data)), VARSIZE_ANY_EXHDR(data));
+  const Bytes values = bytes_of(PG_GETARG_BYTEA_PP(0));
   if (values.size() % width != 0) {
     refuse_option("the length of data", psprintf("a multiple of width %u", width),
                   psprintf("%zu", values.size()));

@@ -1,4 +1,5 @@
 #include "postgres/functions/sides.h"
+
 #include "postgres/values/equality.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"

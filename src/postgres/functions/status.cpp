@@ -5,13 +5,6 @@
 #include "postgres/values/rows.h"
 #include "postgres/values/stored_name.h"
 
-#pragma GCC visibility push(default)
-extern "C" {
-#include <catalog/namespace.h>
-#include <utils/rls.h>
-}
-#pragma GCC visibility pop
-
 namespace pgk::postgres {
 namespace {
 

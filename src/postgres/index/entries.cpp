@@ -8,11 +8,7 @@ namespace pgk::postgres::fuzzy {
 std::optional<Bytes> stored_text(index::Kind kind, Datum value) {
   if (toast_raw_datum_size(value) > VARHDRSZ + kMaxLength * sizeof(Character)) return std::nullopt;
   const Bytes bytes = bytes_of(DatumGetTextPP(value));
-  if (bytes.size() > kMaxLength) {
-    size_t length = 0;
-    server_encoding().for_characters(bytes, [&](Character /*character*/) { ++length; });
-    if (length > kMaxLength) return std::nullopt;
-  }
+  if (is_too_long(bytes)) return std::nullopt;
   if (kind == index::Kind::kCharacters) return bytes;
   GrowingArray<uint8_t> words;
   append_words(bytes, words);

@@ -18,9 +18,9 @@ enum Field { kFunction, kText, kSetting, kOptions };
 }
 
 Key key_of(Oid oid) {
-  const std::optional<int> number = join::find_function(oid);
-  if (!number || !is_ours(join::score_function(*number))) refuse_row();
-  Key key{oid, &join::score_function(*number)};
+  const std::optional<int> number = find_function(oid);
+  if (!number || !is_ours(score_function(*number))) refuse_row();
+  Key key{oid, &score_function(*number)};
   int count = 0;
   get_func_signature(oid, &key.types, &count);
   if (count < 2 || key.types[0] != TEXTOID) refuse_row();
@@ -84,7 +84,7 @@ std::string bytes_of_options(measures::AnyMeasure measure) {
 
 }  // namespace
 
-bool is_ours(const join::ScoreFunction& function) { return function.library == "pg_kernels"; }
+bool is_ours(const ScoreFunction& function) { return function.library == "pg_kernels"; }
 
 bool Key::has_null_argument() const {
   return std::any_of(call->args, call->args + call->nargs,
@@ -117,7 +117,7 @@ std::optional<Key> read_key(const ScanKeyData& key) {
   return distance;
 }
 
-Expr* make_row(const join::ScoreCall& call, int column, Expr* setting) {
+Expr* make_row(const ScoreCall& call, int column, Expr* setting) {
   auto* const row = makeNode(RowExpr);
   Const* const function = makeConst(REGPROCEDUREOID, -1, InvalidOid, sizeof(Oid),
                                     ObjectIdGetDatum(call.oid), false, true);

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "postgres/index/server.h"
-#include "postgres/join/score_functions.h"
+#include "postgres/scores/functions.h"
 
 namespace pgk::postgres::fuzzy {
 
@@ -18,13 +18,13 @@ enum Strategy : StrategyNumber { kReaches = 1, kClosestFirst = 2 };
 
 struct Key {
   Oid oid;
-  const join::ScoreFunction* function;
+  const ScoreFunction* function;
   Oid* types;             // of its arguments
   FunctionCallInfo call;  // the first argument is left for a row's text
   NullableDatum setting;  // the bound, or whether NULLs come first
 
   Datum probe() const { return call->args[1].value; }
-  measures::AnyMeasure measure() const { return join::measure_of(function->family, call); }
+  measures::AnyMeasure measure() const { return measure_of(function->family, call); }
   // Then it gives NULL for every row.
   bool has_null_argument() const;
   // Of a bound that is not NULL: what ScoreFunction::closeness must reach.
@@ -36,9 +36,9 @@ struct Key {
 std::optional<Key> read_key(const ScanKeyData& key);
 
 // Only our own functions give a score from which their value follows.
-bool is_ours(const join::ScoreFunction& function);
+bool is_ours(const ScoreFunction& function);
 
 // `column` is which of the call's texts is the indexed one.
-Expr* make_row(const join::ScoreCall& call, int column, Expr* setting);
+Expr* make_row(const ScoreCall& call, int column, Expr* setting);
 
 }  // namespace pgk::postgres::fuzzy

@@ -3,14 +3,11 @@
 #include "index/features.h"
 #include "postgres/index/keys.h"
 #include "postgres/index/methods.h"
-#include "postgres/join/planner/conditions.h"
-#include "postgres/join/planner/costs.h"
+#include "postgres/scores/cutoffs.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {
-
-using join::ScoreCall;
 
 set_rel_pathlist_hook_type next_hook = nullptr;
 
@@ -57,7 +54,7 @@ class IndexPaths {
   void estimate_rows() const {
     if (own_ == NIL) return;
     for (const IndexClause* const clause : Items<IndexClause>(own_))
-      clause->rinfo->norm_selec = selectivity_of(clause);
+      clause->rinfo->norm_selec = share_passing(clause);
     const double share =
         clauselist_selectivity(root_, relation_->baserestrictinfo, 0, JOIN_INNER, nullptr);
     set_rows(relation_, clamp_row_est(relation_->tuples * share));
@@ -71,14 +68,13 @@ class IndexPaths {
   }
 
  private:
-  static double selectivity_of(const IndexClause* clause) {
+  static double share_passing(const IndexClause* clause) {
     return Items<RestrictInfo>(clause->indexquals)[0]->norm_selec;
   }
 
   // Which of the call's texts is indexed, if the index can search by the call.
   std::optional<int> column_in(const ScoreCall& call) const {
-    if (!is_ours(call.function()) ||
-        index::kind_serving({join::measure_of(call.function().family)}) != kind_) {
+    if (!is_ours(call.function()) || index::kind_serving(call.default_comparison()) != kind_) {
       return std::nullopt;
     }
     for (const int column : {0, 1}) {
@@ -107,7 +103,7 @@ class IndexPaths {
   // The key finds a little more than the condition, which is still tested. So `>`, `=` and numbers
   // of other types mean just what they do in SQL.
   IndexClause* as_index_clause(RestrictInfo* condition) const {
-    const std::optional<join::Cutoff> cutoff = join::as_cutoff(as_node(condition->clause));
+    const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
     const std::optional<int> column = cutoff ? column_in(cutoff->score) : std::nullopt;
     if (!cutoff || !column || !restriction_is_securely_promotable(condition, relation_))
       return nullptr;
@@ -117,7 +113,7 @@ class IndexPaths {
     if (bound == nullptr) return nullptr;
     RestrictInfo* const key =
         make_simple_restrictinfo(root_, make_row_key(kReaches, cutoff->score, *column, bound));
-    key->norm_selec = join::selectivity_of(root_, *cutoff);
+    key->norm_selec = selectivity_of(root_, *cutoff);
     auto* const clause = makeNode(IndexClause);
     clause->rinfo = condition;
     clause->indexquals = list_of(key);
@@ -138,8 +134,7 @@ class IndexPaths {
     const std::optional<int> column = column_in(call);
     const Oid type = call.function().result;
     const Oid less = get_opfamily_member(order->pk_opfamily, type, type, BTLessStrategyNumber);
-    if (!column || join::is_ascending(less) != true ||
-        ascends(order) != call.function().is_distance())
+    if (!column || is_ascending(less) != true || ascends(order) != call.function().is_distance())
       return nullptr;
     if (const Oid operation = operator_of(call.oid);
         operation != InvalidOid && !order->pk_nulls_first)
@@ -156,7 +151,7 @@ class IndexPaths {
     for (const auto* const member :
          Items<EquivalenceMember>(members_of(order->pk_eclass, relation_))) {
       if (!bms_equal(member->em_relids, relation_->relids)) continue;
-      const std::optional<ScoreCall> call = join::as_score_call(as_node(member->em_expr));
+      const std::optional<ScoreCall> call = as_score_call(as_node(member->em_expr));
       Expr* const key = call ? as_order_key(order, *call) : nullptr;
       if (!call || key == nullptr) continue;
       IndexPath* const path = create_index_path(
@@ -170,9 +165,9 @@ class IndexPaths {
   List* cutoff_on(const ScoreCall& call) const {
     IndexClause* best = nullptr;
     for (IndexClause* const clause : Items<IndexClause>(own_)) {
-      const std::optional<join::Cutoff> cutoff = join::as_cutoff(as_node(clause->rinfo->clause));
+      const std::optional<Cutoff> cutoff = as_cutoff(as_node(clause->rinfo->clause));
       if (cutoff && cutoff->score.is_like(call) &&
-          (best == nullptr || selectivity_of(clause) < selectivity_of(best))) {
+          (best == nullptr || share_passing(clause) < share_passing(best))) {
         best = clause;
       }
     }
@@ -193,7 +188,7 @@ class IndexPaths {
     ParamPathInfo* const info = get_baserel_parampathinfo(root_, relation_, outer);
     if (info == nullptr || !list_member_ptr(info->ppi_clauses, clause->rinfo)) return;
     info->ppi_rows =
-        std::min(info->ppi_rows, clamp_row_est(relation_->rows * selectivity_of(clause)));
+        std::min(info->ppi_rows, clamp_row_est(relation_->rows * share_passing(clause)));
     double loops = 1;
     for (int number = -1; (number = bms_next_member(outer, number)) >= 0;) {
       // An outer join has a number too, but no relation.

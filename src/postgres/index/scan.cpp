@@ -14,7 +14,7 @@ struct Wanted {
   measures::Comparison comparison;
   Bytes text;
   index::Request request;
-  const join::ScoreFunction* function = nullptr;  // null if there is no bound
+  const ScoreFunction* function = nullptr;  // null if there is no bound
   double least_closeness = 0;
   bool has_other_keys = false;
 };
@@ -30,8 +30,7 @@ std::optional<Wanted> scored_by(const Key& key, index::Kind kind) {
 
 Wanted every_row(index::Kind kind) {
   const measures::Comparison comparison{
-      join::measure_of(kind == index::Kind::kTrigrams ? join::Family::kTrigram
-                                                      : join::Family::kJaro),
+      measure_of(kind == index::Kind::kTrigrams ? Family::kTrigram : Family::kJaro),
       server_encoding()};
   return {comparison, {}, {.null_score = index::kNullLastScore}};
 }

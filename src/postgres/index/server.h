@@ -6,13 +6,9 @@
 #pragma GCC visibility push(default)
 extern "C" {
 #include <access/amapi.h>
-#include <access/detoast.h>
 #include <access/generic_xlog.h>
 #include <access/relation.h>
 #include <access/relscan.h>
-#include <access/table.h>
-#include <access/tableam.h>
-#include <access/xact.h>
 #include <access/xloginsert.h>
 #include <catalog/index.h>
 #include <catalog/pg_amop.h>
@@ -28,7 +24,6 @@ extern "C" {
 #include <storage/indexfsm.h>
 #include <storage/lmgr.h>
 #include <storage/predicate.h>
-#include <utils/rel.h>
 #include <utils/snapmgr.h>
 #include <utils/spccache.h>
 }

@@ -70,11 +70,11 @@ Error unreadable(Relation relation, const index::Damage& damage) {
   // Generic WAL cannot cancel a standby's queries before it overwrites what they need.
   if (dynamic_cast<const index::PageReused*>(&damage) != nullptr &&
       TransactionStartedDuringRecovery()) {
-    return {"40001", "canceling statement due to conflict with recovery",
+    return {sqlstate::kSerializationFailure, "canceling statement due to conflict with recovery",
             "The primary has reused pages of " + name + " that the query was reading.",
             "Run it again, or turn on hot_standby_feedback."};
   }
-  return {"XX002", name + " is not usable", damage.what(), "REINDEX it."};
+  return {sqlstate::kIndexCorrupted, name + " is not usable", damage.what(), "REINDEX it."};
 }
 
 void with_storage(Relation relation, Callback<Storage&> work) {

@@ -1,8 +1,8 @@
-#include <optional>
-
 #include "postgres/planner/array_length.h"
 
+#include <optional>
 #include <utility>
+
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres {

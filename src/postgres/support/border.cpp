@@ -1,7 +1,7 @@
+#include "postgres/support/border.h"
+
 #include <array>
 #include <exception>
-
-#include "postgres/support/border.h"
 
 namespace pgk::postgres {
 namespace {

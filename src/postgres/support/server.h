@@ -8,12 +8,21 @@ extern "C" {
 #include <postgres.h>
 // clang-format on
 
+#include <access/detoast.h>
+#include <access/genam.h>
 #include <access/htup_details.h>
 #include <access/stratnum.h>
+#include <access/table.h>
+#include <access/tableam.h>
+#include <access/toast_internals.h>
 #include <access/transam.h>
+#include <access/xact.h>
+#include <catalog/dependency.h>
+#include <catalog/namespace.h>
 #include <catalog/pg_aggregate.h>
 #include <catalog/pg_authid.h>
 #include <catalog/pg_collation.h>
+#include <catalog/pg_depend.h>
 #include <catalog/pg_language.h>
 #include <catalog/pg_operator.h>
 #include <catalog/pg_opfamily.h>
@@ -24,7 +33,6 @@ extern "C" {
 #include <executor/executor.h>
 #include <fmgr.h>
 #include <funcapi.h>
-
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/extensible.h>
@@ -61,6 +69,8 @@ extern "C" {
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>
+#include <utils/rel.h>
+#include <utils/rls.h>
 #include <utils/ruleutils.h>
 #include <utils/selfuncs.h>
 #include <utils/sortsupport.h>

@@ -1,9 +1,9 @@
+#include "postgres/support/threads.h"
+
 #include <atomic>
 #include <csignal>
 #include <thread>
 #include <vector>
-
-#include "postgres/support/threads.h"
 
 namespace pgk::postgres {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -80,6 +81,25 @@ inline char* lower_case(const char* word, size_t bytes) {
   return str_tolower(word, bytes, DEFAULT_COLLATION_OID);
 #else
   return lowerstr_with_len(word, static_cast<int>(bytes));
+#endif
+}
+
+// The snapshot with which PostgreSQL itself reads chunks.
+inline Snapshot toast_snapshot([[maybe_unused]] SnapshotData& room) {
+#if PG_VERSION_NUM >= 180000
+  return get_toast_snapshot();
+#else
+  init_toast_snapshot(&room);
+  return &room;
+#endif
+}
+
+// Its tablespace and its file's number.
+inline std::array<Oid, 2> file_of(Relation relation) {
+#if PG_VERSION_NUM >= 160000
+  return {relation->rd_locator.spcOid, relation->rd_locator.relNumber};
+#else
+  return {relation->rd_node.spcNode, relation->rd_node.relNode};
 #endif
 }
 

@@ -1,9 +1,9 @@
+#include "postgres/values/equality.h"
+
 #include <cmath>
 #include <limits>
 #include <numeric>
 
-#include "postgres/functions/top_k/shortlist.h"
-#include "postgres/values/equality.h"
 #include "postgres/values/ordering.h"
 #include "runtime/first_table.h"
 

@@ -1,6 +1,8 @@
 // The order of any SQL type.
 #pragma once
 
+#include <algorithm>
+
 #include "postgres/support/border.h"
 
 namespace pgk::postgres {
@@ -21,5 +23,12 @@ class Ordering {
  private:
   SortSupportData support_{};
 };
+
+// Unlike std::sort, it stays in bounds whatever a user's operator answers.
+template <class Item, class Less>
+void heap_sort(std::span<Item> items, const Less& less) {
+  std::make_heap(items.begin(), items.end(), less);
+  std::sort_heap(items.begin(), items.end(), less);
+}
 
 }  // namespace pgk::postgres

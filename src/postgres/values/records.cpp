@@ -50,7 +50,7 @@ void read_numbers(const Array& option, const char* allowed, const IsAllowed& is_
 const NamedMeasure& measure_named(const char* stored) {
   constexpr const char* kAllowed = "'jaro_winkler', 'jaro', 'edit', 'trigram' or 'exact'";
   if (stored == nullptr) refuse_option("measures", kAllowed, "NULL");
-  const std::string_view name(VARDATA_ANY(stored), VARSIZE_ANY_EXHDR(stored));
+  const std::string_view name = view_of(stored);
   const auto* const found = std::ranges::find(kNamedMeasures, name, &NamedMeasure::name);
   if (found == kNamedMeasures.end())
     refuse_option("measures", kAllowed, quote_literal_cstr(pnstrdup(name.data(), name.size())));

@@ -1,41 +1,11 @@
 #include "postgres/values/stored_name.h"
 
-#pragma GCC visibility push(default)
-extern "C" {
-#include <access/detoast.h>
-#include <access/genam.h>
-#include <access/table.h>
-#include <access/tableam.h>
-#include <access/toast_internals.h>
-#include <access/xact.h>
-#include <catalog/dependency.h>
-#include <catalog/pg_depend.h>
-#include <utils/rel.h>
-}
-#pragma GCC visibility pop
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres {
 namespace {
 
 enum Tag : uint32 { kBytes, kNull, kRead, kStored };
-
-// The snapshot with which PostgreSQL itself reads chunks.
-Snapshot toast_snapshot([[maybe_unused]] SnapshotData& room) {
-#if PG_VERSION_NUM >= 180000
-  return get_toast_snapshot();
-#else
-  init_toast_snapshot(&room);
-  return &room;
-#endif
-}
-
-std::array<Oid, 2> file_of(Relation relation) {
-#if PG_VERSION_NUM >= 160000
-  return {relation->rd_locator.spcOid, relation->rd_locator.relNumber};
-#else
-  return {relation->rd_node.spcNode, relation->rd_node.relNode};
-#endif
-}
 
 struct Chunk {
   bool found = false;

@@ -1,19 +1,21 @@
+#include "postgres/values/texts.h"
+
 #include <array>
-#include <string_view>
 
 #include "postgres/values/options.h"
-#include "postgres/values/texts.h"
 
 namespace pgk::postgres {
 
-void require_short(Bytes text, const char* name, size_t position) {
-  if (text.size() <= kMaxLength) return;
+bool is_too_long(Bytes text) {
+  if (text.size() <= kMaxLength) return false;
   // More bytes than this cannot be few enough characters, so the rest need not be read.
   constexpr size_t kEnough = (kMaxLength + 1) * sizeof(Character);
-  size_t length = 0;
-  server_encoding().for_characters(text.first(std::min(text.size(), kEnough)),
-                                   [&](auto /*character*/) { ++length; });
-  if (length <= kMaxLength) return;
+  return server_encoding().count_characters(text.first(std::min(text.size(), kEnough))) >
+         kMaxLength;
+}
+
+void require_short(Bytes text, const char* name, size_t position) {
+  if (!is_too_long(text)) return;
   ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
           errmsg("%s%s is longer than the limit of %u characters",
                  position == 0 ? "" : psprintf("element %zu of ", position), name, kMaxLength),
@@ -39,7 +41,7 @@ jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo) {
       float_option(fcinfo, last - 1, "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
   if (PG_ARGISNULL(last)) refuse_option("variant", kVariants, "NULL");
   const text* const given = PG_GETARG_TEXT_PP(last);
-  const std::string_view variant(VARDATA_ANY(given), VARSIZE_ANY_EXHDR(given));
+  const std::string_view variant = view_of(given);
   if (variant == "standard") return {prefix_weight, false};
   if (variant == "textbook") return {prefix_weight, true};
   refuse_option("variant", kVariants, quote_literal_cstr(text_to_cstring(given)));

@@ -1,6 +1,8 @@
 // Texts as the measures read them, and Jaro-Winkler's options.
 #pragma once
 
+#include <string_view>
+
 #include "measures/jaro_winkler/score.h"
 #include "postgres/values/arrays.h"
 #include "text/encoding.h"
@@ -16,6 +18,14 @@ inline Bytes bytes_of(const void* value) {
   const auto* const stored = static_cast<const char*>(value);
   return {reinterpret_cast<const uint8_t*>(VARDATA_ANY(stored)), VARSIZE_ANY_EXHDR(stored)};
 }
+
+inline std::string_view view_of(const void* value) {
+  const Bytes bytes = bytes_of(value);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Of more than kMaxLength characters.
+bool is_too_long(Bytes text);
 
 // These fail if a text is too long. A position counts from 1; 0 is for a text that is in no array.
 void require_short(Bytes text, const char* name, size_t position);

@@ -13,8 +13,7 @@ using TileBitmaps = std::array<TargetSet, kSignatureBits + 1>;
 // One for each tile; none if the targets are not filtered.
 Buffer<TileBitmaps> make_bitmaps(Context& context, const TiledTargets& prepared);
 
-// For each of a task's queries, how many of its features a target may lack; negative if none can
-// do.
+// For each of a task's queries, how many of its features a target may lack; negative for no match.
 using Spares = std::array<int, kCpuTaskQueries>;
 
 class SignatureFilter {

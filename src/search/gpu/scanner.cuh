@@ -13,6 +13,22 @@
 
 namespace pgk::search {
 
+// The matcher of a measure of characters, whose namespace has score_by_planes(bound.scoring, ...).
+template <class Bound>
+struct PlanesMatcher {
+  using Filter = SignatureFilter<PlanesMatcher>;
+  static constexpr bool kReadsPlanes = true;
+
+  template <int Words>
+  __device__ __forceinline__ double score(const TextsView& queries, const Planes& planes,
+                                          size_t query, const TextsView& targets, size_t target,
+                                          double cutoff) const {
+    return score_by_planes<Words>(bound.scoring, queries, planes, query, targets[target], cutoff);
+  }
+
+  Bound bound;
+};
+
 // `arrays` keeps alive whatever the matcher points to in the GPU's memory.
 template <class Matcher, class... Arrays>
 std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const TiledTargets& targets,
@@ -21,8 +37,9 @@ std::unique_ptr<Scanner> make_gpu_scanner(Gpu& gpu, const TiledTargets& targets,
       gpu, targets, [&gpu, matcher, arrays...](int words, const ScanArguments& arguments) {
         for_word_counts([&](auto count, Range /*lengths*/) {
           if (count() != words) return;
-          gpu.launch<kScanBlockThreads>(scan_tasks < Matcher::kReadsPlanes ? count() : 1, Matcher >,
-                                        arguments.tasks.size() * kWarp, arguments, matcher);
+          constexpr int kWords = Matcher::kReadsPlanes ? count() : 1;
+          gpu.launch<kScanBlockThreads>(scan_tasks<kWords, Matcher>, arguments.tasks.size() * kWarp,
+                                        arguments, matcher);
         });
       });
 }

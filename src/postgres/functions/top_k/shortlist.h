@@ -8,13 +8,6 @@
 
 namespace pgk::postgres {
 
-// Unlike std::sort, it stays in bounds whatever the operator answers.
-template <class Item, class Less>
-void heap_sort(std::span<Item> items, const Less& less) {
-  std::make_heap(items.begin(), items.end(), less);
-  std::sort_heap(items.begin(), items.end(), less);
-}
-
 // Unless told to reserve more, takes memory only for the items that it has been offered.
 template <class Item>
 class Shortlist {

@@ -39,7 +39,7 @@ struct Ranking {
   static Ranking& of(FunctionCallInfo fcinfo, const GetSignature& get_signature) {
     if (fcinfo->flinfo->fn_extra == nullptr) {
       MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-      fcinfo->flinfo->fn_extra = new (palloc(sizeof(Ranking))) Ranking(get_signature());
+      fcinfo->flinfo->fn_extra = create<Ranking>(get_signature());
       MemoryContextSwitchTo(caller);
     }
     return *static_cast<Ranking*>(fcinfo->flinfo->fn_extra);

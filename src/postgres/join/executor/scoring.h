@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postgres/join/executor/scan_tuple.h"
-#include "postgres/join/score_functions.h"
+#include "postgres/scores/functions.h"
 
 namespace pgk::postgres::join {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postgres/join/join_plan.h"
-#include "postgres/join/score_functions.h"
+#include "postgres/scores/functions.h"
 
 namespace pgk::postgres::join {
 

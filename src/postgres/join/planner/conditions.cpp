@@ -1,23 +1,7 @@
 #include "postgres/join/planner/conditions.h"
 
-#include "postgres/support/nodes.h"
-
 namespace pgk::postgres::join {
 namespace {
-
-struct Comparison {
-  Oid family;
-  int strategy;
-};
-
-std::optional<Comparison> as_comparison(Oid operation) {
-  constexpr Oid kFloatFamily = 1970;  // float_ops, which has no macro
-  for (const Oid family : {kFloatFamily, Oid{INTEGER_BTREE_FAM_OID}}) {
-    if (const int strategy = get_op_opfamily_strategy(operation, family))
-      return Comparison{family, strategy};
-  }
-  return std::nullopt;
-}
 
 void add_score_column(Candidate& candidate, const ScoreCall& call) {
   if (list_member(candidate.score_columns, call.expression)) return;
@@ -72,45 +56,6 @@ void place(const Sides& sides, Candidate& candidate, Node* clause) {
 }
 
 }  // namespace
-
-bool is_fixed(Node* expression) {
-  return !contain_var_clause(expression) && !contain_volatile_functions(expression);
-}
-
-std::optional<bool> is_ascending(Oid comparison) {
-  const std::optional<Comparison> known = as_comparison(comparison);
-  return known ? std::optional(known->strategy < BTEqualStrategyNumber) : std::nullopt;
-}
-
-std::optional<Cutoff> as_cutoff(Node* clause) {
-  if (const std::optional<ScoreCall> test = as_score_call(clause))
-    return Cutoff{clause, *test, nullptr};
-  const auto* const operation = PGK_AS(OpExpr, clause);
-  if (operation == nullptr || list_length(operation->args) != 2) return std::nullopt;
-  const Items<Node> operands(operation->args);
-  for (const int position : {0, 1}) {
-    const std::optional<ScoreCall> score = as_score_call(operands[position]);
-    const std::optional<Comparison> comparison =
-        score ? as_comparison(operation->opno) : std::nullopt;
-    if (!comparison || !is_fixed(operands[1 - position])) continue;
-
-    Cutoff cutoff{clause, *score, operands[1 - position]};
-    const bool left_is_less = (position == 0) == score->function().is_distance();
-    if (comparison->strategy != BTEqualStrategyNumber)
-      return left_is_less == (comparison->strategy < BTEqualStrategyNumber) ? std::optional(cutoff)
-                                                                            : std::nullopt;
-    OpExpr* const weaker = copy_of(operation);
-    Oid left = InvalidOid;
-    Oid right = InvalidOid;
-    op_input_types(operation->opno, &left, &right);
-    weaker->opno = get_opfamily_member(
-        comparison->family, left, right,
-        left_is_less ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber);
-    weaker->opfuncid = get_opcode(weaker->opno);
-    return Cutoff{as_node(weaker), *score, cutoff.bound, true};
-  }
-  return std::nullopt;
-}
 
 std::optional<SideIndex> Sides::of(Node* expression) const {
   const Bitmapset* const read = pull_varnos(root_, expression);

@@ -2,26 +2,10 @@
 #pragma once
 
 #include "postgres/join/planner/candidate.h"
+#include "postgres/scores/cutoffs.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres::join {
-
-// Has one value for all rows of a run, as a constant or a parameter has.
-bool is_fixed(Node* expression);
-
-// Whether an operator orders numbers by their rising values, or by their falling ones.
-std::optional<bool> is_ascending(Oid comparison);
-
-// `score >= bound` or `distance <= bound`, strict or not and either way round, with a fixed bound.
-// Or pg_trgm's `%`, which has none.
-struct Cutoff {
-  Node* clause;
-  ScoreCall score;
-  Node* bound;
-  bool is_weaker = false;  // than the equality that it was made from
-};
-
-std::optional<Cutoff> as_cutoff(Node* clause);
 
 // Tells a join's inner side from its outer side, which is everything else.
 class Sides {

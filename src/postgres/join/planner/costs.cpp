@@ -1,7 +1,5 @@
 #include "postgres/join/planner/costs.h"
 
-#include <cmath>
-
 #include "postgres/join/planner/path.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
@@ -28,52 +26,6 @@ constexpr double kFewPairsPerRow = 4;
 // pg_trgm's indexes read much of themselves for each probe, which their costs do not show. This
 // many probes take about as long as a search, whatever the table's size.
 constexpr double kFewTrigramProbes = 10;
-
-double value_of(PlannerInfo* root, Node* expression, double usual) {
-  const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
-  if (constant == nullptr || constant->constisnull) return usual;
-  switch (constant->consttype) {
-    case FLOAT8OID:
-      return DatumGetFloat8(constant->constvalue);
-    case FLOAT4OID:
-      return DatumGetFloat4(constant->constvalue);
-    case INT4OID:
-      return DatumGetInt32(constant->constvalue);
-    case INT8OID:
-      return static_cast<double>(DatumGetInt64(constant->constvalue));
-    default:
-      return usual;
-  }
-}
-
-measures::Comparison default_comparison(const ScoreCall& score) {
-  return {measure_of(score.function().family)};
-}
-
-// For a parameter in a generic plan, and for pg_trgm's threshold.
-double usual_cutoff(Family family) {
-  return family == Family::kEditDistance ? -2 : family == Family::kTrigram ? 0.4 : 0.9;
-}
-
-double least_score(PlannerInfo* root, const Cutoff& cutoff) {
-  const search::Traits traits = default_comparison(cutoff.score).measure().traits();
-  const ScoreFunction& function = cutoff.score.function();
-  const double usual = function.score_of(usual_cutoff(function.family));
-  const double bound =
-      function.score_of(cutoff.bound == nullptr ? usual : value_of(root, cutoff.bound, usual));
-  return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
-}
-
-double rows_read_by(PlannerInfo* root, Node* expression) {
-  double rows = 1;
-  const Bitmapset* const relations = pull_varnos(root, expression);
-  for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
-    // An outer join has a number too, but no relation.
-    if (const RelOptInfo* const relation = root->simple_rel_array[number])
-      rows = std::max(rows, relation->rows);
-  }
-  return rows;
-}
 
 const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* condition) {
   for (const SpecialJoinInfo* const join : Items<SpecialJoinInfo>(root->join_info_list)) {
@@ -119,13 +71,6 @@ Cost cost_each(PlannerInfo* root, void* expression) {
   return cost.per_tuple;
 }
 
-double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
-  const double by_chance =
-      default_comparison(cutoff.score).measure().share_reaching(least_score(root, cutoff));
-  // Tables are matched because they have things in common, as if each row had one counterpart.
-  return std::min(by_chance + 1 / rows_read_by(root, as_node(cutoff.score.arguments)), 1.0);
-}
-
 void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation) {
   for (RestrictInfo* const condition : Items<RestrictInfo>(relation->joininfo)) {
     if (condition->norm_selec >= 0) continue;
@@ -146,14 +91,14 @@ void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, C
   const JoinPlan& plan = candidate.plan;
   const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
   const Path& inner = *Items<Path>(path.custom_paths)[kInner];
-  const measures::Comparison comparison = default_comparison(candidate.score);
+  const measures::Comparison comparison = candidate.score.default_comparison();
 
   double cutoff = comparison.measure().traits().lowest_score;
   double reaching = 1;
   for (Node* const clause : Items<Node>(plan.cutoffs)) {
     const std::optional<Cutoff> each = as_cutoff(clause);
     if (!each) continue;
-    cutoff = std::max(cutoff, least_score(root, *each));
+    cutoff = std::max(cutoff, expected_least_score(root, *each));
     reaching = std::min(reaching, selectivity_of(root, *each));
   }
   double depth = std::max(inner.rows * in_block * reaching, 1.0);
@@ -162,7 +107,7 @@ void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, C
     List* const rejecting = list_difference_ptr(plan.pair_filter, candidate.equalities);
     const double passing =
         selectivity_in_join(root, rejecting, outer.parent->relids, inner.parent->relids);
-    const double wanted = plan.is_ranked() ? value_of(root, plan.limit, kUsualLimit) : 1;
+    const double wanted = plan.is_ranked() ? expected_value(root, plan.limit, kUsualLimit) : 1;
     depth = std::clamp(wanted / std::max(passing, 1e-10), 1.0, depth);
     k = static_cast<uint32_t>(std::min<double>(depth, kMaxEntries));
   }

@@ -8,9 +8,6 @@ namespace pgk::postgres::join {
 // Of evaluating it once.
 Cost cost_each(PlannerInfo* root, void* expression);
 
-// The share of all pairs that reach it.
-double selectivity_of(PlannerInfo* root, const Cutoff& cutoff);
-
 // PostgreSQL would take a third of all pairs for any cutoff. Call it before any join is formed.
 void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation);
 

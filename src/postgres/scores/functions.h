@@ -8,7 +8,7 @@
 #include "measures/comparison.h"
 #include "postgres/support/server.h"
 
-namespace pgk::postgres::join {
+namespace pgk::postgres {
 
 // Functions of one family show the same score, each in its own way.
 enum class Family { kJaroWinkler, kJaro, kEditDistance, kEditSimilarity, kTrigram, kRecord };
@@ -54,10 +54,12 @@ struct ScoreCall {
   const ScoreFunction& function() const { return score_function(number); }
   Node* text(int position) const { return static_cast<Node*>(list_nth(arguments, position)); }
   List* options() const { return list_copy_tail(arguments, 2); }
+  // Under the default options, and for no encoding.
+  measures::Comparison default_comparison() const { return {measure_of(function().family)}; }
   // Whether they show the same score, though their texts may be swapped.
   bool is_like(const ScoreCall& other) const;
 };
 
 std::optional<ScoreCall> as_score_call(Node* node);
 
-}  // namespace pgk::postgres::join
+}  // namespace pgk::postgres

@@ -1,4 +1,4 @@
-#include "postgres/join/score_functions.h"
+#include "postgres/scores/functions.h"
 
 #include <array>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 
-namespace pgk::postgres::join {
+namespace pgk::postgres {
 namespace {
 
 using enum Family;
@@ -49,10 +49,7 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     fuzzystrmatch("levenshtein_less_equal_with_costs", true),
 });
 
-std::string_view view_of(Datum value) {
-  const text* const plain = DatumGetTextPP(value);
-  return {VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)};
-}
+std::string_view text_of(Datum value) { return view_of(DatumGetTextPP(value)); }
 
 const Const* known(const List* arguments, int position) {
   const auto* const constant = PGK_AS(Const, list_nth(arguments, position));
@@ -78,7 +75,7 @@ List* measure_options(const ScoreCall& call) {
   const bool are_defaults =
       weight != nullptr && variant != nullptr &&
       DatumGetFloat8(weight->constvalue) == jaro_winkler::Scoring().prefix_weight &&
-      view_of(variant->constvalue) == "standard";
+      text_of(variant->constvalue) == "standard";
   return are_defaults ? NIL : call.options();
 }
 
@@ -96,9 +93,9 @@ std::optional<int> find_function(Oid oid) {
   if (declared->prolang == ClanguageId && heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr)) {
     bool is_null = false;
     const std::string_view symbol =
-        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
+        text_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
     const std::string_view path =
-        view_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &is_null));
+        text_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &is_null));
     const auto* const found = std::ranges::find(kFunctions, symbol, &ScoreFunction::symbol);
     if (found != kFunctions.end() && path.substr(path.rfind('/') + 1) == found->library &&
         declared->prorettype == found->result) {
@@ -184,4 +181,4 @@ std::optional<ScoreCall> as_score_call(Node* node) {
 // its hooks in time for a connection's first statement.
 PGK_SQL_FUNCTION(pg_kernels_score_support) { return PointerGetDatum(nullptr); }
 
-}  // namespace pgk::postgres::join
+}  // namespace pgk::postgres

@@ -1,0 +1,114 @@
+#include "postgres/scores/cutoffs.h"
+
+#include <cmath>
+
+#include "postgres/support/nodes.h"
+
+namespace pgk::postgres {
+namespace {
+
+struct BtreeOperator {
+  Oid family;
+  int strategy;
+};
+
+std::optional<BtreeOperator> as_btree_operator(Oid operation) {
+  constexpr Oid kFloatFamily = 1970;  // float_ops, which has no macro
+  for (const Oid family : {kFloatFamily, Oid{INTEGER_BTREE_FAM_OID}}) {
+    if (const int strategy = get_op_opfamily_strategy(operation, family))
+      return BtreeOperator{family, strategy};
+  }
+  return std::nullopt;
+}
+
+// For a parameter in a generic plan, and for pg_trgm's threshold.
+double usual_cutoff(Family family) {
+  return family == Family::kEditDistance ? -2 : family == Family::kTrigram ? 0.4 : 0.9;
+}
+
+double rows_read_by(PlannerInfo* root, Node* expression) {
+  double rows = 1;
+  const Bitmapset* const relations = pull_varnos(root, expression);
+  for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
+    // An outer join has a number too, but no relation.
+    if (const RelOptInfo* const relation = root->simple_rel_array[number])
+      rows = std::max(rows, relation->rows);
+  }
+  return rows;
+}
+
+}  // namespace
+
+bool is_fixed(Node* expression) {
+  return !contain_var_clause(expression) && !contain_volatile_functions(expression);
+}
+
+std::optional<bool> is_ascending(Oid comparison) {
+  const std::optional<BtreeOperator> known = as_btree_operator(comparison);
+  return known ? std::optional(known->strategy < BTEqualStrategyNumber) : std::nullopt;
+}
+
+std::optional<Cutoff> as_cutoff(Node* clause) {
+  if (const std::optional<ScoreCall> test = as_score_call(clause))
+    return Cutoff{clause, *test, nullptr};
+  const auto* const operation = PGK_AS(OpExpr, clause);
+  if (operation == nullptr || list_length(operation->args) != 2) return std::nullopt;
+  const Items<Node> operands(operation->args);
+  for (const int position : {0, 1}) {
+    const std::optional<ScoreCall> score = as_score_call(operands[position]);
+    const std::optional<BtreeOperator> comparison =
+        score ? as_btree_operator(operation->opno) : std::nullopt;
+    if (!comparison || !is_fixed(operands[1 - position])) continue;
+
+    Cutoff cutoff{clause, *score, operands[1 - position]};
+    const bool left_is_less = (position == 0) == score->function().is_distance();
+    if (comparison->strategy != BTEqualStrategyNumber)
+      return left_is_less == (comparison->strategy < BTEqualStrategyNumber) ? std::optional(cutoff)
+                                                                            : std::nullopt;
+    OpExpr* const weaker = copy_of(operation);
+    Oid left = InvalidOid;
+    Oid right = InvalidOid;
+    op_input_types(operation->opno, &left, &right);
+    weaker->opno = get_opfamily_member(
+        comparison->family, left, right,
+        left_is_less ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber);
+    weaker->opfuncid = get_opcode(weaker->opno);
+    return Cutoff{as_node(weaker), *score, cutoff.bound, true};
+  }
+  return std::nullopt;
+}
+
+double expected_value(PlannerInfo* root, Node* expression, double usual) {
+  const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
+  if (constant == nullptr || constant->constisnull) return usual;
+  switch (constant->consttype) {
+    case FLOAT8OID:
+      return DatumGetFloat8(constant->constvalue);
+    case FLOAT4OID:
+      return DatumGetFloat4(constant->constvalue);
+    case INT4OID:
+      return DatumGetInt32(constant->constvalue);
+    case INT8OID:
+      return static_cast<double>(DatumGetInt64(constant->constvalue));
+    default:
+      return usual;
+  }
+}
+
+double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
+  const search::Traits traits = cutoff.score.default_comparison().measure().traits();
+  const ScoreFunction& function = cutoff.score.function();
+  const double usual = function.score_of(usual_cutoff(function.family));
+  const double bound = function.score_of(
+      cutoff.bound == nullptr ? usual : expected_value(root, cutoff.bound, usual));
+  return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
+}
+
+double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
+  const double by_chance = cutoff.score.default_comparison().measure().share_reaching(
+      expected_least_score(root, cutoff));
+  // Tables are matched because they have things in common, as if each row had one counterpart.
+  return std::min(by_chance + 1 / rows_read_by(root, as_node(cutoff.score.arguments)), 1.0);
+}
+
+}  // namespace pgk::postgres

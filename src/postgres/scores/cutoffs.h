@@ -1,0 +1,33 @@
+// Conditions that hold from some score up, and how many rows they let through.
+#pragma once
+
+#include "postgres/scores/functions.h"
+
+namespace pgk::postgres {
+
+// Has one value for all rows of a run, as a constant or a parameter has.
+bool is_fixed(Node* expression);
+
+// Whether an operator orders numbers by their rising values, or by their falling ones.
+std::optional<bool> is_ascending(Oid comparison);
+
+// `score >= bound` or `distance <= bound`, strict or not and either way round, with a fixed bound.
+// Or pg_trgm's `%`, which has none.
+struct Cutoff {
+  Node* clause;
+  ScoreCall score;
+  Node* bound;
+  bool is_weaker = false;  // than the equality that it was made from
+};
+
+std::optional<Cutoff> as_cutoff(Node* clause);
+
+// The least score that reaches it, as far as the planner can tell.
+double expected_least_score(PlannerInfo* root, const Cutoff& cutoff);
+// The share of all pairs that reach it.
+double selectivity_of(PlannerInfo* root, const Cutoff& cutoff);
+
+// Of a numeric expression, or `usual` if the planner cannot know it.
+double expected_value(PlannerInfo* root, Node* expression, double usual);
+
+}  // namespace pgk::postgres
