@@ -57,11 +57,12 @@ def test_shards_give_the_single_node_answer(coordinator):
         check_sql(single, ON_NODES)
         with single.connect(DATABASE) as db:
             fill_tables(db)
+            assert "Fuzzy Join" in str(db.execute("EXPLAIN TABLE matches").fetchall())
             expected = sorted(db.execute("TABLE matches"))
     with coordinator.connect(DATABASE) as db:
         assert sorted(db.execute("TABLE links")) == expected
     assert len(expected) > 5000
-    assert len({(customer, score) for customer, _, score, _ in expected}) < len(expected), "no ties"
+    assert len({(customer, score) for customer, _, score in expected}) < len(expected), "no ties"
 
 
 def test_nodes_work_at_the_same_time(coordinator, nodes):
