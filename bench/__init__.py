@@ -1,1 +1,1 @@
-"""Times pg_kernels through SQL beside its peers. Start at cases.py; run `python -m bench`."""
+"""Times pg_kernels through SQL beside its peers. Start at cases/; run `python -m bench`."""

@@ -4,7 +4,8 @@ import argparse
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import groupby
@@ -13,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from bench import machine, report
+from bench import machine, manual, report
 from bench.cases import CASES
 from bench.load import load
 from bench.measure import time_peer, time_product
@@ -21,19 +22,23 @@ from bench.model import DEVICES, Case, Data, Result
 from bench.results import Run
 from test.cluster import Cluster
 
-# Enough that neither the product nor plain SQL waits for a disk or for workers.
-SETTINGS = {
-    "shared_buffers": "4GB",
-    "work_mem": "1GB",
-    "maintenance_work_mem": "1GB",
-    "max_worker_processes": machine.CORES + 4,
-    "max_parallel_workers": machine.CORES,
-    "max_parallel_workers_per_gather": machine.CORES,
-    "max_parallel_maintenance_workers": machine.CORES,
-    "autovacuum": "off",
-    "pg_kernels.keep_resident": "off",  # Repeats must do the work; bench.resident times the rest.
-    "search_path": "data, public",
-}
+
+def new_server() -> Cluster:
+    """Neither the product nor plain SQL waits for a disk or for workers on it."""
+    cores = machine.cores()
+    return Cluster(
+        {
+            "shared_buffers": "4GB",
+            "work_mem": "1GB",
+            "maintenance_work_mem": "1GB",
+            "max_worker_processes": cores + 4,
+            "max_parallel_workers": cores,
+            "max_parallel_workers_per_gather": cores,
+            "max_parallel_maintenance_workers": cores,
+            "autovacuum": "off",
+            "search_path": "data, public",
+        }
+    )
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -53,7 +58,12 @@ def parse_arguments() -> argparse.Namespace:
         help="skip the CPU past so many seconds a call; stop any call at twice that (20)",
     )
     add("--out", type=Path, default=Path("build/bench"), metavar="DIR", help="(build/bench)")
+    add("--manual", action="store_true", help="run the cases of docs/benchmarks.md, and update it")
     options = parser.parse_args()
+    if options.manual:
+        if options.scale != 1 or options.only != ["*"] or options.skip:
+            parser.error("--manual takes all of its cases, at their full size")
+        options.only = manual.cases_shown()
     for pattern in options.only + options.skip:
         if not any(fnmatchcase(name, pattern) for name in CASES):
             parser.error(f"no case matches {pattern}; see --list")
@@ -70,7 +80,7 @@ def attempt(case: Case, who: str, measure: Callable[[], tuple[Result, Any]]) -> 
 
 def devices_for(case: Case, options: argparse.Namespace) -> dict[str, str]:
     """The devices to report, each with the reason to skip it, if there is one."""
-    cpu_seconds = case.core_seconds * options.scale**2 / machine.CORES
+    cpu_seconds = case.core_seconds * options.scale**2 / machine.cores()
     too_slow = f"skipped: may take over {options.patience:g} s" * (cpu_seconds > options.patience)
     return {d: too_slow if d == "cpu" else "" for d in case.devices if d in options.devices}
 
@@ -102,14 +112,21 @@ def run_case(
         yield result
 
 
-def run_cases(cluster: Cluster, cases: list[Case], options: argparse.Namespace) -> Iterator[Result]:
-    for dataset, neighbours in groupby(cases, lambda case: case.data):
-        data = None
-        for case in neighbours:
-            if data is None and "" in devices_for(case, options).values():
-                data = dataset.generate(options.scale)
-                load(cluster, data)
-            yield from run_case(cluster, case, data or Data(), options)
+def run_on_server(cases: Iterable[Case], options: argparse.Namespace) -> Iterator[Result]:
+    with new_server() as cluster:
+        for dataset, neighbours in groupby(cases, lambda case: case.data):
+            data = None
+            for case in neighbours:
+                if data is None and "" in devices_for(case, options).values():
+                    data = dataset.generate(options.scale)
+                    load(cluster, data)
+                yield from run_case(cluster, case, data or Data(), options)
+
+
+def run_cases(cases: list[Case], options: argparse.Namespace) -> Generator[Result, None, None]:
+    for cores, neighbours in groupby(cases, lambda case: case.cores):
+        with machine.limited_to(cores):
+            yield from run_on_server(neighbours, options)
 
 
 def main() -> int:
@@ -126,18 +143,22 @@ def main() -> int:
     options.out.mkdir(parents=True, exist_ok=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
     start = time.monotonic()
-    with Cluster(SETTINGS) as cluster:
-        with cluster.connect() as db:
-            run = Run(machine.describe(db), options.scale)
-            if not machine.gpu_name(db):
-                options.devices = [device for device in options.devices if device != "gpu"]
-        print(*run.machine.values(), sep="; ")
-        for result in run_cases(cluster, cases, options):
+    with Cluster() as cluster, cluster.connect() as db:
+        run = Run(machine.describe(db), options.scale)
+        if not machine.gpu_name(db):
+            options.devices = [device for device in options.devices if device != "gpu"]
+    print(*run.machine.values(), sep="; ")
+    with closing(run_cases(cases, options)) as results:
+        for result in results:
             run.add(result)
             run.save(options.out / "results.json")
             print(f"{time.monotonic() - start:3.0f} {report.line(result)}", flush=True)
     report.write([run], options.out)
-    return 1 if run.faults() else 0
+    if run.faults():
+        return 1
+    if options.manual:
+        manual.update(run)
+    return 0
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Texts are in the tables `l` and `r`, scores in `entries`, and ready arrays in `a
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from bench.model import Array, Data, Random, Table
 Make = Callable[[int, Random], Data]
 
 PIXELS_PER_COLOUR = 3840 * 2160 / 300_000
+PROBES = 1000
 
 
 def numbered(table: Table) -> Table:
@@ -26,12 +28,22 @@ def sides(left: Table, right: Table) -> Data:
     return Data({"l": numbered(left), "r": numbered(right)})
 
 
+def followed_by(make: Make, sql: str) -> Make:
+    return lambda size, random: replace(make(size, random), sql=sql)
+
+
 def linked(**fields: texts.Texts) -> Make:
     return lambda size, random: sides(*texts.linked(size, random, **fields))
 
 
 def unrelated(left: texts.Texts, right: texts.Texts) -> Make:
     return lambda size, random: sides({"text": left(size, random)}, {"text": right(size, random)})
+
+
+def probed(size: int, random: Random) -> Data:
+    """Names on the right, and on the left some of them to look up."""
+    names = texts.names(size, random)
+    return sides({"text": texts.probes(names, PROBES, random)}, {"text": names})
 
 
 def lopsided(single: str) -> Make:

@@ -27,7 +27,7 @@ def load(cluster: Cluster, data: Data, schema: str = "data") -> None:
             copy_arrays(cluster, f"{schema}.arrays", data.arrays)
         for finished in copies:
             finished.result()
-        db.execute(f"SET search_path = {schema}; {data.sql}")
+        db.execute(f"SET search_path = {schema}, public; {data.sql}")
 
 
 def copy_table(cluster: Cluster, name: str, table: Table) -> None:

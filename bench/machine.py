@@ -13,9 +13,23 @@ import psutil
 from bench.model import Connection
 from test.cluster import Cluster
 
-CORES = len(os.sched_getaffinity(0))
 MB = 1e6
 PEER_PACKAGES = re.compile(r"rapidfuzz|duckdb|numpy|cupy.*|fast.er.link", re.IGNORECASE)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+@contextmanager
+def limited_to(count: int | None) -> Iterator[None]:
+    """Keeps this thread, and the threads and processes that it starts, to so many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def gpu_name(db: Connection) -> str | None:
@@ -31,7 +45,7 @@ def describe(db: Connection) -> dict[str, str]:
         if PEER_PACKAGES.fullmatch(package.name)
     }
     return {
-        "CPU": f"{processor[1] if processor else os.uname().machine}, {CORES} cores",
+        "CPU": f"{processor[1] if processor else os.uname().machine}, {cores()} cores",
         "GPU": gpu_name(db) or "none",
         "Memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
         "PostgreSQL": db.info.parameter_status("server_version") or "",

@@ -7,7 +7,8 @@ from contextlib import ExitStack, nullcontext
 from typing import Any
 
 from bench import machine
-from bench.model import Case, Connection, Data, Job, Peer, Result
+from bench.model import SAMPLE_LOOKUPS, Case, Connection, Data, Job, Peer, Result
+from bench.statements import first_row, lookups, run_all, united, without_rows
 from test.cluster import Cluster
 
 RUNS = 5
@@ -19,16 +20,6 @@ def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     start = time.perf_counter()
     value = function(*arguments)
     return time.perf_counter() - start, value
-
-
-def discard(db: Connection, sql: str) -> None:
-    """Runs a query in full, with its rows staying in the server."""
-    db.execute(f"EXPLAIN (ANALYZE, TIMING OFF, COSTS OFF) {sql}", prepare=False)
-
-
-def first_row(db: Connection, sql: str) -> tuple[Any, ...]:
-    # In binary, so that a real arrives as exactly the value that it is.
-    return tuple(db.execute(sql, binary=True, prepare=False).fetchall()[0])
 
 
 def last_call(db: Connection) -> tuple[Any, ...]:
@@ -46,12 +37,15 @@ def time_product(
     result = Result(case.name, device)
     options = f"-c pg_kernels.device={device} -c statement_timeout={timeout}s"
     options += "".join(f" -c {setting}" for setting in case.settings)
+    options += f" -c pg_kernels.keep_resident={case.is_resident}"
     if not case.parallel:
         options += " -c max_parallel_workers_per_gather=0"
-    check = f"""SELECT count(*), sum(hash_record_extended(answer, 0))::text, {case.sample}
-                FROM ({case.sql} OFFSET 0) AS answer"""
     watched = any(target.figure == "peak_mb" for target in case.targets)
     with cluster.connect(options=options) as db:
+        statements = lookups(db, case.sql) if case.is_lookup else [without_rows(case.sql)]
+        answer = united(statements[:SAMPLE_LOOKUPS]) if case.is_lookup else case.sql
+        check = f"""SELECT count(*), sum(hash_record_extended(answer, 0))::text, {case.sample}
+                    FROM ({answer} OFFSET 0) AS answer"""
         with ExitStack() as stack:
             memory = stack.enter_context(machine.memory_samples(cluster, db)) if watched else []
             first, (result.rows, result.checksum, sample) = timed(first_row, db, check)
@@ -59,16 +53,18 @@ def time_product(
         runs: list[tuple[Any, ...]] = []
         spent = 0.0
         budget = seconds if first < timeout / 4 else 0
+        if budget and case.is_resident:
+            run_all(db, statements)  # The second use prepares the arrays.
         while spent < budget and (len(runs) < RUNS or spent < LEAST_SECONDS):
             with cluster.connect(options=options) if case.new_connections else nullcontext(db) as c:
-                runs.append((timed(discard, c, case.sql)[0], *last_call(c)))
+                runs.append((timed(run_all, c, statements)[0], *last_call(c)))
             spent += runs[-1][0]
         if not runs:
             runs = [(first, *last_call(db))]
             result.note = "first run; wall time includes the checksum"
     wall, own, kernel, used = zip(*runs, strict=True)
     result.runs = len(runs)
-    result.wall_ms = 1000 * statistics.median(wall)
+    result.wall_ms = 1000 * statistics.median(wall) / len(statements)
     if None not in own:  # Scalars and the aggregate have no own time.
         result.own_ms, result.kernel_ms = statistics.median(own), statistics.median(kernel)
         result.note = f"on {used[-1]}" if device == "auto" else result.note
@@ -94,13 +90,13 @@ def time_peer(cluster: Cluster, case: Case, peer: Peer, data: Data) -> tuple[Res
             result.runs, seconds = repeat(job.run, job, seconds)
         if job.overhead:
             seconds -= repeat(job.overhead, job, timed(job.overhead, job.units)[0])[1]
-    result.wall_ms = 1000 * seconds
+    result.wall_ms = 1000 * seconds / (job.units if case.is_lookup else 1)
     return result, sample
 
 
 def repeat(run: Callable[[int], Any], job: Job, first_seconds: float) -> tuple[int, float]:
     """The number of runs of a whole job, and their median."""
     times = [first_seconds]
-    while len(times) < RUNS and sum(times) < SLICE_SECONDS / 2:
+    while sum(times) < (SLICE_SECONDS / 2 if len(times) < RUNS else LEAST_SECONDS):
         times.append(timed(run, job.units)[0])
     return len(times), statistics.median(times)

@@ -16,9 +16,10 @@ Figure = Literal["wall_ms", "own_ms", "kernel_ms", "peak_mb"]
 
 DEVICES = ("gpu", "cpu", "auto")
 
-# Peers are checked on the start of an answer: so many left texts or groups, or array elements.
+# Peers are checked on the start of an answer: left texts or groups, elements, or look-ups.
 SAMPLE_ROWS = 32
 SAMPLE_ELEMENTS = 20_000
+SAMPLE_LOOKUPS = 8
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,10 @@ class Case:
     devices: tuple[str, ...] = ("gpu", "cpu")
     core_seconds: float = 0  # A guess at the CPU's work, to skip what would take too long.
     per_call: bool = False  # `sql` makes one call a row of its data; report the time of one.
+    is_lookup: bool = False  # `sql` is a statement for each `l.text`; report the mean time.
+    is_resident: bool = False  # Otherwise each run must do all the work.
+    on_arrays: bool = True  # Then its own time leaves out the making of its arguments.
+    cores: int | None = None  # For the server and the peers; by default all.
     parallel: bool = False  # Elsewhere a parallel array_agg would reorder the input, and so ties.
     settings: tuple[str, ...] = ()  # Each as name=value.
     new_connections: bool = False  # Each timed run is the first statement of a connection.

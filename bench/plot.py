@@ -7,7 +7,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from bench.cases import CASES, HEADLINES, SWEEP
+from bench.cases import CASES, HEADLINES
+from bench.cases.sizes import SWEEP
 from bench.model import DEVICES, Result
 from bench.results import Run
 from bench.units import duration
@@ -47,9 +48,7 @@ def new_figure(run: Run, inches: tuple[float, float], caption: str) -> Figure:
 
 
 def name_of(result: Result) -> str:
-    if result.who not in DEVICES:
-        return result.who
-    return "pg_kernels" if result.who == "auto" else f"pg_kernels, {result.who.upper()}"
+    return f"pg_kernels, {result.who.upper()}" if result.who in DEVICES else result.who
 
 
 def dots(axes: Axes, title: str, results: list[Result]) -> None:
@@ -69,7 +68,7 @@ def dots(axes: Axes, title: str, results: list[Result]) -> None:
 
 def rivals(run: Run, case: str) -> list[Result]:
     floors = {peer.name for peer in CASES[case].peers if peer.is_floor}
-    timed = [r for r in run.cases[case].values() if r.wall_ms and r.who not in floors]
+    timed = [r for r in run.cases[case].values() if r.wall_ms and r.who not in {"auto", *floors}]
     return sorted(timed, key=lambda result: result.wall_ms or 0)
 
 
@@ -122,5 +121,10 @@ def devices_by_size(run: Run, path: Path) -> None:
         axes.spines[["top", "right"]].set_visible(False)
     for axes in grid.flat:
         label_with_times(axes.yaxis, *axes.get_ylim())
-    grid[0, 0].legend(frameon=False, fontsize=8)
+    grid[0, 0].legend(loc="lower right", fontsize=8)
     figure.savefig(path, dpi=130)
+
+
+def draw_all(run: Run, folder: Path) -> None:
+    headline(run, folder / "headline.png")
+    devices_by_size(run, folder / "auto.png")

@@ -32,10 +32,16 @@ def on_arrays(call: str) -> str:
     return f"SELECT {call} AS result FROM arrays"
 
 
-def top_k(k: int, last_group: int | None) -> str:
+def top_k(k: int, last_group: int | None, table: str = "arrays") -> str:
     groups = f"ARRAY(SELECT generate_series(1, {last_group}))" if last_group else "NULL"
     return f"""SELECT best.*
-               FROM arrays, group_top_k(score, group_id, id, {k}, {groups}, pad => false) AS best"""
+               FROM {table}, group_top_k(score, group_id, id, {k}, {groups}, false) AS best"""
+
+
+def stored_best(left: str, right: str = "stored") -> str:
+    """Both tables have one row of `ids` and `texts`."""
+    return f"""SELECT m.* FROM {left} AS l, {right} AS r,
+                               jaro_winkler_best(l.ids, l.texts, r.ids, r.texts, 1, 0.9) AS m"""
 
 
 def matrix(*options: str) -> str:
@@ -88,6 +94,14 @@ def nearest(score: str, cutoff: str = "", order: str = "DESC NULLS LAST") -> str
                    SELECT r.id AS right_id, {score} AS score FROM r
                    WHERE {f"{score} {cutoff}" if cutoff else "true"}
                    ORDER BY score {order} LIMIT 1) AS m"""
+
+
+def ten_nearest(distance: str) -> str:
+    return f"SELECT r.id, {distance} AS score FROM r ORDER BY score LIMIT 10"
+
+
+def all_within(score: str, cutoff: str) -> str:
+    return f"SELECT r.id, {score} AS score FROM r WHERE {score} {cutoff}"
 
 
 def scalar_total(score: str) -> str:

@@ -140,8 +140,7 @@ def markdown(run: Run) -> str:
 def write(runs: list[Run], folder: Path) -> None:
     """The plots show the first run."""
     (folder / "results.md").write_text("\n".join(map(markdown, runs)))
-    plot.headline(runs[0], folder / "headline.png")
-    plot.devices_by_size(runs[0], folder / "auto.png")
+    plot.draw_all(runs[0], folder)
     print(f"Wrote {folder / 'results.md'}")
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from rapidfuzz.distance import JaroWinkler
@@ -10,7 +10,7 @@ from rapidfuzz.process import cdist
 
 from bench import array_peers, datasets, queries, texts
 from bench.load import load
-from bench.model import Array, Data, Dataset, Random
+from bench.model import Array, Data, Dataset
 from bench.text_peers import strings
 from test.cluster import Cluster
 
@@ -58,25 +58,20 @@ def through(kernel: array_peers.Kernel) -> Callable[[Data], Array]:
 
 
 NAMES = datasets.linked(text=texts.names)
-STORED_BEST = """SELECT m.* FROM stored_l AS l, stored_r AS r,
-                                 jaro_winkler_best(l.ids, l.texts, r.ids, r.texts, 1, 0.9) AS m"""
+STORED_BEST = queries.stored_best("stored_l", "stored_r")
 REAL_BITS = """(SELECT array_agg(('x' || encode(float4send(cell), 'hex'))::bit(32)::int)
                 FROM unnest(min(result)) AS cell)"""
 
 
-def stored_names(size: int, random: Random) -> Data:
-    store = (
-        "CREATE TABLE stored_{0} AS SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM {0};"
-    )
-    return replace(NAMES(size, random), sql=store.format("l") + store.format("r"))
-
+STORE = "CREATE TABLE stored_{0} AS SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM {0};"
+STORED_NAMES = datasets.followed_by(NAMES, STORE.format("l") + STORE.format("r"))
 
 # Each connection changes rows of its own, and then compares the indexes with a sequential scan.
 INDEXED = """
     CREATE TABLE people AS SELECT id, text AS name, NULL::int AS owner FROM r;
     CREATE INDEX ON people (owner);
     CREATE INDEX people_by_characters ON people USING fuzzy (name);
-    CREATE INDEX people_by_trigrams ON people USING fuzzy (name public.fuzzy_trigram_ops);
+    CREATE INDEX people_by_trigrams ON people USING fuzzy (name fuzzy_trigram_ops);
     ANALYZE people"""
 CHANGE_AND_LOOK_UP = """
     SET LOCAL search_path = indexed, public;
@@ -98,7 +93,7 @@ KINDS = [
     ("best", queries.best(0.9), PAIRS, best, NAMES, (20, 5000)),
     ("planned_join", queries.planned_join(0.8), PAIRS, join, NAMES, (20, 5000)),
     ("planned_best", queries.planned_best(0.9, then=", r.id"), PAIRS, best, NAMES, (20, 5000)),
-    ("resident_best", STORED_BEST, PAIRS, best, stored_names, (5000,)),
+    ("resident_best", STORED_BEST, PAIRS, best, STORED_NAMES, (5000,)),
     ("matrix", queries.MATRIX, REAL_BITS, matrix, NAMES, (10, 400)),
     ("dedup", queries.on_arrays("dedup(a)"), ELEMENTS, through(array_peers.dedup),
      datasets.frame(np.int32), (100, 500_000)),
@@ -112,7 +107,7 @@ KINDS = [
 
 def prepare(cluster: Cluster) -> list[Call]:
     """Loads each call's data into a schema of the call's name."""
-    load(cluster, replace(Dataset(NAMES, 5000).generate(), sql=INDEXED), "indexed")
+    load(cluster, Dataset(datasets.followed_by(NAMES, INDEXED), 5000).generate(), "indexed")
     calls = [Call("indexed", CHANGE_AND_LOOK_UP, "true")] * 3
     for kind, query, answer, reference, make, sizes in KINDS:
         for size in sizes:

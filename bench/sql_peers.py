@@ -3,19 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from bench.measure import discard, first_row
-from bench.model import SAMPLE_ELEMENTS, SAMPLE_ROWS, Connection, Data, Job, Peer
+from bench.model import SAMPLE_ELEMENTS, SAMPLE_LOOKUPS, SAMPLE_ROWS, Connection, Data, Job, Peer
+from bench.statements import discard, first_row, lookups, united
 
 # The starts of answers, as aggregates over their rows.
 FIRST_SCORES = (
     f"coalesce(array_agg(score ORDER BY score) FILTER (WHERE left_id <= {SAMPLE_ROWS}), '{{}}')"
 )
+# Rounded, since pg_trgm computes in real.
+FIRST_LOOKUPS = f"""array_agg(round(score::numeric, 4) ORDER BY left_id, score)
+                    FILTER (WHERE left_id <= {SAMPLE_LOOKUPS})"""
 FIRST_CELLS = f"min(result[:{SAMPLE_ROWS}][:{SAMPLE_ROWS}])"
 FIRST_ELEMENTS = f"min(result[:{SAMPLE_ELEMENTS}])"
 FIRST_GROUPS = (
     f"array_agg(object_id ORDER BY group_id, rank) FILTER (WHERE group_id <= {SAMPLE_ROWS})"
 )
 LENGTH = "min(cardinality(result))"
+
+TRIGRAM_INDEXES = {"gin": "GIN", "gist": "GiST"}
 
 
 def first_bytes(width: int) -> str:
@@ -80,17 +85,47 @@ def left_rows(data: Data) -> int:
     return len(data.tables["l"]["id"])
 
 
+def with_trigram_index(method: str, setup: str) -> str:
+    return f"""{setup}; CREATE EXTENSION pg_trgm;
+               CREATE INDEX ON r USING {method} (text {method}_trgm_ops);
+               SET pg_kernels.enable_join = off; SET enable_seqscan = off; SET jit = off"""
+
+
 def trigram_index(method: str, sql: str, setup: str = "") -> Peer:
     """`sql` is a LATERAL query over l and r."""
-    setup += f"""; CREATE EXTENSION pg_trgm;
-                 CREATE INDEX ON r USING {method} (text {method}_trgm_ops);
-                 SET pg_kernels.enable_join = off; SET enable_seqscan = off; SET jit = off"""
     some = f"WITH l AS (SELECT * FROM l LIMIT {{n}}) {sql}"
+    prepare = query(some, setup=with_trigram_index(method, setup), units=left_rows)
     return Peer(
-        f"pg_trgm's {method.upper()}",
-        query(some, setup=setup, units=left_rows),
-        "on one core; index built beforehand",
+        f"pg_trgm's {TRIGRAM_INDEXES[method]}", prepare, "on one core; index built beforehand"
     )
+
+
+def lookups_by(name: str, sql: str, setup: str) -> Peer:
+    def prepare(_: Data, db: Connection) -> Job:
+        db.execute(f"{setup}; SET max_parallel_workers_per_gather = 0")
+        statements = lookups(db, sql)
+
+        def run(n: int) -> Any:
+            return first_row(db, f"SELECT {FIRST_LOOKUPS} FROM ({united(statements[:n])}) AS a")[0]
+
+        return Job(run, len(statements), SAMPLE_LOOKUPS)
+
+    return Peer(name, prepare, "on one core")
+
+
+def trigram_lookups(method: str, sql: str, setup: str = "") -> Peer:
+    return lookups_by(
+        f"pg_trgm's {TRIGRAM_INDEXES[method]}", sql, with_trigram_index(method, setup)
+    )
+
+
+def sequential_scan(sql: str) -> Peer:
+    setup = "SET enable_indexscan = off; SET enable_bitmapscan = off"
+    return lookups_by("sequential scan", sql, setup)
+
+
+def not_resident(sql: str, sample: str) -> Peer:
+    return Peer("not resident", query(sql, sample, setup="SET pg_kernels.keep_resident = off"))
 
 
 def scalar_of(extension: str, sql: str) -> Peer:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.machine import CORES
+from bench.machine import cores
 from bench.model import SAMPLE_ROWS, Array, Connection, Data, Job, Peer
 
 # RapidFuzz drops some pairs that equal its cutoff, so it gets a slightly lower one.
@@ -37,9 +37,9 @@ def rapidfuzz_pairs(min_score: float, k: int | None) -> Peer:
         def run(rows: int) -> list[float]:
             matcher, queries = Matcher(right, JaroWinkler.similarity), strings(left[:rows])
             if k:
-                scores = matcher.topk(queries, k, workers=CORES, **options).scores[:SAMPLE_ROWS]
+                scores = matcher.topk(queries, k, workers=cores(), **options).scores[:SAMPLE_ROWS]
             else:
-                found = matcher.within(queries, workers=CORES, **options)
+                found = matcher.within(queries, workers=cores(), **options)
                 scores = found.scores[: found.indptr[min(rows, SAMPLE_ROWS)]]
             return sorted(scores[scores >= min_score].tolist())
 
@@ -57,7 +57,7 @@ def rapidfuzz_nearest_by_edits(most: int | None) -> Peer:
 
         def run(rows: int) -> list[int]:
             matcher = Matcher(right, Levenshtein.distance)
-            found = matcher.topk(strings(left[:rows]), 1, workers=CORES, score_cutoff=most)
+            found = matcher.topk(strings(left[:rows]), 1, workers=cores(), score_cutoff=most)
             return sorted(found.scores[:SAMPLE_ROWS][found.indices[:SAMPLE_ROWS] >= 0].tolist())
 
         return Job(run, len(left), SAMPLE_ROWS)
@@ -96,10 +96,10 @@ def sparse_product(cutoff: float, *, best: bool = True) -> Peer:
         def run(rows: int) -> list[float]:
             queries = trigram_matrix(strings(left[:rows]), columns)
             bands = [queries[first : first + SAMPLE_ROWS] for first in range(0, rows, SAMPLE_ROWS)]
-            with ThreadPoolExecutor(CORES) as pool:
+            with ThreadPoolExecutor(cores()) as pool:
                 return list(pool.map(match, bands))[0]
 
-        return Job(run, len(left), SAMPLE_ROWS * CORES)
+        return Job(run, len(left), SAMPLE_ROWS * cores())
 
     return Peer("SciPy", prepare, "a sparse product on all cores; the right side's matrix is ready")
 
@@ -111,7 +111,7 @@ def prepare_cdist(data: Data, _: Connection) -> Job:
     left, right = (strings(data.tables[side]["text"]) for side in "lr")
 
     def run(_: int) -> Array:
-        matrix = cdist(left, right, scorer=JaroWinkler.similarity, workers=CORES)
+        matrix = cdist(left, right, scorer=JaroWinkler.similarity, workers=cores())
         return np.asarray(matrix[:SAMPLE_ROWS, :SAMPLE_ROWS])
 
     return Job(run)
@@ -131,7 +131,7 @@ def duckdb_pairs(min_score: float, k: int | None, score: str = "", on: str = "tr
         import duckdb
         import pandas
 
-        db = duckdb.connect(config={"threads": CORES})
+        db = duckdb.connect(config={"threads": cores()})
         # Threads take whole row groups, and the default size would leave most cores idle.
         db.execute("ATTACH ':memory:' AS bench (ROW_GROUP_SIZE 4096); USE bench")
         for name, table in data.tables.items():

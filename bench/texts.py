@@ -148,6 +148,13 @@ def mistype(texts: Array, rows: Array, random: Random) -> None:
         cells[swap, at], cells[swap, at + 1] = cells[swap, at + 1], cells[swap, at]
 
 
+def probes(texts: Array, count: int, random: Random) -> Array:
+    """Some of the texts, every second one with a typing error."""
+    chosen = widened(random.choice(texts, count), 2)
+    mistype(chosen, np.arange(0, count, 2), random)
+    return chosen
+
+
 def linked(count: int, random: Random, **fields: Texts) -> tuple[Table, Table]:
     """Two tables. Half of the second are records of the first, most with one or two errors.
 

@@ -1,4 +1,4 @@
-"""Times the index `fuzzy` beside pg_trgm's indexes and a sequential scan, on a throwaway server.
+"""Times what else an index must do well: builds, inserts, hard probes, and look-ups as it grows.
 
 Each look-up is a statement of its own, planned anew, on one core and with warm buffers. Prints a
 Markdown table. "CPU" is the backend's own time, which a busy machine disturbs less.
@@ -18,7 +18,8 @@ import numpy as np
 from psycopg import ClientCursor
 
 from bench import texts
-from bench.model import Array, Connection, Random
+from bench.model import Connection, Random
+from bench.text_peers import strings
 from test.cluster import Cluster
 
 SETTINGS = {
@@ -26,22 +27,18 @@ SETTINGS = {
     "max_wal_size": "8GB",
     "max_parallel_workers_per_gather": 0,
     "max_parallel_maintenance_workers": 0,
-    "pg_trgm.similarity_threshold": 0.5,
 }
 CHARACTERS, TRIGRAMS = "fuzzy (name)", "fuzzy (name fuzzy_trigram_ops)"
 GIN, GIST = "gin (name gin_trgm_ops)", "gist (name gist_trgm_ops)"
 
-NEAREST = {
+LOOKUPS = {
     "nearest 10 by Jaro-Winkler": "ORDER BY name <~> %s LIMIT 10",
     "nearest 10 by edits": "ORDER BY name <#> %s LIMIT 10",
     "nearest 10 by trigrams": "ORDER BY name <%%> %s LIMIT 10",
-}
-WITHIN = {
     "Jaro-Winkler at 0.9": "WHERE jaro_winkler(name, %s) >= 0.9",
     "within two edits": "WHERE edit_distance(name, %s) <= 2",
     "trigrams at 0.5": "WHERE trigram_similarity(name, %s) >= 0.5",
 }
-LOOKUPS = NEAREST | WITHIN
 STRANGERS = ["ZZQX WVKJ", "zzqx wvkj", "A", "1600 PENNSYLVANIA AVENUE", "AEINRSTLO EANRI", "北京市"]
 
 PROBES = 1000
@@ -109,10 +106,6 @@ def look_up(db: Connection, clause: str, probes: Sequence[str], *, by_index: boo
     return run_each(db, statements[: 4 * warmed], SECONDS_FOR_PROBES)
 
 
-def decoded(array: Array) -> list[str]:
-    return [text.decode() for text in array.tolist()]
-
-
 def create_table(db: Connection, names: Sequence[str]) -> None:
     db.execute("DROP TABLE IF EXISTS people; CREATE TABLE people (id serial, name text)")
     with db.cursor().copy("COPY people (name) FROM STDIN") as copy:
@@ -122,22 +115,12 @@ def create_table(db: Connection, names: Sequence[str]) -> None:
 
 
 def mistyped(names: Sequence[str], count: int, random: Random) -> list[str]:
-    """Every second one has a letter changed, added or dropped."""
-    probes = [names[i] for i in random.integers(0, len(names), count)]
-    for i in range(0, count, 2):
-        at, slip, letter = random.integers([len(probes[i]), 3, 26])
-        stray = chr(ord("A") + letter) if slip else ""
-        probes[i] = probes[i][:at] + stray + probes[i][at + (slip < 2) :]
-    return probes
+    return strings(texts.probes(np.array(names, "S"), count, random))
 
 
 @contextmanager
-def index(db: Connection, method: str, report: str = "") -> Iterator[None]:
-    times = run_each(db, [f"CREATE INDEX ON people USING {method}"])
-    if report:
-        size = "SELECT pg_relation_size('people_name_idx') / count(*) FROM people"
-        show(report, method, times, f"{db.execute(size).fetchall()[0][0]} bytes a row")
-    yield
+def index(db: Connection, method: str) -> Iterator[Times]:
+    yield run_each(db, [f"CREATE INDEX ON people USING {method}"])
     db.execute("DROP INDEX people_name_idx")
 
 
@@ -145,36 +128,24 @@ def served_by(method: str) -> dict[str, str]:
     return {job: sql for job, sql in LOOKUPS.items() if ("trigrams" in job) == (method == TRIGRAMS)}
 
 
-def names_beside_peers(server: Cluster, rows: int, random: Random) -> None:
-    names = decoded(texts.names(rows, random))
+def builds(server: Cluster, rows: int, random: Random) -> None:
+    with server.connect() as db:
+        create_table(db, strings(texts.names(rows, random)))
+        for method in (CHARACTERS, TRIGRAMS, GIN, GIST):
+            with index(db, method) as times:
+                size = "SELECT pg_relation_size('people_name_idx') / count(*) FROM people"
+                show("build", method, times, f"{db.execute(size).fetchall()[0][0]} bytes a row")
+
+
+def ten_times_the_rows(server: Cluster, rows: int, random: Random) -> None:
+    """Here a few probes take most of the time, so the median says more than the mean."""
+    names = strings(texts.names(10 * rows, random))
     probes = mistyped(names, PROBES, random)
     with server.connect() as db:
         create_table(db, names)
-        with index(db, GIST, "build"):
-            gist = look_up(db, "ORDER BY name <-> %s LIMIT 10", probes)
-            show("nearest 10 by trigrams", "GiST", gist)
-        with index(db, GIN, "build"):
-            gin = look_up(db, "WHERE name %% %s", probes)
-            show("trigrams at 0.5", "GIN", gin)
-        for method in (CHARACTERS, TRIGRAMS):
-            with index(db, method, "build"):
-                for job, clause in served_by(method).items():
-                    times = look_up(db, clause, probes)
-                    peer, name = (gist, "GiST") if job in NEAREST else (gin, "GIN")
-                    is_compared = job in NEAREST or method == TRIGRAMS
-                    show(
-                        job, "fuzzy", times, f"{peer.mean / times.mean:.0f} x {name}" * is_compared
-                    )
-
-
-def ten_times_the_names(server: Cluster, rows: int, random: Random) -> None:
-    names = decoded(texts.names(10 * rows, random))
-    probes = mistyped(names, PROBES, random)
-    with server.connect() as db:
-        create_table(db, names)
-        with index(db, CHARACTERS, "build, 10 x the rows"):
+        with index(db, CHARACTERS):
             for job, clause in served_by(CHARACTERS).items():
-                show(f"{job}, 10 x the rows", "fuzzy", look_up(db, clause, probes))
+                show(f"{job}, {len(names):,} rows", "fuzzy", look_up(db, clause, probes))
 
 
 def beside_a_scan(db: Connection, title: str, probes: Sequence[str]) -> None:
@@ -193,10 +164,10 @@ def beside_a_scan(db: Connection, title: str, probes: Sequence[str]) -> None:
 
 def hard_probes(server: Cluster, rows: int, random: Random) -> None:
     with server.connect() as db:
-        create_table(db, decoded(texts.names(rows, random)))
+        create_table(db, strings(texts.names(rows, random)))
         beside_a_scan(db, "probes like nothing", STRANGERS)
         for length, count in ((60, rows // 5), (1000, rows // 100)):
-            words = decoded(texts.surnames(count * length // 5, random))
+            words = strings(texts.surnames(count * length // 5, random))
             each = len(words) // count
             lengths = random.integers(9 * length // 10, 11 * length // 10, count)
             phrases = [
@@ -215,7 +186,7 @@ def insert_singly(writers: Sequence[Connection], table: str, names: Sequence[str
 
 def inserts(server: Cluster, rows: int, random: Random) -> None:
     """The indexes take turns, so that other load on the machine falls on all alike."""
-    old, new = (decoded(texts.names(rows // 5, random)) for _ in range(2))
+    old, new = (strings(texts.names(rows // 5, random)) for _ in range(2))
     methods = {"with_gin": GIN, "with_characters": CHARACTERS, "with_trigrams": TRIGRAMS}
     for count in (1, WRITERS):
         with ExitStack() as stack:
@@ -239,7 +210,7 @@ def inserts(server: Cluster, rows: int, random: Random) -> None:
 
 def after_inserts(server: Cluster, rows: int, random: Random) -> None:
     """With autovacuum as it comes: right after the last insert, and once it has had a turn."""
-    names = decoded(texts.names(rows, random))
+    names = strings(texts.names(rows, random))
     probes = mistyped(names, PROBES, random)
     with server.connect() as db:
 
@@ -265,8 +236,8 @@ def after_inserts(server: Cluster, rows: int, random: Random) -> None:
 
 
 PARTS: dict[str, Callable[[Cluster, int, Random], None]] = {
-    "names": names_beside_peers,
-    "large": ten_times_the_names,
+    "builds": builds,
+    "large": ten_times_the_rows,
     "hard": hard_probes,
     "inserts": inserts,
     "grown": after_inserts,
@@ -274,7 +245,7 @@ PARTS: dict[str, Callable[[Cluster, int, Random], None]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.lookups", description=__doc__)
+    parser = argparse.ArgumentParser("python -m bench.index", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--rows", type=int, default=1_000_000)
     options = parser.parse_args()

@@ -1,15 +1,13 @@
-"""The cases, in the order they run. Neighbours with the same data load it once."""
+"""Joins, best matches, clusters and matrices, in plain SQL and by arrays."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from bench import array_peers, datasets, queries, sql_peers, texts
-from bench.array_peers import first_elements, first_groups, numpy_and_cupy
-from bench.model import DEVICES, AtMost, Case, Dataset, Faster, Peer
-from bench.sql_peers import FIRST_CELLS, FIRST_ELEMENTS, FIRST_GROUPS, FIRST_SCORES
+from bench import datasets, queries, sql_peers, texts
+from bench.cases.common import K, M, names, planned, within
+from bench.model import AtMost, Case, Dataset, Faster, Peer
+from bench.sql_peers import FIRST_CELLS, FIRST_SCORES
 from bench.text_peers import (
     FAST_ER,
     RAPIDFUZZ_MATRIX,
@@ -19,17 +17,8 @@ from bench.text_peers import (
     sparse_product,
 )
 
-K, M = 1_000, 1_000_000
-FRAME = 3840 * 2160
-
-names = datasets.linked(text=texts.names)
-pixels = datasets.frame(np.int32)
 NAMES = Dataset(names, M)
-SHUFFLED = Dataset(datasets.entries(lambda _: K), 5 * M)
-TINY_GROUPS = Dataset(datasets.entries(lambda size: size // 2), 5 * M)
-PIXELS = Dataset(pixels, FRAME)
 EQUAL_TEXTS = Dataset(datasets.equal_texts, M)
-TENS = Dataset(datasets.tens, 10 * K)
 
 
 def match(
@@ -58,36 +47,6 @@ def blocked(name: str, title: str, size: int, blocks: int, **more: Any) -> Case:
     data = Dataset(datasets.blocked(size / blocks), size)
     peers = (duckdb_pairs(0.9, 1, on="l.block = r.block"),)
     return Case(name, title, data, queries.best(0.9, blocks=True), FIRST_SCORES, peers, **more)
-
-
-def dedup(name: str, title: str, data: Dataset, *also: Peer, **more: Any) -> Case:
-    peers = *numpy_and_cupy(array_peers.dedup, first_elements), *also
-    return Case(name, title, data, queries.on_arrays("dedup(a)"), FIRST_ELEMENTS, peers, **more)
-
-
-def dedup_bytes(name: str, title: str, data: Dataset, width: int, *also: Peer, **more: Any) -> Case:
-    return replace(
-        dedup(name, title, data, *also, **more),
-        sql=queries.on_arrays(f"dedup_bytes(a, {width})"),
-        sample=sql_peers.first_bytes(width),
-    )
-
-
-def top_k(
-    name: str, title: str, data: Dataset, k: int, wanted: int | None, *also: Peer, **more: Any
-) -> Case:
-    peers = *numpy_and_cupy(array_peers.top_k(k, wanted or data.size), first_groups), *also
-    return Case(name, title, data, queries.top_k(k, wanted), FIRST_GROUPS, peers, **more)
-
-
-def planned(name: str, title: str, data: Dataset, sql: str, *peers: Peer, **more: Any) -> Case:
-    """Plain SQL, under PostgreSQL's default settings."""
-    more.setdefault("sample", FIRST_SCORES)
-    return Case(name, title, data, sql, peers=peers, settings=("work_mem=4MB", "jit=on"), **more)
-
-
-def within(times: float, other: str) -> tuple[Faster, ...]:
-    return tuple(Faster("wall_ms", 1 / times, other, device) for device in ("gpu", "cpu"))
 
 
 BEST = queries.planned_best(0.9)
@@ -154,17 +113,17 @@ IN_PLAIN_SQL = [
             sql_peers.without_the_node("nested loop", BEST, FIRST_SCORES, sliced=True),
             core_seconds=30, targets=(*within(1, "best/0.9"), AtMost("peak_mb", 2000),
                                       AtMost("wall_ms", 450), AtMost("wall_ms", 1200, "cpu"))),
-    planned("sql/best-by-id", "The same, with ties broken by id", NAMES,
+    planned("sql/best-by-id", "Best match at 0.9 with ties broken by id, 1M x 1M names", NAMES,
             queries.planned_best(0.9, then=", r.id"), core_seconds=30),
     planned("sql/join", "Join at 0.95 in plain SQL, 1M x 1M names", NAMES,
             queries.planned_join(0.95), core_seconds=50, targets=within(1, "join/0.95")),
-    planned("sql/limit", "The first ten rows of that join", NAMES,
+    planned("sql/limit", "The first ten rows of a join at 0.95, 1M x 1M names", NAMES,
             f"SELECT count(*) FROM ({queries.planned_join(0.95)} LIMIT 10) AS rows", sample="NULL"),
     planned("sql/not-exists", "NOT EXISTS at 0.8, 1M x 1M names", NAMES, queries.unmatched(0.8),
             sample="NULL", core_seconds=30, targets=within(1.5, "sql/best")),
     planned("sql/self", "Self-join at 0.95, 1M names", NAMES,
             queries.planned_join(0.95, right="l"), core_seconds=50),
-    planned("sql/self-ordered", "The same, with l.id < r.id", NAMES,
+    planned("sql/self-ordered", "Self-join at 0.95 with l.id < r.id, 1M names", NAMES,
             queries.planned_join(0.95, "l.id < r.id", "l"), core_seconds=50,
             targets=within(1.5, "sql/self")),
     planned("sql/nearest", "Each row's nearest row at 0.9, which is itself, 1M names", NAMES,
@@ -212,51 +171,6 @@ MATRICES = [
            targets=(AtMost("wall_ms", 65), Faster("wall_ms", 4, "RapidFuzz"),
                     AtMost("kernel_ms", 100 / 110),  # 110 G pairs a second.
                     Faster("kernel_ms", 50, "Fast-ER"))),
-]
-
-DUPLICATES = [
-    dedup("dedup/frame", "Dedup of a 4K frame, int4[]", PIXELS, sql_peers.WINDOW_DEDUP,
-          targets=(AtMost("own_ms", 15), Faster("own_ms", 100, "window query", "cpu"))),
-    Case("dedup/compact", "The distinct pixels of a 4K frame, int4[]", PIXELS,
-         queries.on_arrays("dedup_compact(a)"), sql_peers.LENGTH,
-         (*numpy_and_cupy(array_peers.dedup_compact, len), sql_peers.INTARRAY, sql_peers.DISTINCT)),
-    dedup("dedup/rows", "Dedup of a 4K frame, rows of three int2",
-          Dataset(datasets.frame(np.int16, 3), FRAME)),
-    *(dedup_bytes(f"dedup/bytes-{width}", f"Dedup of a 4K frame, bytes of width {width}",
-                  Dataset(datasets.frame(np.uint8, width), FRAME), width)
-      for width in (1, 3, 4)),
-    dedup_bytes("dedup/512MB", "Dedup of 512 MB, bytes of width 1",
-                Dataset(datasets.noise, 512 * M), 1, array_peers.DEVICE_COPY,
-                targets=(Faster("kernel_ms", 0.5, "copy on the GPU"),)),
-    dedup("dedup/equal", "Dedup of 8.3M equal int4", Dataset(datasets.all_equal, FRAME)),
-    dedup("dedup/distinct", "Dedup of 8.3M distinct int4", Dataset(datasets.all_distinct, FRAME)),
-    dedup("dedup/2^32", "Dedup of 8.3M multiples of 2^32",
-          Dataset(datasets.multiples_of_2_32, FRAME)),
-]
-
-TOP_K = [
-    top_k("top_k/shuffled", "Top 10 of 1,000 groups in 5M shuffled entries", SHUFFLED, 10, K,
-          sql_peers.window_top_k(10, K), sql_peers.btree_top_k(10, K),
-          targets=(AtMost("own_ms", 15), Faster("own_ms", 100, "window query", "cpu"))),
-    Case("top_k/aggregate", "The top_k aggregate, 10 of 1,000 groups in 5M rows", SHUFFLED,
-         queries.TOP_K_AGGREGATE, FIRST_GROUPS, (sql_peers.window_top_k(10, K),), devices=("cpu",),
-         parallel=True, targets=(Faster("wall_ms", 5, "window query", "cpu"),)),
-    top_k("top_k/sorted", "Top 10 of 1,000 groups in 5M sorted entries",
-          Dataset(datasets.entries(lambda _: K, in_order=True, rows=False), 5 * M), 10, K,
-          targets=(AtMost("own_ms", 8),)),
-    top_k("top_k/one-group", "Top 10 of one group of 5M entries",
-          Dataset(datasets.entries(lambda _: 1, rows=False), 5 * M), 10, 1),
-    top_k("top_k/tiny-wanted", "Top 10 of 1,000 among 2M groups in 5M entries", TINY_GROUPS, 10, K,
-          sql_peers.window_top_k(10, K)),
-    top_k("top_k/tiny-all", "The best of each of 2M groups in 5M entries", TINY_GROUPS, 1, None),
-]
-
-BINOMIALS = [
-    Case("binom/10M", "binom_array of 10M elements", Dataset(datasets.urn_sizes, 10 * M),
-         queries.on_arrays("binom_array(a, 10)"), FIRST_ELEMENTS,
-         (*numpy_and_cupy(array_peers.binom(10), first_elements), sql_peers.BINOM_TABLE,
-          sql_peers.ARRAY_COPY),
-         devices=DEVICES, targets=(Faster("own_ms", 0.5, "copy in SQL", "auto"),)),
 ]
 
 LINKAGE = [
@@ -336,81 +250,6 @@ WORST_CASES = [
       for size in (20 * K, 200 * K)),
 ]
 
-# These targets are for two cores on both sides: `taskset -c 0,1 scripts/bench --only 'cpu/*'`.
-WITHOUT_A_GPU = [
-    match("cpu/best", "Best match at 0.9, 200k x 200k names", SOME_NAMES, 0.9,
-          devices=("cpu",), targets=(Faster("wall_ms", 200, "RapidFuzz", "cpu"),)),
-    planned("cpu/edit", "Best match within two edits, 200k x 200k names", SOME_NAMES,
-            WITHIN_TWO_EDITS, rapidfuzz_nearest_by_edits(2), devices=("cpu",),
-            targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
-    planned("cpu/edit-nearest", "Nearest by edits with no cutoff, 200k x 200k names", SOME_NAMES,
-            queries.nearest(queries.EDITS, order="ASC"), rapidfuzz_nearest_by_edits(None),
-            devices=("cpu",), targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
-    # The index runs on one core, so its target is doubled.
-    planned("cpu/trigram", "Best match by trigrams at 0.5, 200k x 200k names", SOME_NAMES,
-            BY_TRIGRAMS, sparse_product(0.5), GIN, devices=("cpu",),
-            targets=(Faster("wall_ms", 400, GIN.name, "cpu"),)),
-    planned("cpu/trigram-nearest", "Best match by trigrams with no cutoff, 200k x 200k names",
-            SOME_NAMES, queries.nearest(queries.TRIGRAMS), sparse_product(0), devices=("cpu",)),
-    *(Case(f"cpu/scalar-{name}", f"{ours.partition('(')[0]} of 1,000 x 1,000 {what}",
-           Dataset(datasets.linked(text=make), K), queries.scalar_total(ours), "min(total)",
-           (sql_peers.scalar_of(extension, queries.scalar_total(f"{theirs}(l.text, r.text)")),),
-           devices=("cpu",), targets=(Faster("wall_ms", 1, extension, "cpu"),))
-      for name, what, make, ours, extension, theirs in [
-          ("edit", "names", texts.names, queries.EDITS, "fuzzystrmatch", "levenshtein"),
-          ("trigram", "names", texts.names, queries.TRIGRAMS, "pg_trgm", "similarity"),
-          ("cyrillic", "Cyrillic names", texts.cyrillic_names, queries.TRIGRAMS, "pg_trgm",
-           "similarity"),
-      ]),
-    matrix("cpu/matrix", "Matrix of 5,000 x 5,000 names", 5 * K,
-           devices=("cpu",), targets=(Faster("wall_ms", 4, "RapidFuzz", "cpu"),)),
-    Case("cpu/scalar", "The scalar in a join, 1,000 x 1,000 names", Dataset(names, K),
-         queries.planned_join(0.9), FIRST_SCORES,
-         (sql_peers.PG_SIMILARITY, rapidfuzz_pairs(0.9, None)),
-         settings=("pg_kernels.enable_join=off",),
-         devices=("cpu",), targets=(Faster("wall_ms", 3.5, "pg_similarity", "cpu"),)),
-]
-
-SMALL_CALLS = [
-    *(Case(f"small/{call.partition('(')[0]}", f"One call of {call} on ten elements", TENS,
-           f"SELECT answer FROM tens, {call} AS answer" if in_from else f"SELECT {call} FROM tens",
-           devices=("auto",), per_call=True, targets=(AtMost("wall_ms", 0.02, "auto"),))
-      for call, in_from in [
-          ("jaro_winkler_matrix(texts, texts)", False),
-          ("jaro_winkler_join(texts, texts)", True),
-          ("jaro_winkler_best(texts, texts)", True),
-          ("jaro_winkler_clusters(ids, texts, 0.9)", True),
-          ("dedup(n)", False),
-          ("dedup_compact(texts)", False),
-          ("group_top_k(ids, n, ids, 1)", True),
-          ("binom_array(n, 3)", False),
-      ]),
-    planned("sql/tiny", "10,000 joins of 10 x 10 names in PL/pgSQL",
-            Dataset(datasets.tiny_joins, 10 * K), "SELECT tiny_joins() AS total",
-            sql_peers.without_the_node("nested loop", "SELECT tiny_joins() AS total", "min(total)"),
-            sample="min(total)", devices=("auto",)),
-    Case("small/first-call", "A new connection's first GPU call, on a running engine", TENS,
-         "SELECT dedup(ARRAY[1, 6, 2, 2, 1])", devices=("gpu",), new_connections=True,
-         targets=(AtMost("wall_ms", 10),)),
-]
-
-SWEEP = [
-    Case(f"sweep/{kernel}/{size}", f"{kernel}, {size:,} {unit}", Dataset(make, size), sql,
-         devices=DEVICES)
-    for kernel, make, sql, unit, sizes in [
-        ("matrix", names, queries.MATRIX, "a side", (10, 30, 100, 300, K, 3 * K)),
-        ("best", names, queries.best(0.9), "a side", (10, 100, K, 3 * K, 10 * K, 30 * K, 100 * K)),
-        *((kernel, make, sql, "elements", (100, K, 10 * K, 100 * K, M, 10 * M))
-          for kernel, make, sql in [
-              ("dedup", pixels, queries.on_arrays("dedup(a)")),
-              ("top_k", datasets.entries(lambda size: 1 + size // 5000, rows=False),
-               queries.top_k(10, None)),
-              ("binom", datasets.urn_sizes, queries.on_arrays("binom_array(a, 10)")),
-          ]),
-    ]
-    for size in sizes
-]
-
 TEN_MILLION = [
     match("best/10M", "Best match at 0.9, 10M x 10M names", TEN_MILLION_NAMES, 0.9,
           core_seconds=5000, duckdb=False,
@@ -420,12 +259,45 @@ TEN_MILLION = [
             targets=(*within(1, "best/10M"), AtMost("wall_ms", 9 * K), AtMost("peak_mb", 12 * K))),
 ]
 
-CASES = {
-    case.name: case
-    for case in [*IN_PLAIN_SQL, *BY_OTHER_MEASURES, *ON_A_MILLION_NAMES, *MATRICES, *DUPLICATES,
-                 *TOP_K, *BINOMIALS, *LINKAGE, *COMPONENTS, *OTHER_TEXTS, *WORST_CASES,
-                 *WITHOUT_A_GPU, *SMALL_CALLS, *SWEEP, *TEN_MILLION]
-}
+FOR_TWO_CORES = [
+    planned("cpu/sql-best", "Best match at 0.9 in plain SQL, 1M x 1M names", NAMES, BEST,
+            rapidfuzz_pairs(0.9, 1)),
+    match("cpu/best", "Best match at 0.9, 200k x 200k names", SOME_NAMES, 0.9,
+          targets=(Faster("wall_ms", 200, "RapidFuzz", "cpu"),)),
+    planned("cpu/edit", "Best match within two edits, 200k x 200k names", SOME_NAMES,
+            WITHIN_TWO_EDITS, rapidfuzz_nearest_by_edits(2),
+            targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
+    planned("cpu/edit-nearest", "Nearest by edits with no cutoff, 200k x 200k names", SOME_NAMES,
+            queries.nearest(queries.EDITS, order="ASC"), rapidfuzz_nearest_by_edits(None),
+            targets=(Faster("wall_ms", 100, "RapidFuzz", "cpu"),)),
+    # The index runs on one core, so its target is doubled.
+    planned("cpu/trigram", "Best match by trigrams at 0.5, 200k x 200k names", SOME_NAMES,
+            BY_TRIGRAMS, sparse_product(0.5), GIN,
+            targets=(Faster("wall_ms", 400, GIN.name, "cpu"),)),
+    planned("cpu/trigram-nearest", "Best match by trigrams with no cutoff, 200k x 200k names",
+            SOME_NAMES, queries.nearest(queries.TRIGRAMS), sparse_product(0)),
+    *(Case(f"cpu/scalar-{name}", f"{ours.partition('(')[0]} of 1,000 x 1,000 {what}",
+           Dataset(datasets.linked(text=make), K), queries.scalar_total(ours), "min(total)",
+           (sql_peers.scalar_of(extension, queries.scalar_total(f"{theirs}(l.text, r.text)")),),
+           targets=(Faster("wall_ms", 1, extension, "cpu"),))
+      for name, what, make, ours, extension, theirs in [
+          ("edit", "names", texts.names, queries.EDITS, "fuzzystrmatch", "levenshtein"),
+          ("trigram", "names", texts.names, queries.TRIGRAMS, "pg_trgm", "similarity"),
+          ("cyrillic", "Cyrillic names", texts.cyrillic_names, queries.TRIGRAMS, "pg_trgm",
+           "similarity"),
+      ]),
+    matrix("cpu/matrix", "Matrix of 5,000 x 5,000 names", 5 * K,
+           targets=(Faster("wall_ms", 4, "RapidFuzz", "cpu"),)),
+    Case("cpu/scalar", "The scalar in a join, 1,000 x 1,000 names", Dataset(names, K),
+         queries.planned_join(0.9), FIRST_SCORES,
+         (sql_peers.PG_SIMILARITY, rapidfuzz_pairs(0.9, None)),
+         settings=("pg_kernels.enable_join=off",), on_arrays=False,
+         targets=(Faster("wall_ms", 3.5, "pg_similarity", "cpu"),)),
+]
+
 # fmt: on
 
-HEADLINES = ("sql/best", "matrix/10k", "dedup/frame", "top_k/shuffled")
+ON_TWO_CORES = [
+    replace(case, title=f"{case.title}, on two cores", devices=("cpu",), cores=2)
+    for case in FOR_TWO_CORES
+]

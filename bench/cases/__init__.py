@@ -1,0 +1,29 @@
+"""The cases, in the order they run. Neighbours with the same data load it once."""
+
+from bench.cases import arrays, matching, prepared, sizes
+
+CASES = {
+    case.name: case
+    for cases in (
+        matching.IN_PLAIN_SQL,
+        matching.BY_OTHER_MEASURES,
+        matching.ON_A_MILLION_NAMES,
+        prepared.LOOKUPS,
+        prepared.RESIDENT,
+        matching.MATRICES,
+        arrays.DUPLICATES,
+        arrays.TOP_K,
+        arrays.BINOMIALS,
+        matching.LINKAGE,
+        matching.COMPONENTS,
+        matching.OTHER_TEXTS,
+        matching.WORST_CASES,
+        sizes.SMALL_CALLS,
+        sizes.SWEEP,
+        matching.TEN_MILLION,
+        matching.ON_TWO_CORES,
+    )
+    for case in cases
+}
+
+HEADLINES = ("sql/best", "lookup/trigram", "matrix/10k", "dedup/frame", "resident/top_k")
