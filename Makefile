@@ -7,7 +7,7 @@ EXTRA_CLEAN = $(BUILD)
 
 PG_CONFIG ?= pg_config
 BUILD ?= build
-CLANG_TIDY ?= clang-tidy-19
+CLANG_TIDY ?= clang-tidy
 
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
 ifeq ($(PGXS),)

@@ -16,7 +16,7 @@ namespace pgk::simd {
 
 constexpr std::array kLevelNames{"baseline", "SSE4", "AVX2", "AVX512"};
 
-inline int supported_level() {
+inline int supported_level() noexcept {
 #ifdef __x86_64__
   __builtin_cpu_init();
   if (__builtin_cpu_supports("x86-64-v4")) return 3;
