@@ -15,7 +15,7 @@ jobs:
     container:
       image: debian:12
       options: --init
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install --yes bzip2 ca-certificates git
