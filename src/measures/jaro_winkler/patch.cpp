@@ -253,7 +253,8 @@ class PatchScorer : Patch {
     if (text.size() > kMaxBitParallel) context_.check();
 
     Lane* const walk = reinterpret_cast<Lane*>(walk_.data());
-    LaneMatches<Lane> matches;
+    // An implicit constructor would not be compiled for this target, which fails on arm64.
+    LaneMatches<Lane> matches{hn::Zero(d), hn::Zero(d)};
     if constexpr (IsLong) {
       matches = match_word_by_word(group, text, alphabet_size, walk + kMostWords * lanes, walk);
     } else {
