@@ -1,6 +1,7 @@
 """Without an engine, calls warn once and compute in the backend; without a GPU, `gpu` says why."""
 
 import os
+import time
 
 import psycopg
 import pytest
@@ -117,9 +118,14 @@ def test_gpu_that_did_not_open_is_tried_again(has_gpu):
         with server.connect() as db:
             gpu = "SELECT usable, detail FROM pg_kernels_devices() WHERE device = 'gpu'"
             usable, detail = db.execute(gpu).fetchone()
+            assert not usable
+            time.sleep(5.1)  # Then a call starts another attempt, which it does not wait for.
+            db.execute("SET pg_kernels.device = auto")
+            assert scalar(db, LARGE) == [7]
+            reason = scalar(db, "SELECT reason FROM pg_kernels_last_call()")
+            assert reason == f"no usable GPU: {detail}"
             if "without CUDA" in detail:
                 pytest.skip(detail)
-            assert not usable
             assert "busy" in detail
             running = engines(server)
             driver.unlink()

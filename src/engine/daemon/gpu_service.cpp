@@ -16,6 +16,7 @@ constexpr double kWorthSharingSeconds = 1.2e-3;
 // A GPU that did not open may have been busy, or its driver not yet loaded.
 constexpr auto kRetryDelay = 5s;
 constexpr const char* kSetAside = "the GPU is set aside after repeated faults";
+constexpr const char* kUnusable = "no usable GPU: ";
 
 double on_cores(double seconds, size_t threads) {
   return seconds /
@@ -43,10 +44,13 @@ std::shared_future<GpuInfo> GpuService::opening() {
            const GpuInUse in_use;
            GpuInfo info = open_gpu();
            const std::lock_guard opened(mutex_);
-           const std::string news =
-               info.usable ? "using the GPU " + info.name : "using no GPU: " + info.detail;
-           if (std::exchange(last_news_, news) != news) log(news);
-           if (!info.usable) retry_at_ = Clock::now() + kRetryDelay;
+           if (info.usable) {
+             log("using the GPU " + info.name);
+           } else {
+             if (std::exchange(last_failure_, info.detail) != info.detail)
+               log("using no GPU: " + info.detail);
+             retry_at_ = Clock::now() + kRetryDelay;
+           }
            card_bytes_ = info.memory_bytes;
            memory.set_limit(gpu_memory_limit(limit_setting_, card_bytes_));
            usable_ = info.usable;
@@ -76,10 +80,11 @@ Choice GpuService::choose(const Request& request, size_t threads,
   const double saved = on_cores(estimate.cpu_seconds, threads) -
                        on_cores(estimate.gpu_host_seconds, threads) - estimate.gpu_seconds;
   if (saved < kOpeningSeconds && opening().wait_for(0s) != std::future_status::ready) {
-    return {false, "the GPU is still being opened"};
+    const std::lock_guard lock(mutex_);
+    return {false, last_failure_ ? kUnusable + *last_failure_ : "the GPU is still being opened"};
   }
   const GpuInfo info = wait_until_open(check);
-  if (!info.usable) return {false, "no usable GPU: " + info.detail};
+  if (!info.usable) return {false, kUnusable + info.detail};
   if (saved <= 0) return {false, "copying to the GPU would cost more than it saves"};
   if (estimate.gpu_memory.least > memory.limit())
     return {false, "too large for pg_kernels.max_gpu_memory"};

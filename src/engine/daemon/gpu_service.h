@@ -2,6 +2,7 @@
 #pragma once
 
 #include <future>
+#include <optional>
 
 #include "engine/daemon/budget.h"
 #include "engine/limits.h"
@@ -44,7 +45,7 @@ class GpuService {
   std::mutex mutex_;
   std::shared_future<GpuInfo> info_;
   Clock::time_point retry_at_;
-  std::string last_news_;
+  std::optional<std::string> last_failure_;
   size_t limit_setting_ = 0;
   size_t card_bytes_ = 0;
   std::atomic<Clock::time_point> set_aside_until_{};
