@@ -70,6 +70,9 @@ def test_same_as_the_other_extensions(server, name):
     with server.connect() as db:
         if db.info.server_version < 10000 * since:
             pytest.skip(f"needs PostgreSQL {since}")
+        has_icu = db.execute("SELECT FROM pg_collation WHERE collname = 'tr-x-icu'").rowcount
+        if "icu" in locale and not has_icu:
+            pytest.skip("this PostgreSQL was built without ICU")
         db.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}' {locale}")
     with server.connect(name, client_encoding="UTF8") as db:
         for extension in ("pg_trgm", "pg_kernels", "fuzzystrmatch"):
