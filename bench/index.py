@@ -18,7 +18,9 @@ import numpy as np
 from psycopg import ClientCursor
 
 from bench import texts
+from bench.datasets import PROBES
 from bench.model import Connection, Random
+from bench.statements import run_all
 from bench.text_peers import strings
 from test.cluster import Cluster
 
@@ -41,7 +43,6 @@ LOOKUPS = {
 }
 STRANGERS = ["ZZQX WVKJ", "zzqx wvkj", "A", "1600 PENNSYLVANIA AVENUE", "AEINRSTLO EANRI", "北京市"]
 
-PROBES = 1000
 SECONDS_FOR_PROBES = 4
 WRITERS = 8
 ROWS_IN_A_TURN = 2000
@@ -81,13 +82,11 @@ def run_each(db: Connection, statements: Sequence[str], seconds: float = np.inf)
             return int(os.pread(counters.fileno(), 64, 0).split()[0]) / 1e6
 
         walls, spent, deadline = [], [cpu_ms()], time.perf_counter() + seconds
-        for statement in map(str.encode, statements):
+        for statement in statements:
             start = time.perf_counter()
-            result = db.pgconn.exec_(statement)
+            run_all(db, [statement])
             walls.append(1000 * (time.perf_counter() - start))
             spent.append(cpu_ms())
-            if result.error_message:
-                raise RuntimeError(result.error_message.decode())
             if start > deadline:
                 break
     return Times(walls, np.diff(spent).tolist())
