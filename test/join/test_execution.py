@@ -261,12 +261,20 @@ def test_explain_shows_the_search(db, device):
         "score DESC NULLS LAST, b.id LIMIT 3", f"{CLOSE} AND a.zip = b.zip AND a.id <> b.id"
     )
     [node] = check(db, query)
-    assert node["Measure"].startswith("jaro_winkler(a.x, ")
+    assert node["Measure"].startswith("jaro_winkler(a.x, b.x, ")
+    assert "(a.id <> b.id)" in node["Pair Filter"]
+    assert node["Tie Breakers"] == "b.id"
     assert node["Cutoff"] == ["score >= '0.9'::double precision"]
-    assert (node["Best"], len(node["Blocks"])) == ("3", 1)
+    assert (node["Best"], node["Blocks"]) == ("3", ["a.zip = b.zip"])
     assert node["Actual Rows"] / 3 <= node["Pairs Scored"] < 122 * 171
     assert node["Kernel Time"] > 0
     assert node["Device"] == scalar(db, "SELECT device FROM pg_kernels_last_call()")
     assert device in ("auto", node["Device"])
     with setting(db, "pg_kernels.enable_join", "off"):
         assert not fuzzy_joins(db, query)
+
+
+def test_explain_names_the_columns_of_an_enclosing_query(db):
+    inner = best("score DESC NULLS LAST LIMIT 1", f"{CLOSE} AND a.id + b.id <> p.id")
+    [node] = check(db, f"SELECT * FROM p, LATERAL ({inner} OFFSET 0) AS found")
+    assert node["Pair Filter"] == "((a.id + b.id) <> p.id)"

@@ -18,11 +18,31 @@ const char* name_of(JoinType type) {
   }
 }
 
+// A LATERAL join's inner columns belong to a subquery of our making, which has no name in EXPLAIN.
+// As references into the inner plan, they are shown with the names of their own tables.
+Node* with_inner_references(Node* node, const CustomScan& scan) {
+  const Items<Plan> inputs(scan.custom_plans);
+  int column = list_length(inputs[kOuter]->targetlist);
+  for (TargetEntry* const inner : Items<TargetEntry>(inputs[kInner]->targetlist)) {
+    if (equal(node, Items<TargetEntry>(scan.custom_scan_tlist)[column++]->expr))
+      return as_node(makeVarFromTargetEntry(INNER_VAR, inner));
+  }
+  return map_children(node, [&](Node* child) { return with_inner_references(child, scan); });
+}
+
 class Explainer {
  public:
-  Explainer(PlanState* node, List* ancestors, ExplainState* output)
-      : context_(set_deparse_context_plan(output->deparse_cxt, node->plan, ancestors)),
-        output_(output) {}
+  Explainer(const JoinPlan& plan, CustomScan& scan, List* ancestors, ExplainState* output)
+      : columns_(scan.custom_scan_tlist), output_(output) {
+    if (plan.is_ranked())
+      columns_ = reinterpret_cast<List*>(with_inner_references(as_node(columns_), scan));
+    // A copy of the node would not do: PostgreSQL finds a nested loop's parameters by its address.
+    const CustomScan original = scan;
+    scan.custom_scan_tlist = columns_;
+    scan.scan.plan.righttree = Items<Plan>(scan.custom_plans)[kInner];
+    context_ = set_deparse_context_plan(output->deparse_cxt, &scan.scan.plan, ancestors);
+    scan = original;
+  }
 
   char* text_of(void* expression) const {
     return deparse_expression(as_node(expression), context_, true, false);
@@ -36,11 +56,11 @@ class Explainer {
     if (conditions != NIL) show(label, make_ands_explicit(conditions));
   }
 
-  void show_plan(const JoinPlan& plan, const CustomScan& scan) const {
+  void show_plan(const JoinPlan& plan) const {
     ExplainPropertyText("Join Type", name_of(plan.type), output_);
-    const int score = list_length(scan.custom_scan_tlist) - list_length(plan.outputs) -
-                      list_length(plan.functions);
-    show("Measure", Items<TargetEntry>(scan.custom_scan_tlist)[score]->expr);
+    const int score =
+        list_length(columns_) - list_length(plan.outputs) - list_length(plan.functions);
+    show("Measure", Items<TargetEntry>(columns_)[score]->expr);
     show_cutoffs(plan.cutoffs, score);
     show_blocks(plan);
     show_conditions("One-Time Filter", plan.gate);
@@ -90,6 +110,7 @@ class Explainer {
     if (texts != NIL) ExplainPropertyList("Blocks", texts, output_);
   }
 
+  List* columns_;
   List* context_;
   ExplainState* output_;
 };
@@ -97,8 +118,8 @@ class Explainer {
 }  // namespace
 
 void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainState* output) {
-  Explainer(node, ancestors, output)
-      .show_plan(join.plan(), *reinterpret_cast<CustomScan*>(node->plan));
+  Explainer(join.plan(), *reinterpret_cast<CustomScan*>(node->plan), ancestors, output)
+      .show_plan(join.plan());
   if (!output->analyze) return;
   const SearchTotals& totals = join.totals();
   ExplainPropertyText("Device", totals.on_gpu ? "gpu" : "cpu", output);
