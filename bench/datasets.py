@@ -32,6 +32,12 @@ def followed_by(make: Make, sql: str) -> Make:
     return lambda size, random: replace(make(size, random), sql=sql)
 
 
+def store_as(table: str, rows: str) -> str:
+    """SQL for a table of one row, with the `ids` and `texts` of those rows."""
+    return f"""CREATE TABLE {table} AS
+               SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM {rows};"""
+
+
 def linked(**fields: texts.Texts) -> Make:
     return lambda size, random: sides(*texts.linked(size, random, **fields))
 

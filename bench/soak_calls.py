@@ -63,8 +63,9 @@ REAL_BITS = """(SELECT array_agg(('x' || encode(float4send(cell), 'hex'))::bit(3
                 FROM unnest(min(result)) AS cell)"""
 
 
-STORE = "CREATE TABLE stored_{0} AS SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM {0};"
-STORED_NAMES = datasets.followed_by(NAMES, STORE.format("l") + STORE.format("r"))
+STORED_NAMES = datasets.followed_by(
+    NAMES, datasets.store_as("stored_l", "l") + datasets.store_as("stored_r", "r")
+)
 
 # Each connection changes rows of its own, and then compares the indexes with a sequential scan.
 INDEXED = """

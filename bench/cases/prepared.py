@@ -32,10 +32,9 @@ STORED_ENTRIES = Dataset(
 STORED_NAMES = Dataset(
     datasets.followed_by(
         names,
-        """CREATE TABLE stored AS SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM r;
-           CREATE TABLE many AS
-           SELECT array_agg(id) AS ids, array_agg(text) AS texts FROM l WHERE id <= 2000;
-           CREATE TABLE one AS SELECT ids[:1], texts[:1] FROM many""",
+        datasets.store_as("stored", "r")
+        + datasets.store_as("many", "l WHERE id <= 2000")
+        + "CREATE TABLE one AS SELECT ids[:1], texts[:1] FROM many",
     ),
     M,
 )
