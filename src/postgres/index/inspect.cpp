@@ -135,7 +135,7 @@ PGK_SQL_FUNCTION(pg_kernels_fuzzy_index_stats) {
   if (get_call_result_type(fcinfo, nullptr, &columns) != TYPEFUNC_COMPOSITE)
     elog(ERROR, "the result must be a row");
   const Opened opened = open_index(PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES);
-  index::Meta meta{};
+  index::Meta meta;
   with_storage(opened.index, [&](Storage& storage) { meta = storage.meta(); });
   close_index(opened);
 
