@@ -6,13 +6,14 @@ import pytest
 
 from test.cluster import Cluster
 from test.engine.calls import ENDLESS, ENDLESS_SCORING, endless_scoring, load_inputs, random_texts
-from test.engine.observe import scalar, wait_for_state
+from test.engine.observe import PATIENCE_SECONDS, scalar, wait_for_state
 
 # Tests that are about the GPU ask for it; the others are the same on any machine.
 SETTINGS = {
     "pg_kernels.device": "cpu",
     "pg_kernels.keep_resident": "off",  # Or a repeated call would take another path.
-    "statement_timeout": "60s",  # An endless call that should have failed must not hang the run.
+    # An endless call that should have failed must not hang the run.
+    "statement_timeout": f"{3 * PATIENCE_SECONDS}s",
     "autovacuum": "off",
     "wal_level": "minimal",  # Loading the inputs then writes them only once.
     "max_wal_senders": 0,

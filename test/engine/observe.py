@@ -18,7 +18,7 @@ from psycopg.rows import namedtuple_row
 from test.cluster import Cluster
 
 # Far more than any awaited event needs, and far less than an endless call would take.
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = int(os.environ.get("ENGINE_PATIENCE", "20"))
 SOCKET_NAME = "pg_stat_tmp/pg_kernels.sock"
 MEGABYTE = 1 << 20
 
