@@ -6,7 +6,7 @@ import hypothesis
 import pytest
 
 from test.cluster import Cluster
-from test.samples import OWN_TYPES
+from test.samples import create_types
 
 # The same examples on every run; they may share a connection.
 hypothesis.settings.register_profile(
@@ -49,7 +49,7 @@ def db(cluster):
 def sample_types(cluster):
     """The types that samples.py needs beyond PostgreSQL's own."""
     with cluster.connect() as connection:
-        connection.execute(OWN_TYPES)
+        create_types(connection)
 
 
 @pytest.fixture(scope="session")

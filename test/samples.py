@@ -5,6 +5,8 @@ from typing import Any
 
 from psycopg import Connection
 
+from test.optional import has_icu, skip_without_icu
+
 OWN_TYPES = """
     CREATE SCHEMA samples;
     CREATE TYPE samples.mood AS ENUM ('sad', 'calm', 'glad');
@@ -13,9 +15,9 @@ OWN_TYPES = """
     CREATE DOMAIN samples.quantity AS int CHECK (VALUE >= 0);
     CREATE DOMAIN samples.price AS numeric;
     CREATE DOMAIN samples.code AS text CHECK (length(VALUE) < 20);
-    CREATE COLLATION samples.caseless
-        (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
 """
+CASELESS = """CREATE COLLATION samples.caseless
+              (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"""
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,14 @@ class Sample:
     awkward: str = "{}"
     zero: str = "NULL"
     collation: str = ""
+    needs_icu: bool = False
 
 
 FLOATS = "{0,-0,NaN,-NaN,Infinity,-Infinity,1e-40,-1e-40}"
 WORDS = "CASE n % 3 WHEN 0 THEN 'word' WHEN 1 THEN 'Word' ELSE 'wörd' END || n / 3"
+# PostgreSQL 14 prints a "char" beyond ASCII as it is, which is no UTF-8.
+BYTES = """CASE WHEN current_setting('server_version_num')::int < 150000 THEN n % 128
+                ELSE n % 256 - 128 END"""
 SAMPLES = {
     "smallint": Sample("smallint", "n % 30000 - 99", "{0,-1,-32768,32767}", "0"),
     "int": Sample("int", "hashint4(n)", "{0,-1,-2147483648,2147483647}", "0"),
@@ -39,7 +45,7 @@ SAMPLES = {
     "float8": Sample("float8", "(n - 99) / 7.0", FLOATS, "0"),
     "numeric": Sample("numeric", "round(n / 2, n % 2)", "{1.0,1.00,NaN,Infinity,1e300}", "0"),
     "boolean": Sample("boolean", "n % 2 = 0"),
-    "char": Sample('"char"', "n % 256 - 128"),
+    "char": Sample('"char"', BYTES),
     "oid": Sample("oid", "hashint4(n)", "{0,4294967295}"),
     "date": Sample("date", "date '1999-12-01' + n", "{infinity,-infinity,2000-01-01}"),
     "time": Sample("time", "time '00:00' + n * interval '1 s'", "{00:00,24:00}"),
@@ -52,8 +58,8 @@ SAMPLES = {
     "name": Sample("name", WORDS),
     "text": Sample("text", "repeat('x', n % 150) || n", '{""," ",a,"a ",A}'),
     "text C": Sample("text", WORDS, collation='COLLATE "C"'),
-    "text ICU": Sample("text", WORDS, collation='COLLATE "und-x-icu"'),
-    "text caseless": Sample("text", WORDS, collation="COLLATE samples.caseless"),
+    "text ICU": Sample("text", WORDS, collation='COLLATE "und-x-icu"', needs_icu=True),
+    "text caseless": Sample("text", WORDS, collation="COLLATE samples.caseless", needs_icu=True),
     "varchar": Sample("varchar", WORDS, '{"",a,"a "}'),
     "bpchar": Sample("bpchar", "n / 2 || repeat(' ', n % 2)", '{""," ",a,"a "}'),
     "bytea": Sample("bytea", "int4send(n)", r'{"","\\x00","\\x0000","\\xff"}'),
@@ -67,8 +73,16 @@ SAMPLES = {
 }
 
 
+def create_types(db: Connection[Any]) -> None:
+    db.execute(OWN_TYPES)
+    if has_icu(db):
+        db.execute(CASELESS)
+
+
 def create_column(db: Connection[Any], table: str, sample: Sample, rows: int, pool: int) -> None:
     """Makes table(position, value), drawn from NULL, the awkward values and `pool` others."""
+    if sample.needs_icu:
+        skip_without_icu(db)
     db.execute(
         f"""CREATE TEMP TABLE {table} AS
             WITH pool AS (

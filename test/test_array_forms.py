@@ -2,6 +2,8 @@
 
 import pytest
 
+from test.optional import skip_without_lz4
+
 COLUMNS = {"ids": "int[]", "names": "text[]", "scores": "float8[]", "sizes": "bigint[]"}
 # A slice counts from 1, which evens out the results that keep their lower bounds.
 CALLS = [
@@ -36,6 +38,8 @@ def expected(db, request):
     "storage", ["STORAGE EXTERNAL", "STORAGE MAIN", "COMPRESSION pglz", "COMPRESSION lz4"]
 )
 def test_stored(db, expected, storage):
+    if "lz4" in storage:
+        skip_without_lz4(db)
     db.execute("CREATE TEMP TABLE stored (LIKE plain)")
     for column in COLUMNS:
         db.execute(f"ALTER TABLE stored ALTER {column} SET {storage}")

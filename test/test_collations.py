@@ -3,9 +3,12 @@
 import psycopg
 import pytest
 
+from test.optional import skip_without_icu
+
 
 @pytest.fixture
 def words(db):
+    skip_without_icu(db)
     db.execute(
         """CREATE COLLATION pg_temp.any_case
                (provider = icu, locale = '@colStrength=secondary', deterministic = false);
@@ -39,6 +42,7 @@ def test_aggregate_takes_two_collations(words):
 @pytest.fixture
 def cased(db):
     """By bytes, B comes before a. In English it comes after."""
+    skip_without_icu(db)
     db.execute(
         """CREATE TEMP TABLE cased (label text COLLATE "en-x-icu", plain text,
                                     bytes text COLLATE "C", english text COLLATE "en-x-icu");

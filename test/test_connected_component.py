@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from test.engine.observe import scalar
+from test.optional import skip_without_icu
 
 ids = st.none() | st.integers(-3, 25)
 
@@ -74,6 +75,7 @@ def test_ids_are_compared_by_their_type_and_collation(db):
     assert scalar(db, query.format("(VALUES (2.0, 1.50), (3, 2.000)) AS e (a, b)")) == "{1.50,1.50}"
     edge = """(VALUES ('a' COLLATE "{}", 'B')) AS e (a, b)"""
     assert scalar(db, query.format(edge.format("C"))) == "{B}"
+    skip_without_icu(db)
     assert scalar(db, query.format(edge.format("und-x-icu"))) == "{a}"
 
 

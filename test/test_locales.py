@@ -13,6 +13,7 @@ from test.cluster import Cluster
 from test.corpora import Corpus
 from test.engine.observe import scalar
 from test.join.compare import check
+from test.optional import skip_without_icu
 
 # Letters whose case is special, marks that combine, digits of other scripts, and punctuation.
 ALPHABET = "aAbiIsS19 -_.'" + "  éÉßẞİıΣσςǅÿµª²×\xa0" + "аАбБёЁ«" + "e\u0307\u0301٣Ⅷⓐ語あ𐐀😀"
@@ -70,9 +71,8 @@ def test_same_as_the_other_extensions(server, name):
     with server.connect() as db:
         if db.info.server_version < 10000 * since:
             pytest.skip(f"needs PostgreSQL {since}")
-        has_icu = db.execute("SELECT FROM pg_collation WHERE collname = 'tr-x-icu'").rowcount
-        if "icu" in locale and not has_icu:
-            pytest.skip("this PostgreSQL was built without ICU")
+        if "icu" in locale:
+            skip_without_icu(db)
         db.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}' {locale}")
     with server.connect(name, client_encoding="UTF8") as db:
         for extension in ("pg_trgm", "pg_kernels", "fuzzystrmatch"):

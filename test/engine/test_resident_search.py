@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 from test import reference
 from test.engine.observe import full_text, scalar
+from test.optional import skip_without_icu
 from test.samples import SAMPLES, create_column
 
 pytestmark = pytest.mark.usefixtures("sample_types")
@@ -113,6 +114,7 @@ def test_blocks_count_though_the_call_that_made_the_resident_had_no_left_side(db
 
 
 def test_caseless_left_blocks_are_not_matched_by_their_bytes(db):
+    skip_without_icu(db)
     store(db, texts=["oak"] * TARGETS, blocks=["a", "A", "b"] * (TARGETS // 3))
     query = """SELECT count(*) FROM stored,
                jaro_winkler_join('{{oak}}'::text[], texts, 1, '{{a}}'::text[] {}, blocks)"""
