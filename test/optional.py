@@ -1,4 +1,4 @@
-"""What a PostgreSQL may be built without, as conda-forge's 14 and 16 are."""
+"""What a PostgreSQL may lack, as conda-forge's 14 and 16 lack ICU and lz4."""
 
 from typing import Any
 
@@ -20,3 +20,8 @@ def skip_without_lz4(db: Connection[Any]) -> None:
                  WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)"""
     if not db.execute(offered).rowcount:
         pytest.skip("this PostgreSQL was built without lz4")
+
+
+def skip_without_extension(db: Connection[Any], name: str) -> None:
+    if not db.execute("SELECT FROM pg_available_extensions WHERE name = %s", [name]).rowcount:
+        pytest.skip(f"this PostgreSQL has no extension {name}")

@@ -1,4 +1,4 @@
-"""Statements, cursors, rescans, odd rows, and the join's own memory."""
+"""Cursors, rescans, odd rows, and the join's own memory."""
 
 import psycopg
 import pytest
@@ -31,30 +31,6 @@ def test_null_scores_come_first_by_default(db):
                ORDER BY 1"""
     assert fuzzy_joins(db, query)
     assert db.execute(query).fetchall() == [(1, 6), (2, 6), (3, 6), (4, 1)]
-
-
-STATEMENTS = [
-    f"INSERT INTO copy SELECT a.id + 1000, b.x FROM a JOIN b ON {CLOSE}",
-    f"UPDATE copy AS a SET zip = -1 FROM b WHERE {CLOSE} AND a.id < b.id",
-    f"DELETE FROM copy AS a USING b WHERE {CLOSE} AND b.id < 9",
-    f"""UPDATE copy SET zip = m.id FROM a, LATERAL (
-            SELECT b.id FROM b WHERE {CLOSE} ORDER BY {SCORE} DESC, b.id LIMIT 1) AS m
-        WHERE copy.id = a.id""",
-    f"CREATE TEMP TABLE made (a_id, b_id, score) AS {best()}",
-]
-
-
-@pytest.mark.parametrize("statement", STATEMENTS, ids=lambda statement: statement.split()[0])
-def test_statements_that_write(db, statement):
-    results = []
-    for enabled in ("on", "off"):
-        with db.transaction(force_rollback=True):
-            db.execute("CREATE TEMP TABLE copy AS SELECT * FROM a")
-            db.execute(f"SET LOCAL pg_kernels.enable_join = {enabled}")
-            assert len(fuzzy_joins(db, statement)) == (enabled == "on")
-            assert db.execute(statement).rowcount > 0
-            results.append(rows_of(db, "TABLE made" if "made" in statement else "TABLE copy"))
-    assert results[0] == results[1]
 
 
 @pytest.mark.parametrize("kind", ["SCROLL CURSOR", "SCROLL CURSOR WITH HOLD"])

@@ -5,6 +5,7 @@ import pytest
 
 from test.engine.observe import scalar
 from test.join.compare import check, check_rows, fuzzy_joins, setting
+from test.optional import skip_without_extension
 
 SCORE = "jaro_winkler(a.x, b.x)"
 CLOSE = f"{SCORE} >= 0.9"
@@ -107,17 +108,21 @@ def test_views_functions_and_partitions(connect, db):
         check(db, pairs(f"{CLOSE} AND a.zip = b.zip", a="parts AS a", b="parts AS b"), joins=2)
 
 
+def import_as_foreign(db, cluster):
+    """The schema `far` gets the shared tables, through the server `itself`."""
+    skip_without_extension(db, "postgres_fdw")
+    db.execute(
+        f"""CREATE EXTENSION postgres_fdw; CREATE SCHEMA far;
+            CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw
+                OPTIONS (host '{cluster.socket_dir}', dbname 'postgres');
+            CREATE USER MAPPING FOR CURRENT_USER SERVER itself;
+            IMPORT FOREIGN SCHEMA joins FROM SERVER itself INTO far"""
+    )
+
+
 def test_foreign_tables(db, cluster):
-    if not scalar(db, "SELECT count(*) FROM pg_available_extensions WHERE name = 'postgres_fdw'"):
-        pytest.skip("no postgres_fdw")
     with db.transaction(force_rollback=True):
-        db.execute(
-            f"""CREATE EXTENSION postgres_fdw; CREATE SCHEMA far;
-                CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw
-                    OPTIONS (host '{cluster.socket_dir}', dbname 'postgres');
-                CREATE USER MAPPING FOR CURRENT_USER SERVER itself;
-                IMPORT FOREIGN SCHEMA joins FROM SERVER itself INTO far"""
-        )
+        import_as_foreign(db, cluster)
         check(db, pairs(CLOSE, a="far.a", b="far.b"))
         check(db, best(b="far.b"))
 

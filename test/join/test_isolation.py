@@ -34,11 +34,15 @@ CHANGES = [
     "UPDATE w SET s = NULL",
     "DELETE FROM w",
 ]
+PLAIN = "CREATE TABLE w (LIKE t)"
+PARTITIONED = """CREATE TABLE w (LIKE t) PARTITION BY LIST (id);
+                 CREATE TABLE w_2 PARTITION OF w FOR VALUES IN (2);
+                 CREATE TABLE w_rest PARTITION OF w DEFAULT"""
 
 
-def race(connect, statement, change, enabled):
+def race(connect, statement, change, enabled, table=PLAIN):
     writer, reader, observer = connect(), connect(), connect()
-    observer.execute("DROP TABLE IF EXISTS w; CREATE TABLE w AS TABLE t; ANALYZE w")
+    observer.execute(f"DROP TABLE IF EXISTS w; {table}; INSERT INTO w TABLE t; ANALYZE w")
     reader.execute(f"SET pg_kernels.enable_join = {enabled}")
     assert bool(fuzzy_joins(reader, statement)) == enabled
     with ThreadPoolExecutor(1) as pool:
@@ -53,8 +57,10 @@ def race(connect, statement, change, enabled):
 
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("statement", STATEMENTS.values(), ids=STATEMENTS)
-def test_concurrent_change(connect, statement, change):
-    assert race(connect, statement, change, True) == race(connect, statement, change, False)
+@pytest.mark.parametrize("table", [PLAIN, PARTITIONED], ids=["plain", "partitioned"])
+def test_concurrent_change(connect, statement, change, table):
+    found, expected = (race(connect, statement, change, on, table) for on in (True, False))
+    assert found == expected
 
 
 @pytest.mark.parametrize(("text", "kept"), [("birch", False), ("cedarn", True)])

@@ -5,6 +5,7 @@
 #include "postgres/join/planner/lateral.h"
 #include "postgres/join/planner/path.h"
 #include "postgres/join/planner/reasons.h"
+#include "postgres/join/planner/row_identity.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/settings.h"
 #include "postgres/support/versions.h"
@@ -76,7 +77,7 @@ void offer(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* i
   CustomPath* const path = make_path(join, outer->cheapest_total_path, *candidate);
   set_costs(root, *candidate, in_block, *path);
   remove_rivals(join, *candidate, in_block, outer, inner);
-  add_path(join, &path->path);
+  add_path(join, with_row_identities(root, &path->path));
 }
 
 // Runs once for each relation, before the search for joins and its short-lived memory.

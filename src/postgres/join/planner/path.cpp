@@ -2,6 +2,7 @@
 
 #include "postgres/join/executor/node.h"
 #include "postgres/join/planner/costs.h"
+#include "postgres/join/planner/row_identity.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
@@ -110,6 +111,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   scan->custom_exprs = spelling.apply(scan->custom_exprs);
   scan->scan.plan.qual = spelling.apply(candidate.row_filter);
   scan->scan.plan.targetlist = target_list;
+  hide_row_identities(root, *scan);
   scan->custom_plans = children;
   scan->flags = custom->flags;
   scan->methods = &kScanMethods;
