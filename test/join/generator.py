@@ -80,6 +80,7 @@ class Generator:
         return self.pick(
             *[name] * 5,
             f"(SELECT id, k, coalesce(x, 'aab') AS x, pad FROM {name})",
+            f"(SELECT id, (SELECT max(k) FROM few WHERE id < own.id) AS k, x, pad FROM {name} own)",
             f"(SELECT id, 1 AS k, x::varchar, pad FROM {name} WHERE id > 2)",
             f"(SELECT * FROM {name} WHERE id < 4 UNION ALL SELECT * FROM {name} WHERE id > 5)",
         )
