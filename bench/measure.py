@@ -54,7 +54,7 @@ def time_product(
         spent = 0.0
         budget = seconds if first < timeout / 4 else 0
         if budget and case.is_resident:
-            run_all(db, statements)  # The second use prepares the arrays.
+            result.second_run_ms = 1000 * timed(run_all, db, statements)[0]
         while spent < budget and (len(runs) < RUNS or spent < LEAST_SECONDS):
             with cluster.connect(options=options) if case.new_connections else nullcontext(db) as c:
                 runs.append((timed(run_all, c, statements)[0], *last_call(c)))

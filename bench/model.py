@@ -109,6 +109,7 @@ class Result:
     own_ms: float | None = None
     kernel_ms: float | None = None
     peak_mb: float | None = None
+    second_run_ms: float | None = None  # It makes the arrays resident, unless they are already.
     runs: int = 0
     slice: float | None = None  # The share of the job that was run, if the time is scaled.
     rows: int | None = None
