@@ -83,7 +83,6 @@ def result_rows(run: Run, case: Case) -> Iterator[list[str]]:
             result.slice and f"scaled from {number(100 * result.slice)}%",
             result in devices[:1] and result.rows != 1 and f"{result.rows:,} rows",
             result.second_run_ms and f"second run {duration(result.second_run_ms)}",
-            result.peak_mb and f"{result.peak_mb:.0f} MB of host memory",
             result.note,
         ]
         yield [
