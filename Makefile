@@ -1,5 +1,5 @@
 EXTENSION = pg_kernels
-EXTVERSION = 0.2.0
+EXTVERSION = 0.3.0
 DATA = $(wildcard sql/$(EXTENSION)--*.sql)
 REGRESS = $(basename $(notdir $(filter-out $(DATA),$(sort $(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8

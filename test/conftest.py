@@ -25,7 +25,9 @@ def pytest_addoption(parser):
         default="auto",
         help="pg_kernels.device on the shared server",
     )
-    parser.addoption("--released", type=Path, help="a DESTDIR that holds the released version")
+    parser.addoption(
+        "--released", type=Path, help="holds a DESTDIR for each released version, named after it"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,10 @@
-"""Views and expression indexes that use each function of version 0.1.0."""
+"""Views and indexes that use what each released version offers."""
 
 from typing import Any
 
 from psycopg import Connection
 
-SCHEMA = """
+OF_0_1_0 = """
     CREATE TABLE people (id int PRIMARY KEY, name text, tags int[], picture bytea,
                          pairs numeric GENERATED ALWAYS AS (binom(id, 2)) STORED);
     INSERT INTO people
@@ -31,15 +31,43 @@ SCHEMA = """
         FROM arrays;
     CREATE VIEW calls AS SELECT pid FROM pg_kernels_activity;
 """
-RELATIONS = ["people", "matches", "best", "clusters", "leaders", "newest", "whole_arrays"]
+OF_0_2_0 = """
+    CREATE INDEX by_characters ON people USING fuzzy (lower(name));
+    CREATE INDEX by_trigrams ON people USING fuzzy (name fuzzy_trigram_ops);
+    CREATE INDEX by_record ON people (record_similarity(ARRAY[name, name], '{abc, 123}'));
+    UPDATE people SET name = name || '!' WHERE id % 10 = 0;
+
+    CREATE VIEW close_pairs AS
+        SELECT a.id, b.id AS other, a.name <#> b.name AS edits, a.name <%> b.name AS distance
+        FROM people AS a JOIN people AS b ON a.name <~> b.name <= 0.1;
+    CREATE VIEW components AS SELECT id, connected_component(id, other) OVER () FROM close_pairs;
+    CREATE VIEW laggards AS SELECT t.* FROM arrays, group_bottom_k(ids, names, ids, 2) AS t;
+    CREATE VIEW oldest AS SELECT name, bottom_k(id, id, 2) FROM people GROUP BY name;
+"""
+SCHEMAS = {"0.1.0": OF_0_1_0, "0.2.0": OF_0_1_0 + OF_0_2_0}
+RELEASES = list(SCHEMAS)
+
+RELATIONS = {
+    "0.1.0": ["people", "matches", "best", "clusters", "leaders", "newest", "whole_arrays"]
+}
+RELATIONS["0.2.0"] = [*RELATIONS["0.1.0"], "close_pairs", "components", "laggards", "oldest"]
+
+# By the index that serves each.
 LOOKUPS = {
-    "by_score": "jaro_winkler(name, 'abc123', variant => 'textbook') > 0.5",
-    "by_tags": "dedup_compact(tags) = '{1}'",
-    "by_picture": r"dedup_bytes(picture, compact => true) = '\x0005'",
+    "0.1.0": {
+        "by_score": "jaro_winkler(name, 'abc123', variant => 'textbook') > 0.5",
+        "by_tags": "dedup_compact(tags) = '{1}'",
+        "by_picture": r"dedup_bytes(picture, compact => true) = '\x0005'",
+    }
+}
+LOOKUPS["0.2.0"] = LOOKUPS["0.1.0"] | {
+    "by_characters": "edit_distance(lower(name), md5('10')) <= 1",
+    "by_trigrams": "trigram_similarity(name, md5('10')) >= 0.5",
+    "by_record": "record_similarity(ARRAY[name, name], '{abc, 123}') > 0.3",
 }
 
 
-def contents(db: Connection[Any]) -> dict[str, list[tuple[str]]]:
+def contents(db: Connection[Any], version: str) -> dict[str, list[tuple[str]]]:
     """The rows of each relation, and those that each index finds, which must be all there are."""
 
     def rows(query: str) -> list[tuple[str]]:
@@ -47,8 +75,8 @@ def contents(db: Connection[Any]) -> dict[str, list[tuple[str]]]:
         assert found, query
         return found
 
-    found = {relation: rows(f"TABLE {relation}") for relation in RELATIONS}
-    for index, condition in LOOKUPS.items():
+    found = {relation: rows(f"TABLE {relation}") for relation in RELATIONS[version]}
+    for index, condition in LOOKUPS[version].items():
         query = f"SELECT id FROM people WHERE {condition}"
         db.execute(
             "SET enable_seqscan = off; SET enable_indexscan = on; SET enable_bitmapscan = on"

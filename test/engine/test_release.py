@@ -1,4 +1,4 @@
-"""Upgrades a running server from the released version. `scripts/test upgrade` builds that."""
+"""Upgrades a running server from each released version. `scripts/test upgrade` builds those."""
 
 import shutil
 
@@ -17,7 +17,7 @@ from test.engine.observe import (
     wait_until,
 )
 from test.installation import Installation
-from test.stored_objects import SCHEMA, contents
+from test.stored_objects import SCHEMAS, contents
 
 
 def install(files, server):
@@ -35,12 +35,12 @@ def upgrade(server):
 
 
 @pytest.fixture
-def server(request, threads):
+def server(request, threads, version):
     released = request.config.getoption("--released")
     if not released:
-        pytest.skip("needs the released version: scripts/test upgrade")
+        pytest.skip("needs the released versions: scripts/test upgrade")
     private = Cluster({"pg_kernels.device": "cpu"}, private_installation=True)
-    install(released.rglob("pg_kernels*"), private)
+    install((released / version).rglob("pg_kernels*"), private)
     with private:
         yield private
 
@@ -49,10 +49,11 @@ def old_files(server):
     return list(server.data_dir.glob("*pg_kernels*"))
 
 
-def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads):
+@pytest.mark.parametrize("version", ["0.1.0"])
+def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads, version):
     observer, caller = connect(), connect()
-    observer.execute(SCHEMA)
-    expected = contents(observer)
+    observer.execute(SCHEMAS[version])
+    expected = contents(observer, version)
     random_texts(observer, "books", 1000, 12_000)
     call = threads.submit(scalar, caller, ENDLESS_SCORING["jaro_winkler_matrix"])
     wait_for_state(observer, caller, "running", call)
@@ -62,9 +63,9 @@ def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads
     upgrade(server)
     db = connect()
     warnings = collect_warnings(db)
-    assert contents(db) == expected
+    assert contents(db, version) == expected
     db.execute("ALTER EXTENSION pg_kernels UPDATE")
-    assert contents(db) == expected
+    assert contents(db, version) == expected
     assert warnings == []
     wait_until(lambda: not any(f.is_socket() for f in old_files(server)), "its socket has gone")
     assert not call.done()
@@ -77,6 +78,7 @@ def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads
     assert old_files(server) == []
 
 
+@pytest.mark.parametrize("version", ["0.1.0"])
 def test_its_supervisor_goes_even_if_it_has_no_engine(server, connect):
     assert scalar(connect(), LARGE) == [7]
     old = engine(server)
@@ -86,3 +88,35 @@ def test_its_supervisor_goes_even_if_it_has_no_engine(server, connect):
     upgrade(server)
     assert scalar(connect(), LARGE) == [7]
     wait_until(lambda: has_ended(supervisor) and not old_files(server), "it has gone")
+
+
+@pytest.mark.parametrize("version", ["0.2.0"])
+def test_its_calls_finish_and_its_indexes_need_no_reindex(server, connect, threads, version):
+    observer, caller = connect(), connect()
+    observer.execute(SCHEMAS[version])
+    expected = contents(observer, version)
+    random_texts(observer, "books", 1000, 12_000)
+    call = threads.submit(scalar, caller, ENDLESS_SCORING["jaro_winkler_matrix"])
+    wait_for_state(observer, caller, "running", call)
+    old = engine(server)
+
+    upgrade(server)
+    db = connect()
+    warnings = collect_warnings(db)
+    assert contents(db, version) == expected
+    db.execute("ALTER EXTENSION pg_kernels UPDATE")
+    assert contents(db, version) == expected
+    assert not call.done()
+
+    caller.cancel()
+    assert failure(call).sqlstate == "57014"
+    wait_until(lambda: has_ended(old), "its engine has retired")
+    wait_until(lambda: scalar(db, LARGE) == [7] and engines(server), "a new one serves")
+
+    db.execute("""INSERT INTO people
+                  SELECT i, md5((i % 500)::text) FROM generate_series(101, 3000) AS i;
+                  DELETE FROM people WHERE id > 200""")
+    db.execute("VACUUM people")
+    db.execute("SELECT fuzzy_index_check('by_characters'), fuzzy_index_check('by_trigrams')")
+    assert len(contents(db, version)["people"]) == 200
+    assert warnings == []
