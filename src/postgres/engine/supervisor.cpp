@@ -11,6 +11,7 @@
 #include "engine/supervisor/process.h"
 #include "postgres/support/border.h"
 #include "postgres/support/settings.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres {
 namespace {
@@ -23,9 +24,9 @@ constexpr long kTidyMilliseconds = 250;
 volatile sig_atomic_t quitting = 0;
 
 // At an immediate shutdown or after a crash. Exiting at once would leave a hung engine behind.
-void on_quit(int signal) {
+void on_quit(SIGNAL_ARGS) {
   quitting = 1;
-  SignalHandlerForShutdownRequest(signal);
+  call_handler(SignalHandlerForShutdownRequest, postgres_signal_arg);
 }
 
 void log(const std::string& line) {
@@ -169,7 +170,7 @@ PGK_EXPORT void pg_kernels_supervisor(Datum /*argument*/) {
   BackgroundWorkerUnblockSignals();
   call_cpp([] { Supervisor().run(); });
   // Shared memory may be corrupt, so there must be no orderly exit.
-  if (quitting != 0) SignalHandlerForCrashExit(SIGQUIT);
+  if (quitting != 0) call_handler(SignalHandlerForCrashExit, SIGQUIT);
 }
 
 }  // namespace pgk::postgres

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "postgres/support/growing_array.h"
+#include "postgres/support/versions.h"
 #include "postgres/values/ordering.h"
 #include "postgres/values/type.h"
 #include "runtime/portable.h"
@@ -216,6 +217,7 @@ PGK_SQL_FUNCTION(pg_kernels_connected_component) {
     function.fn_extra = create<IdType>(get_fn_expr_argtype(&function, 0), PG_GET_COLLATION());
     MemoryContextSwitchTo(caller);
   }
+  refuse_null_treatment(fcinfo);
   WindowObject window = PG_WINDOW_OBJECT();
   void* const own_memory = WinGetPartitionLocalMemory(window, sizeof(void*));
   Components*& components = *static_cast<Components**>(own_memory);

@@ -133,7 +133,7 @@ Buffer Storage::pin(BlockNumber block) {
   return pinned_ = ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
 }
 
-Buffer Storage::lock(Owner owner, BlockNumber block, int mode) {
+Buffer Storage::lock(Owner owner, BlockNumber block, BufferLockMode mode) {
   // Before locking it, since this process may hold that lock already.
   if (block == index::kMetaBlock && owner != index::kMetaOwner)
     refuse_block(block, "belongs to another part of the index");

@@ -48,7 +48,7 @@ class Storage final : public index::Pages {
   void pause() const;
   bool exists(index::Block block) const;
   Buffer pin(index::Block block);
-  Buffer lock(index::Owner owner, index::Block block, int mode);
+  Buffer lock(index::Owner owner, index::Block block, BufferLockMode mode);
   bool is_reusable(Page page) const;
   Buffer lock_free_page();
   void mark_retired(Buffer buffer, Reuse reuse);

@@ -55,7 +55,7 @@ Datum answer(FunctionCallInfo fcinfo, Size (*estimate)(const Arguments&)) {
     cost->per_tuple = (kCallCost + kEntryCost * entries) * cpu_operator_cost;
     PG_RETURN_POINTER(request);
   }
-  PG_RETURN_POINTER(nullptr);
+  return Datum{0};
 }
 
 void check_keys(FunctionCallInfo fcinfo, std::initializer_list<KeyArgument> keys) {

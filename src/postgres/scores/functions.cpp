@@ -179,6 +179,6 @@ std::optional<ScoreCall> as_score_call(Node* node) {
 
 // Answers nothing. The planner calls it before it forms any join, and that loads the library and
 // its hooks in time for a connection's first statement.
-PGK_SQL_FUNCTION(pg_kernels_score_support) { return PointerGetDatum(nullptr); }
+PGK_SQL_FUNCTION(pg_kernels_score_support) { return Datum{0}; }
 
 }  // namespace pgk::postgres

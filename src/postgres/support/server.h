@@ -1,4 +1,4 @@
-// PostgreSQL's headers, for its versions 14 to 18. versions.h has the functions that differ.
+// PostgreSQL's headers, for its versions 14 to 19. versions.h has the functions that differ.
 #pragma once
 
 // What PostgreSQL looks up in the library must be visible, and before 16 it does not say so.
@@ -111,6 +111,10 @@ extern "C" {
 
 #if PG_VERSION_NUM < 150000
 #define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#endif
+
+#if PG_VERSION_NUM < 190000
+using BufferLockMode = int;
 #endif
 
 #define PGK_EXPORT extern "C" __attribute__((visibility("default")))

@@ -40,7 +40,10 @@ inline void inherit_disabled_nodes([[maybe_unused]] Path& path,
 
 // For all of its rows.
 inline PlannerInfo* plan_subquery(PlannerInfo* parent, Query* query) {
-#if PG_VERSION_NUM >= 170000
+#if PG_VERSION_NUM >= 190000
+  return subquery_planner(parent->glob, query, choose_plan_name(parent->glob, "fuzzy", true),
+                          parent, nullptr, false, 0, nullptr);
+#elif PG_VERSION_NUM >= 170000
   return subquery_planner(parent->glob, query, parent, false, 0, nullptr);
 #else
   return subquery_planner(parent->glob, query, parent, false, 0);
@@ -53,6 +56,17 @@ inline Path* subquery_path(PlannerInfo* root, RelOptInfo* relation, Path* planne
   return &create_subqueryscan_path(root, relation, planned, true, NIL, nullptr)->path;
 #else
   return &create_subqueryscan_path(root, relation, planned, NIL, nullptr)->path;
+#endif
+}
+
+// An Append of one path, in no order.
+inline Path* append_path(PlannerInfo* root, Path* only) {
+  List* const paths = lappend(NIL, only);
+#if PG_VERSION_NUM >= 190000
+  return &create_append_path(root, only->parent, {paths, NIL, NIL}, NIL, nullptr, 0, false, -1)
+              ->path;
+#else
+  return &create_append_path(root, only->parent, paths, NIL, NIL, nullptr, 0, false, -1)->path;
 #endif
 }
 
@@ -113,7 +127,28 @@ inline const double* real_setting(const char* name) {
   const config_generic* const found = place == all.end() ? nullptr : *place;
 #endif
   if (found == nullptr || found->vartype != PGC_REAL) elog(ERROR, "%s is not defined", name);
+#if PG_VERSION_NUM >= 190000
+  return found->_real.variable;
+#else
   return reinterpret_cast<const config_real*>(found)->variable;
+#endif
+}
+
+// Fails if a window function is called with RESPECT NULLS or IGNORE NULLS.
+inline void refuse_null_treatment([[maybe_unused]] FunctionCallInfo fcinfo) {
+#if PG_VERSION_NUM >= 190000
+  WinCheckAndInitializeNullTreatment(PG_WINDOW_OBJECT(), false, fcinfo);
+#endif
+}
+
+// Calls one of PostgreSQL's signal handlers, for a signal from no known sender.
+inline void call_handler(pqsigfunc handler, int signal) {
+#if PG_VERSION_NUM >= 190000
+  const pg_signal_info sender{};
+  handler(signal, &sender);
+#else
+  handler(signal);
+#endif
 }
 
 }  // namespace pgk::postgres

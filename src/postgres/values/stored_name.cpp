@@ -65,7 +65,7 @@ void StoredName::add(const Array& array) {
   add_numbers({array.is_read() ? kRead : kStored, array.type.oid});
   if (!array.is_read()) return add_stored(array.given);
   // A row may hold a compressed array that is far too long for a name once it is read.
-  const char* const given = DatumGetPointer(array.given);
+  const auto* const given = static_cast<const char*>(DatumGetPointer(array.given));
   const char* const value =
       VARATT_IS_EXTERNAL(given) ? reinterpret_cast<const char*>(array.raw) : given;
   add({reinterpret_cast<const uint8_t*>(value), VARSIZE_ANY(value)});

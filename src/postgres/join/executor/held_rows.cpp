@@ -54,7 +54,7 @@ void HeldRows::pad_slices() {
 }
 
 size_t HeldRows::add_data(Datum value, int length) {
-  const char* const source = DatumGetPointer(value);
+  const auto* const source = static_cast<const char*>(DatumGetPointer(value));
   if (length == -1 && VARATT_IS_EXTERNAL_EXPANDED(source)) {
     const size_t size = EOH_get_flat_size(DatumGetEOHP(value));
     const size_t start = make_room(data_, size, MAXIMUM_ALIGNOF);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::join {
 namespace {
@@ -27,8 +28,7 @@ Expr* stand_in_for(PlannerInfo* root, const Var& column) {
 
 Path* with_row_identities(PlannerInfo* root, Path* path) {
   if (std::ranges::none_of(Items<Expr>(path->pathtarget->exprs), as_row_identity)) return path;
-  return &create_append_path(root, path->parent, list_of(path), NIL, NIL, nullptr, 0, false, -1)
-              ->path;
+  return append_path(root, path);
 }
 
 void hide_row_identities(PlannerInfo* root, CustomScan& scan) {
