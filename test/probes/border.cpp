@@ -21,4 +21,11 @@ PGK_SQL_FUNCTION(probe_exception_in_callback) {
   PG_RETURN_BOOL(arrived && PG_exception_stack == handler);
 }
 
+// Throws what is no std::exception, with or without the care that the border asks for.
+PGK_SQL_FUNCTION(probe_strange_exception) {
+  struct Strange {};
+  if (PG_GETARG_BOOL(0)) call_cpp([] { call_postgres([] { throw Strange(); }); });
+  throw Strange();
+}
+
 }  // namespace pgk::postgres

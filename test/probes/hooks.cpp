@@ -1,7 +1,7 @@
 // Stands in for another extension that has the planner's hooks, and counts their calls.
 #include <utility>
 
-#include "postgres/support/server.h"
+#include "postgres/support/border.h"
 
 namespace pgk::postgres {
 namespace {

@@ -22,8 +22,15 @@ ToBackend Client::receive(Descriptor* attachment) {
   if (const auto* failure = std::get_if<Failure>(&message)) {
     throw Error(failure->code, failure->message, failure->detail, failure->hint);
   }
-  if (std::holds_alternative<Evicted>(message)) throw SearchEvicted();
-  return message;
+  if (!std::holds_alternative<Evicted>(message)) return message;
+  if (state_ == State::kInSearch) throw SearchEvicted();
+  // The engine ended the connection before it had read that the last search was closed.
+  throw Disconnected();
+}
+
+void Client::begin(const ToEngine& message) {
+  state_ = State::kInCall;
+  send(message);
 }
 
 // A resident mostly answers in less time than a core that has gone to sleep takes to wake.
@@ -34,9 +41,11 @@ void Client::spin_for_answer() const {
 }
 
 ToBackend Client::inquire(const ToEngine& message) {
-  send(message);
+  begin(message);
   spin_for_answer();
-  return receive();
+  ToBackend answer = receive();
+  state_ = State::kAtRest;
+  return answer;
 }
 
 void Client::receive_grant() {
@@ -62,7 +71,7 @@ std::span<std::byte> Client::slot(size_t number) const {
 Grant Client::reserve(Request request, const ToEngine& opening) {
   opening_ = encode(opening);
   request.input_bytes = std::max(request.input_bytes, opening_.shared_bytes);
-  send(request);
+  begin(request);
   receive_grant();
   return grant_;
 }
@@ -71,7 +80,10 @@ Usage Client::run(const Copy& copy, const Take& take) {
   hand_over(opening_, copy);
   for (size_t number = 0;; ++number) {
     const ToBackend answer = receive();
-    if (const auto* done = std::get_if<Done>(&answer)) return *done;
+    if (const auto* done = std::get_if<Done>(&answer)) {
+      state_ = State::kAtRest;
+      return *done;
+    }
     const size_t bytes = expect<Output>(answer).bytes;
     require(bytes <= grant_.slot_bytes, "output too large");
     take(slot(number).first(bytes));
@@ -80,11 +92,13 @@ Usage Client::run(const Copy& copy, const Take& take) {
 }
 
 void Client::open_search(const Copy& copy) {
+  state_ = State::kInSearch;
   hand_over(opening_, copy);
   is_opening_ = true;
 }
 
 void Client::search_resident(const Copy& copy) {
+  state_ = State::kInSearch;
   hand_over(opening_, copy);
   const bool has_cores_to_spare = grant_.copy_threads > 1;
   if (has_cores_to_spare) spin_for_answer();
@@ -116,6 +130,10 @@ Pairs Client::take_pairs(std::span<search::Pair> room) {
   return pairs;
 }
 
-void Client::close_search() const noexcept { socket_.post(encode(ToEngine(CloseSearch{})).packet); }
+void Client::close_search() noexcept try {
+  if (socket_.post(encode(ToEngine(CloseSearch{})).packet)) state_ = State::kAtRest;
+} catch (const std::bad_alloc&) {
+  // It is not at rest, so it will be dropped, which closes the search too.
+}
 
 }  // namespace pgk::engine

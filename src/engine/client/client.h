@@ -23,6 +23,8 @@ class Client {
 
   Greeting greet();
   int engine_pid() const { return engine_pid_; }
+  // Whether its last call has ended in order, and the engine has said nothing since.
+  bool is_at_rest() const { return state_ == State::kAtRest && !socket_.wait_readable({}); }
 
   // Waits for a call's share of memory. `opening` is the message that follows the Grant, and must
   // stay as it is until the next step. If this throws Disconnected, nothing has run.
@@ -44,22 +46,26 @@ class Client {
   // Copies the next pairs to `room`, which holds a slot, and has the engine go on to those after.
   Pairs take_pairs(std::span<search::Pair> room);
   // Only after a batch's last pairs. Never waits or throws.
-  void close_search() const noexcept;
+  void close_search() noexcept;
 
   // For a message that has one answer, and no arrays in the shared buffer.
   ToBackend inquire(const ToEngine& message);
 
   template <class Row, class Question>
   std::vector<Row> list(Question question) {
-    send(question);
+    begin(question);
     std::vector<Row> rows;
     for (ToBackend answer; !std::holds_alternative<Done>(answer = receive());) {
       rows.push_back(expect<Row>(answer));
     }
+    state_ = State::kAtRest;
     return rows;
   }
 
  private:
+  enum class State { kAtRest, kInCall, kInSearch };
+
+  void begin(const ToEngine& message);
   // If the engine has gone, the next receive says so, after any Failure that it sent first.
   void send(const ToEngine& message) { socket_.send(encode(message).packet); }
   ToBackend receive(Descriptor* attachment = nullptr);
@@ -74,6 +80,7 @@ class Client {
   std::unique_ptr<Mapping> buffer_;
   Encoder opening_;
   Grant grant_;
+  State state_ = State::kAtRest;
   bool is_opening_ = false;
 };
 

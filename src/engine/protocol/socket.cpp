@@ -80,8 +80,8 @@ bool Socket::send(std::string_view packet, const Descriptor& attachment) const {
   return true;
 }
 
-void Socket::post(std::string_view packet, const Descriptor& attachment) const {
-  send_packet(number(), packet.substr(0, kMaxPacket), attachment, MSG_DONTWAIT);
+bool Socket::post(std::string_view packet, const Descriptor& attachment) const {
+  return send_packet(number(), packet.substr(0, kMaxPacket), attachment, MSG_DONTWAIT) >= 0;
 }
 
 std::string Socket::receive(Descriptor* attachment) const {

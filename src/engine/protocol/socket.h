@@ -32,8 +32,8 @@ class Socket : public Descriptor {
 
   // False if the other end has gone.
   bool send(std::string_view packet, const Descriptor& attachment = {}) const;
-  // Drops the packet rather than wait. Safe in a signal handler.
-  void post(std::string_view packet, const Descriptor& attachment = {}) const;
+  // Drops the packet rather than wait, and then returns false. Safe in a signal handler.
+  bool post(std::string_view packet, const Descriptor& attachment = {}) const;
   // Waits for a packet, or throws Disconnected.
   std::string receive(Descriptor* attachment = nullptr) const;
 

@@ -118,9 +118,11 @@ std::unique_ptr<Link> connect_unless_failing(IfAbsent if_absent) {
 
 }  // namespace
 
-// The server counts its descriptors.
+// Each open cursor may hold one, and a backend that cannot open its WAL takes the server down.
 Link::Link(engine::Socket socket) : Client(std::move(socket), wait_readable) {
-  call_postgres([] { ReserveExternalFD(); });
+  bool is_allowed = false;
+  call_postgres([&] { is_allowed = AcquireExternalFD(); });
+  if (!is_allowed) throw EngineUnavailable("this connection has too many searches open");
 }
 
 Link::~Link() { ReleaseExternalFD(); }
@@ -143,6 +145,7 @@ void Link::report_lost_engine() const {
 std::unique_ptr<Link> borrow_link(IfAbsent if_absent, const std::function<void(Link&)>& begin) {
   for (int lost = 1;; ++lost) {
     // A call made while another is open finds no idle link, and opens its own.
+    if (idle_link && !idle_link->is_at_rest()) idle_link.reset();
     std::unique_ptr<Link> link =
         idle_link ? std::move(idle_link) : connect_unless_failing(if_absent);
     try {

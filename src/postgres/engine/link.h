@@ -25,7 +25,7 @@ class Link : public engine::Client {
 // A connection on which `begin` has succeeded. An engine that has gone is replaced, and `begin`
 // runs again.
 std::unique_ptr<Link> borrow_link(IfAbsent if_absent, const std::function<void(Link&)>& begin);
-// Keeps one that is between calls for the next.
+// Keeps one for the next call, which uses it only if it is at rest.
 void give_back(std::unique_ptr<Link> link);
 
 }  // namespace pgk::postgres

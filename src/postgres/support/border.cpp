@@ -66,6 +66,9 @@ void remember_exception() {
   } catch (const std::bad_alloc&) {
     copy_text(remembered.code, sqlstate::kOutOfMemory);
     copy_text(remembered.message, "out of memory");
+  } catch (...) {
+    copy_text(remembered.code, sqlstate::kSystemError);
+    copy_text(remembered.message, "pg_kernels failed with an exception of an unknown type");
   }
 }
 

@@ -54,6 +54,31 @@ auto call_cpp(const Work& work) {
   report_remembered_exception();
 }
 
+template <auto Function>
+struct Border;
+
+template <class Result, class... Arguments, Result (*Function)(Arguments...)>
+struct Border<Function> {
+  static Result call(Arguments... arguments) {
+    return call_cpp([&] { return Function(arguments...); });
+  }
+};
+
+// A function as PostgreSQL is given it, for a hook or a table of methods. It is on PostgreSQL's
+// side all the same, but should it throw, that is an error and not the end of the server.
+template <auto Function>
+constexpr auto at_border = Border<Function>::call;
+
+// Begins the definition of a function that SQL calls.
+#define PGK_SQL_FUNCTION(name)                                                        \
+  PGK_EXPORT const Pg_finfo_record* pg_finfo_##name() {                               \
+    static const Pg_finfo_record version_1{1};                                        \
+    return &version_1;                                                                \
+  }                                                                                   \
+  static Datum name##_body(PG_FUNCTION_ARGS);                                         \
+  PGK_EXPORT Datum name(PG_FUNCTION_ARGS) { return at_border<name##_body>(fcinfo); } \
+  static Datum name##_body(PG_FUNCTION_ARGS)
+
 // Uninitialised, in the current memory context.
 template <class T>
 std::span<T> allocate(size_t count) {

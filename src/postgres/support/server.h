@@ -118,11 +118,3 @@ using BufferLockMode = int;
 #endif
 
 #define PGK_EXPORT extern "C" __attribute__((visibility("default")))
-
-// Begins the definition of a function that SQL calls.
-#define PGK_SQL_FUNCTION(name)                          \
-  PGK_EXPORT const Pg_finfo_record* pg_finfo_##name() { \
-    static const Pg_finfo_record version_1{1};          \
-    return &version_1;                                  \
-  }                                                     \
-  PGK_EXPORT Datum name(PG_FUNCTION_ARGS)
