@@ -1,4 +1,5 @@
-"""Many connections make mixed calls, amid cancels and kills of the engine and of the server.
+"""Many connections make mixed calls and hold cursors open, amid cancels, timeouts, and kills of the
+engine and of the server. The engine has so little memory that it evicts searches all the time.
 
 Exits with 0 if every call gave the right answer or a clean error, the server restarted only when it
 was killed, the indexes are sound, and memory and file descriptors stayed flat.
@@ -6,6 +7,7 @@ was killed, the indexes are sound, and memory and file descriptors stayed flat.
 
 import argparse
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -21,6 +23,7 @@ import psycopg
 from bench import machine, soak_calls
 from bench.model import DEVICES, Connection
 from bench.soak_calls import Call
+from bench.soak_cursors import Cursors
 from test.cluster import Cluster
 from test.engine.observe import wait_until
 
@@ -30,11 +33,14 @@ KILLS_PER_ROUND = 5
 CRASHES, SECONDS_TO_A_CRASH = 2, 3
 VACUUM_EVERY_SECONDS = 1
 CANCEL_EVERY_SECONDS = 0.05
+SHARE_WITH_TIMEOUT, LONGEST_TIMEOUT_MS = 0.2, 300
+SHARE_OF_CURSORS = 0.05
 REST_SECONDS = 4.5  # Idle buffers are given back after 3.
 # Allocators keep some of what is freed; a leak in each call soon passes this.
 GROWTH_ALLOWED, GROWTH_ALLOWED_MB = 1.25, 64
 
 RIGHT, CANCELLED, ENGINE_DIED, SERVER_DIED = "right", "cancelled", "engine died", "server died"
+TIMED_OUT = "timed out"
 CLEAN_ERRORS = {"57014": CANCELLED, "58000": ENGINE_DIED}
 
 
@@ -49,15 +55,20 @@ class Usage:
     gpu_mb: int
 
 
-def outcome(db: Connection, call: Call) -> str:
+def outcome(db: Connection, call: Call | Cursors, seed: float = 0, timeout_ms: int = 0) -> str:
     try:
-        cursor = db.execute(call.sql, prepare=False)
-        while cursor.nextset():
-            pass
-        return RIGHT if cursor.fetchone() == (call.expected,) else f"wrong answer from {call.name}"
+        db.execute(f"SET statement_timeout = {timeout_ms}")
+        is_right = call.is_right(db, random.Random(seed))
+        return RIGHT if is_right else f"wrong answer from {call.name}"
     except psycopg.Error as error:
+        # A cancel may hit the rollback too.
+        while not db.closed and db.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:
+            with suppress(psycopg.Error):
+                db.execute("ROLLBACK")
         if db.closed:
             return SERVER_DIED
+        if "statement timeout" in str(error):
+            return TIMED_OUT
         return CLEAN_ERRORS.get(error.sqlstate or "", f"{call.name}: {error.sqlstate} {error}")
 
 
@@ -70,6 +81,8 @@ class Soak:
     def __init__(self, cluster: Cluster, device: str) -> None:
         self.cluster, self.device = cluster, device
         self.calls = soak_calls.prepare(cluster)
+        self.cursors = Cursors(cluster)
+        soak_calls.make_tables_logged(cluster)
         self.admin = cluster.connect()
         self.has_gpu = bool(machine.gpu_name(self.admin))
         self.clients: list[Connection] = []
@@ -86,7 +99,16 @@ class Soak:
     def keep_calling(self, db: Connection, seed: float, end: float) -> Counter[str]:
         choices, outcomes = random.Random(seed), Counter[str]()
         while time.monotonic() < end and not db.closed:
-            outcomes[outcome(db, choices.choice(self.calls))] += 1
+            has_cursors = choices.random() < SHARE_OF_CURSORS
+            call = self.cursors if has_cursors else choices.choice(self.calls)
+            has_timeout = choices.random() < SHARE_WITH_TIMEOUT
+            timeout_ms = choices.randint(1, LONGEST_TIMEOUT_MS) * has_timeout
+            outcomes[outcome(db, call, choices.random(), timeout_ms)] += 1
+        # A short timeout could stop the very statement that lifts it.
+        while not db.closed:
+            with suppress(psycopg.Error):
+                db.execute("RESET statement_timeout")
+                break
         return outcomes
 
     def keep_vacuuming(self, end: float) -> None:
@@ -124,7 +146,7 @@ class Soak:
         vacuuming.result()
         outcomes = sum((client.result() for client in running), Counter[str]())
         allowed = [ENGINE_DIED] * (with_kills or with_crash) + [SERVER_DIED] * with_crash
-        self.expect(outcomes, RIGHT, CANCELLED, *allowed)
+        self.expect(outcomes, RIGHT, CANCELLED, TIMED_OUT, *allowed)
         print(*(f"{count} {what}" for what, count in outcomes.most_common()), sep=", ")
         return outcomes
 
@@ -164,9 +186,18 @@ class Soak:
             if new > (old if figure.endswith("fds") else old * GROWTH_ALLOWED + GROWTH_ALLOWED_MB):
                 self.faults.append(f"{figure} grew from {old} to {new}")
 
+    def expect_a_resident(self) -> None:
+        """While there is room for one: later it gives way to the calls, again and again."""
+        (stored,) = (call for call in self.calls if call.name.startswith("resident"))
+        self.expect(Counter(outcome(self.clients[0], stored) for _ in range(3)), RIGHT)
+        if not self.admin.execute("SELECT FROM pg_kernels_resident WHERE hits > 0").rowcount:
+            self.faults.append("no array was resident")
+
     def run(self, connections: int, seconds: float) -> None:
         self.connect(1)
-        self.expect(Counter(outcome(self.clients[0], call) for call in self.calls), RIGHT)
+        calls: list[Call | Cursors] = [self.cursors, *self.calls]
+        self.expect(Counter(outcome(self.clients[0], call) for call in calls), RIGHT)
+        self.expect_a_resident()
         alone = self.usage_at_rest()
         self.connect(connections)
         outcomes, usages = Counter[str](), []
@@ -183,12 +214,12 @@ class Soak:
             self.faults.append("the engine ended without being killed")
         if self.cluster.log_text().count("reinitializing") != CRASHES:
             self.faults.append("the server restarted without being killed")
-        if not self.admin.execute("SELECT FROM pg_kernels_resident WHERE hits > 0").rowcount:
-            self.faults.append("no array was resident")
         for index in ("people_by_characters", "people_by_trigrams"):
             self.admin.execute("SELECT fuzzy_index_check(%s)", [f"indexed.{index}"])
         self.faults += [
-            f"no call ended as '{o}'" for o in (RIGHT, *CLEAN_ERRORS.values()) if not outcomes[o]
+            f"no call ended as '{o}'"
+            for o in (RIGHT, TIMED_OUT, *CLEAN_ERRORS.values())
+            if not outcomes[o]
         ]
 
 
@@ -202,11 +233,21 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=120, help="of calls, besides the rests")
     parser.add_argument("--connections", type=int, default=100)
     parser.add_argument("--device", choices=DEVICES, default="auto")
+    parser.add_argument("--max-memory", default="64MB", help="the engine's; 0 is its default")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
-    with Cluster({"max_connections": options.connections + 10, "autovacuum": "off"}) as cluster:
+    settings = {
+        "max_connections": options.connections + 10,
+        "autovacuum": "off",
+        "pg_kernels.max_memory": options.max_memory,
+    }
+    with Cluster(settings) as cluster:
         soak = Soak(cluster, options.device)
-        soak.run(options.connections, options.seconds)
+        try:
+            soak.run(options.connections, options.seconds)
+        except psycopg.OperationalError as error:
+            soak.faults.append(f"the soak could not go on: {error}")
+        soak.faults += re.findall(r"LOG: +(.* terminated by signal (?!9:).*)", cluster.log_text())
     print(*(f"FAILED: {fault}" for fault in soak.faults) if soak.faults else ["passed"], sep="\n")
     return 1 if soak.faults else 0
 

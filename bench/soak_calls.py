@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from random import Random
 
 import numpy as np
 from rapidfuzz.distance import JaroWinkler
@@ -10,7 +11,7 @@ from rapidfuzz.process import cdist
 
 from bench import array_peers, datasets, queries, texts
 from bench.load import load
-from bench.model import Array, Data, Dataset
+from bench.model import Array, Connection, Data, Dataset
 from bench.text_peers import strings
 from test.cluster import Cluster
 
@@ -26,6 +27,12 @@ class Call:
     name: str
     sql: str  # Its last statement gives one text, such as the MD5 of the answer.
     expected: str
+
+    def is_right(self, db: Connection, _: Random) -> bool:
+        cursor = db.execute(self.sql, prepare=False)
+        while cursor.nextset():
+            pass
+        return cursor.fetchone() == (self.expected,)
 
 
 def all_scores(data: Data) -> Array:
@@ -118,8 +125,12 @@ def prepare(cluster: Cluster) -> list[Call]:
                       SELECT md5(array_to_string({answer}, ',')) FROM ({query}) AS answer"""
             expected = ",".join(map(str, reference(data).ravel().tolist()))
             calls.append(Call(name, sql, hashlib.md5(expected.encode()).hexdigest()))
-    with cluster.connect() as db:  # So that they outlast a crash.
+    return calls
+
+
+def make_tables_logged(cluster: Cluster) -> None:
+    """So that they outlast a crash."""
+    with cluster.connect() as db:
         unlogged = "SELECT oid::regclass FROM pg_class WHERE relpersistence = 'u' AND relkind = 'r'"
         for (table,) in db.execute(unlogged).fetchall():
             db.execute(f"ALTER TABLE {table} SET LOGGED")
-    return calls
