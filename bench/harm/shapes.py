@@ -6,6 +6,7 @@ CLOSE = "jaro_winkler(a.name, b.name) >= 0.9"
 NEAREST = "a.name <~> b.name, b.id"
 WITHIN_MINUTES = "b.at BETWEEN a.at - interval '5 min' AND a.at + interval '5 min'"
 WIDE_JOIN = f"SELECT b.id, md5(a.pad) FROM wide AS a JOIN l_few AS b ON {CLOSE}"
+VAGUE, UNKNOWN = "a.vague <~> b.vague", " WHERE a.vague = 'UNKNOWN'"
 NESTED_LATERALS = 14
 
 
@@ -79,7 +80,7 @@ NEEDLESS_WORK = [
         best(
             "l_small",
             "r_small",
-            "jaro_winkler(a.given, b.given) >= 0.9",
+            CLOSE,
             "a.surname <~> b.surname, b.id",
         ),
     ),
@@ -98,10 +99,10 @@ MEMORY_AND_DISK = [
     Query("memory/wide_rows", WIDE_JOIN),
     Query("memory/union", " UNION ".join(WIDE_JOIN.replace("0.9", f"0.9{n}") for n in range(3))),
     cursor("memory/cursor_at_its_end", WIDE_JOIN, "ALL"),
-    Query("memory/ties", best("l_small", "r_small", order="a.vague <~> b.vague, b.id")),
+    Query("memory/ties", best("l_small", "r_mid", order=f"{VAGUE}, b.id") + UNKNOWN),
     Query(
         "memory/ties_by_outer_row",
-        best("l_small", "r_small", order="a.vague <~> b.vague, abs(a.id - b.id), b.id"),
+        best("l_small", "r_mid", order=f"{VAGUE}, abs(a.id - b.id), b.id") + UNKNOWN,
     ),
 ]
 
