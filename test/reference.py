@@ -51,6 +51,17 @@ def text_scores(
     return scores
 
 
+def is_blank(text: str) -> bool:
+    """Python's white space is Unicode's, and four separators of ASCII."""
+    return all(c.isspace() and c not in "\x1c\x1d\x1e\x1f" for c in text)
+
+
+def column_of(records: Sequence[Texts], field: int) -> Texts:
+    """Among several fields, a blank is missing."""
+    texts = [record[field] for record in records]
+    return [None if len(records[0]) > 1 and is_blank(text or "") else text for text in texts]
+
+
 def record_scores(
     left: Sequence[Texts],
     right: Sequence[Texts],
@@ -60,7 +71,7 @@ def record_scores(
 ) -> Scores:
     total, total_weight = np.zeros((len(left), len(right))), 0.0
     for field, weight in enumerate(weights or [1.0] * len(left[0])):
-        a, b = [record[field] for record in left], [record[field] for record in right]
+        a, b = column_of(left, field), column_of(right, field)
         total += weight * np.nan_to_num(text_scores(a, b, prefix_weight, variant))
         total_weight += weight
     return total / total_weight

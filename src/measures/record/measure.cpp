@@ -1,6 +1,5 @@
 #include "measures/record/measure.h"
 
-#include "measures/jaro_winkler/measure.h"
 #include "measures/trigram/spelling.h"
 
 namespace pgk::record {
@@ -52,17 +51,6 @@ search::Traits Measure::traits() const {
 
 Speller Measure::speller(size_t field) const {
   return rules.fields[field].kind == Kind::kTrigram ? trigram::spell : nullptr;
-}
-
-search::Costs Measure::costs(const search::Workload& workload) const {
-  search::Costs costs = jaro_winkler::Measure(rules.scoring).costs(workload);
-  costs.filtering = 1e-9;
-  return costs;
-}
-
-// A mean of several scores strays less far than one.
-double Measure::share_reaching(double cutoff) const {
-  return std::pow(jaro_winkler::Measure(rules.scoring).share_reaching(cutoff), 1.5);
 }
 
 std::vector<FieldBound> Measure::bounds(const DistinctTexts& targets) const {

@@ -81,11 +81,13 @@ std::optional<Cutoff> as_cutoff(Node* clause) {
 double expected_value(PlannerInfo* root, Node* expression, double usual) {
   const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
   if (constant == nullptr || constant->constisnull) return usual;
-  switch (constant->consttype) {
+  switch (getBaseType(constant->consttype)) {
     case FLOAT8OID:
       return DatumGetFloat8(constant->constvalue);
     case FLOAT4OID:
       return DatumGetFloat4(constant->constvalue);
+    case INT2OID:
+      return DatumGetInt16(constant->constvalue);
     case INT4OID:
       return DatumGetInt32(constant->constvalue);
     case INT8OID:

@@ -79,6 +79,31 @@ List* measure_options(const ScoreCall& call) {
   return are_defaults ? NIL : call.options();
 }
 
+// 0 if the expression does not show it.
+size_t visible_field_count(Node* record) {
+  while (const auto* const cast = PGK_AS(ArrayCoerceExpr, record)) record = as_node(cast->arg);
+  if (const auto* const listed = PGK_AS(ArrayExpr, record)) return list_length(listed->elements);
+  const auto* const constant = PGK_AS(Const, record);
+  return constant == nullptr || constant->constisnull ? 0
+                                                      : Record(constant->constvalue).field_count();
+}
+
+record::Rules expected_rules(const ScoreCall& call) {
+  constexpr size_t kUsualFields = 3;
+  constexpr int kArguments = 6;
+  auto* const constants =
+      static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(kArguments)));
+  for (int i = 0; i < kArguments; ++i) {
+    const Const* const constant =
+        i < list_length(call.arguments) ? known(call.arguments, i) : nullptr;
+    constants->args[i] = {constant == nullptr ? 0 : constant->constvalue, constant == nullptr};
+  }
+  const size_t field_count =
+      std::max({field_count_of_options(constants).value_or(0), visible_field_count(call.text(0)),
+                visible_field_count(call.text(1))});
+  return guess_rules(constants, field_count > 0 ? field_count : kUsualFields);
+}
+
 }  // namespace
 
 const ScoreFunction& score_function(int number) { return kFunctions[number]; }
@@ -150,6 +175,11 @@ measures::AnyMeasure measure_of(Family family, FunctionCallInfo options, size_t 
                                          : record::Rules({&kOneField, 1}));
   }
   pg_unreachable();
+}
+
+measures::Comparison ScoreCall::default_comparison() const {
+  if (function().family == kRecord) return {record::Measure(expected_rules(*this))};
+  return {measure_of(function().family)};
 }
 
 bool ScoreCall::is_like(const ScoreCall& other) const {

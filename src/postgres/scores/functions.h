@@ -54,8 +54,8 @@ struct ScoreCall {
   const ScoreFunction& function() const { return score_function(number); }
   Node* text(int position) const { return static_cast<Node*>(list_nth(arguments, position)); }
   List* options() const { return list_copy_tail(arguments, 2); }
-  // Under the default options, and for no encoding.
-  measures::Comparison default_comparison() const { return {measure_of(function().family)}; }
+  // For estimates, and for no encoding. A record's options count where they are constants.
+  measures::Comparison default_comparison() const;
   // Whether they show the same score, though their texts may be swapped.
   bool is_like(const ScoreCall& other) const;
 };

@@ -66,7 +66,7 @@ void Array::read() {
           ARR_SIZE(raw) - ARR_DATA_OFFSET(raw)};
 }
 
-Column Array::sliced() const {
+std::span<Slice> Array::slices() const {
   const std::span<Slice> slices = allocate<Slice>(size);
   const auto* const start = reinterpret_cast<const char*>(data.data());
   for_each([&](size_t i, const char* value) {
@@ -78,7 +78,7 @@ Column Array::sliced() const {
       slices[i] = Slice(VARDATA_ANY(value) - start, VARSIZE_ANY_EXHDR(value));
     }
   });
-  return {data, slices};
+  return slices;
 }
 
 Column Array::dense() const {

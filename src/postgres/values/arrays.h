@@ -42,7 +42,8 @@ class Array {
   }
 
   // The values' own bytes, without headers or padding.
-  Column sliced() const;
+  Column sliced() const { return {data, slices()}; }
+  std::span<Slice> slices() const;
   // For a type of fixed size. NULLs are zeros.
   Column dense() const;
   // The values as they are stored, for Type::fetch.

@@ -47,14 +47,24 @@ void read_numbers(const Array& option, const char* allowed, const IsAllowed& is_
   });
 }
 
+const NamedMeasure* find_measure(const void* stored) {
+  const auto* const found = std::ranges::find(kNamedMeasures, view_of(stored), &NamedMeasure::name);
+  return found == kNamedMeasures.end() ? nullptr : found;
+}
+
+void set_measure(FieldRule& field, const NamedMeasure& measure) {
+  field.kind = measure.kind;
+  field.floor = std::max(field.floor, measure.least_floor);
+}
+
+bool is_share(double number) { return number >= 0 && number <= 1; }
+
 const NamedMeasure& measure_named(const char* stored) {
   constexpr const char* kAllowed = "'jaro_winkler', 'jaro', 'edit', 'trigram' or 'exact'";
   if (stored == nullptr) refuse_option("measures", kAllowed, "NULL");
+  if (const NamedMeasure* const found = find_measure(stored)) return *found;
   const std::string_view name = view_of(stored);
-  const auto* const found = std::ranges::find(kNamedMeasures, name, &NamedMeasure::name);
-  if (found == kNamedMeasures.end())
-    refuse_option("measures", kAllowed, quote_literal_cstr(pnstrdup(name.data(), name.size())));
-  return *found;
+  refuse_option("measures", kAllowed, quote_literal_cstr(pnstrdup(name.data(), name.size())));
 }
 
 }  // namespace
@@ -66,7 +76,9 @@ std::optional<Bytes> Record::next_field() {
   const size_t field = next_field_++;
   if (ARR_HASNULL(array_) && (ARR_NULLBITMAP(array_)[field / 8] >> field % 8 & 1) == 0)
     return std::nullopt;
-  return bytes_of(std::exchange(next_value_, next_value_ + INTALIGN(VARSIZE_ANY(next_value_))));
+  const Bytes text = bytes_of(next_value_);
+  next_value_ += INTALIGN(VARSIZE_ANY(next_value_));
+  return field_count() > 1 && is_blank(text) ? std::nullopt : std::optional(text);
 }
 
 std::span<FieldRule> weighted_fields(const Array& weights, size_t field_count,
@@ -92,18 +104,39 @@ record::Rules read_rules(FunctionCallInfo call, size_t field_count) {
 
   const Array floors(call, kFloors, "floors", FLOAT8OID);
   require_one_each(floors, field_count, "a");
-  read_numbers(
-      floors, "from 0 to 1", [](double floor) { return floor >= 0 && floor <= 1; },
-      [&](size_t i, double floor) { fields[i].floor = floor; });
+  read_numbers(floors, "from 0 to 1", is_share,
+               [&](size_t i, double floor) { fields[i].floor = floor; });
 
   const Array measures(call, kMeasures, "measures", TEXTOID);
   require_one_each(measures, field_count, "a");
-  measures.for_each([&](size_t i, const char* stored) {
-    const NamedMeasure& measure = measure_named(stored);
-    fields[i].kind = measure.kind;
-    fields[i].floor = std::max(fields[i].floor, measure.least_floor);
-  });
+  measures.for_each(
+      [&](size_t i, const char* stored) { set_measure(fields[i], measure_named(stored)); });
   return record::Rules(fields, float_option(call, kMissing, "missing", 0, 1));
+}
+
+record::Rules guess_rules(FunctionCallInfo call, size_t field_count) {
+  const std::span fields = allocate<FieldRule>(field_count);
+  std::ranges::fill(fields, FieldRule());
+  const auto for_entries = [&](Argument argument, Oid type, const auto& use) {
+    const Array option(call, argument, "option", type);
+    option.for_each([&](size_t i, const char* stored) {
+      if (i < field_count && stored != nullptr) use(fields[i], option.type.fetch(stored));
+    });
+  };
+  const double heaviest = DBL_MAX / 2 / static_cast<double>(field_count);
+  for_entries(kWeights, FLOAT8OID, [&](FieldRule& field, Datum weight) {
+    if (DatumGetFloat8(weight) > 0) field.weight = std::min(DatumGetFloat8(weight), heaviest);
+  });
+  for_entries(kFloors, FLOAT8OID, [](FieldRule& field, Datum floor) {
+    if (is_share(DatumGetFloat8(floor))) field.floor = DatumGetFloat8(floor);
+  });
+  for_entries(kMeasures, TEXTOID, [](FieldRule& field, Datum name) {
+    if (const NamedMeasure* const measure = find_measure(DatumGetPointer(name)))
+      set_measure(field, *measure);
+  });
+  const NullableDatum missing = call->args[kMissing];
+  const bool is_sound = !missing.isnull && is_share(DatumGetFloat8(missing.value));
+  return record::Rules(fields, is_sound ? DatumGetFloat8(missing.value) : 0);
 }
 
 std::optional<size_t> field_count_of_options(FunctionCallInfo call) {

@@ -15,7 +15,7 @@ class Record {
   int dimensions() const { return ARR_NDIM(array_); }
   // Of the first dimension.
   size_t field_count() const { return dimensions() == 0 ? 0 : ARR_DIMS(array_)[0]; }
-  // None for NULL.
+  // None if it is missing: NULL, or blank in a record of several fields.
   std::optional<Bytes> next_field();
 
  private:
@@ -30,6 +30,9 @@ std::span<record::FieldRule> weighted_fields(const Array& weights, size_t field_
 
 // From the options of a call of record_similarity. They must be for `field_count` fields.
 record::Rules read_rules(FunctionCallInfo call, size_t field_count);
+// For the planner, which must not fail on options that no row may need: a default stands in for
+// whatever is wrong or absent.
+record::Rules guess_rules(FunctionCallInfo call, size_t field_count);
 // The number of fields that those options are for, if any says.
 std::optional<size_t> field_count_of_options(FunctionCallInfo call);
 

@@ -5,6 +5,28 @@
 #include "postgres/values/options.h"
 
 namespace pgk::postgres {
+namespace {
+
+// Those with Unicode's property White_Space.
+bool is_white_space(pg_wchar code) {
+  constexpr auto kSingles =
+      std::to_array<pg_wchar>({' ', 0x85, 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000});
+  return (code >= '\t' && code <= '\r') || (code >= 0x2000 && code <= 0x200A) ||
+         std::ranges::find(kSingles, code) != kSingles.end();
+}
+
+}  // namespace
+
+bool is_blank(Bytes text) {
+  while (!text.empty()) {
+    const bool is_ascii = !IS_HIGHBIT_SET(text[0]);
+    if (is_ascii ? text[0] > ' ' : GetDatabaseEncoding() != PG_UTF8) return false;
+    const size_t bytes = pg_utf_mblen(text.data());
+    if (bytes > text.size() || !is_white_space(utf8_to_unicode(text.data()))) return false;
+    text = text.subspan(bytes);
+  }
+  return true;
+}
 
 bool is_too_long(Bytes text) {
   if (text.size() <= kMaxLength) return false;
@@ -54,9 +76,12 @@ Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name) {
 }
 
 Column read_texts(const Array& array) {
-  const Column texts = array.sliced();
+  const std::span<Slice> slices = array.slices();
+  const Column texts{array.data, slices};
+  const bool has_several_fields = array.row_size() > 1;
   for (size_t i = 0; i < texts.size(); ++i) {
     CHECK_FOR_INTERRUPTS();
+    if (has_several_fields && is_blank(texts[i])) slices[i] = {0, kNone};
     require_short(texts[i], array.name, i + 1);
   }
   return texts;

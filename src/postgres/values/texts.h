@@ -27,9 +27,14 @@ inline std::string_view view_of(const void* value) {
 // Of more than kMaxLength characters.
 bool is_too_long(Bytes text);
 
+// Empty, or all white space: ASCII's, and in UTF-8 also the rest of Unicode's. No locale has a say.
+// In a record of several fields, a blank is missing, as NULL is.
+bool is_blank(Bytes text);
+
 // These fail if a text is too long. A position counts from 1; 0 is for a text that is in no array.
 void require_short(Bytes text, const char* name, size_t position);
 Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name);
+// Of a list of texts, or of records, which are the rows of an array of two dimensions.
 Column read_texts(const Array& array);
 
 }  // namespace pgk::postgres
