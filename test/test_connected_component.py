@@ -79,7 +79,16 @@ def test_ids_are_compared_by_their_type_and_collation(db):
     assert scalar(db, query.format(edge.format("und-x-icu"))) == "{a}"
 
 
-@pytest.mark.parametrize(("value", "lacks"), [("point(1, 2)", "ordering"), ("B'1'", "hash")])
+@pytest.mark.parametrize(
+    ("value", "lacks"), [("point(1, 2)", "ordering"), ("B'1'", "hash"), ("ROW(B'1')", "hash")]
+)
 def test_type_that_will_not_do(db, value, lacks):
     with pytest.raises(psycopg.errors.UndefinedFunction, match=lacks):
         db.execute(f"SELECT connected_component({value}, {value}) OVER ()")
+
+
+def test_null_treatment_is_refused(db):
+    if db.info.server_version < 190000:
+        pytest.skip("needs PostgreSQL 19")
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        db.execute("SELECT connected_component(1, NULL) IGNORE NULLS OVER ()")

@@ -4,6 +4,7 @@
 
 #include "postgres/support/growing_array.h"
 #include "postgres/support/versions.h"
+#include "postgres/values/anonymous_rows.h"
 #include "postgres/values/ordering.h"
 #include "postgres/values/type.h"
 #include "runtime/portable.h"
@@ -18,19 +19,19 @@ constexpr size_t kAhead = 16;
 // What a query needs to know of the ids' type.
 struct IdType {
   IdType(Oid oid, Oid collation) : type(oid), collation(collation), ordering(oid, collation) {
-    const TypeCacheEntry* const known =
-        lookup_type_cache(oid, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC);
-    if (!OidIsValid(known->hash_proc)) {
-      ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-              errmsg("could not identify a hash function for type %s", format_type_be(oid)));
-    }
-    fmgr_info(known->hash_proc, &hash);
+    if (!is_anonymous(oid)) fmgr_info(hash_function_of(oid)->fn_oid, &hash_function);
+  }
+
+  uint32_t hash(Datum id) {
+    return is_anonymous(type.oid)
+               ? hash_anonymous(id, type.oid)
+               : DatumGetUInt32(FunctionCall1Coll(&hash_function, collation, id));
   }
 
   Type type;
   Oid collation;
   Ordering ordering;
-  FmgrInfo hash{};
+  FmgrInfo hash_function{};
 };
 
 // Numbers the distinct ids from 0, as they first come.
@@ -54,13 +55,14 @@ class Nodes {
         WinGetFuncArgInPartition(window, static_cast<int>(end % 2), static_cast<int>(end / 2),
                                  WINDOW_SEEK_HEAD, false, &id.isnull, &is_outside);
     if (id.isnull || type_.type.by_value) return id;
+    id = with_literals_as_texts(id, type_.type.oid);
     return {type_.type.length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(id.value))
                                     : datumCopy(id.value, false, type_.type.length),
             false};
   }
 
   uint32_t hash(Datum id) const {
-    const uint32_t hash = DatumGetUInt32(FunctionCall1Coll(&type_.hash, type_.collation, id));
+    const uint32_t hash = type_.hash(id);
     __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
     return hash;
   }

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "postgres/functions/duplicates.h"
+#include "postgres/values/anonymous_rows.h"
 #include "postgres/values/equality.h"
 #include "postgres/values/options.h"
 #include "postgres/values/texts.h"
@@ -107,7 +108,9 @@ Datum deduplicate(const char* function, const Array& array, std::optional<Nullab
 PGK_SQL_FUNCTION(pg_kernels_dedup) {
   if (PG_ARGISNULL(0)) PG_RETURN_NULL();
   const Array array(fcinfo, 0, "a");
-  return deduplicate("dedup", array, PG_NARGS() > 1 ? fcinfo->args[1] : array.type.zero());
+  return deduplicate(
+      "dedup", array,
+      PG_NARGS() > 1 ? with_literals_as_texts(fcinfo->args[1], array.type.oid) : array.type.zero());
 }
 
 PGK_SQL_FUNCTION(pg_kernels_dedup_compact) {

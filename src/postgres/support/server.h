@@ -30,6 +30,7 @@ extern "C" {
 #include <catalog/pg_statistic.h>
 #include <catalog/pg_type.h>
 #include <commands/explain.h>
+#include <common/hashfn.h>
 #include <executor/executor.h>
 #include <fmgr.h>
 #include <funcapi.h>

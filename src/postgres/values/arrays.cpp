@@ -1,5 +1,7 @@
 #include "postgres/values/arrays.h"
 
+#include "postgres/values/anonymous_rows.h"
+
 namespace pgk::postgres {
 namespace {
 
@@ -56,6 +58,11 @@ void Array::read() {
     raw = DatumGetArrayTypeP(unchanged);
     unchanged = PointerGetDatum(raw);
     CHECK_FOR_INTERRUPTS();
+  }
+  if (ARR_ELEMTYPE(raw) == RECORDOID) {
+    const Datum typed = records_with_texts(PointerGetDatum(raw));
+    if (typed != PointerGetDatum(raw)) unchanged = typed;
+    raw = DatumGetArrayTypeP(typed);
   }
   type = Type(ARR_ELEMTYPE(raw));
   size = ArrayGetNItems(ARR_NDIM(raw), ARR_DIMS(raw));

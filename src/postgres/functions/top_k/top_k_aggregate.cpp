@@ -1,6 +1,7 @@
 // The aggregates top_k and bottom_k. They run in place, and hold at most k candidates a group.
 #include "postgres/functions/top_k/aggregate_call.h"
 #include "postgres/functions/top_k/shortlist.h"
+#include "postgres/values/anonymous_rows.h"
 #include "postgres/values/options.h"
 #include "postgres/values/ordering.h"
 #include "postgres/values/type.h"
@@ -170,7 +171,8 @@ Datum add(FunctionCallInfo fcinfo, Direction direction) {
   Ranking& ranking = Ranking::of(fcinfo, [&] { return signature_of(fcinfo, direction); });
   State* state = state_argument(fcinfo, 0);
   if (PG_ARGISNULL(2)) return return_state(fcinfo, state);
-  const Candidate candidate{fcinfo->args[1], PG_GETARG_DATUM(2)};
+  const Candidate candidate{with_literals_as_texts(fcinfo->args[1], ranking.value_type.oid),
+                            with_literals_as_texts(fcinfo->args[2], ranking.score_type.oid).value};
   if (state == nullptr) {
     state = State::make(context, ranking, k);
     state->reserve(rows_in_hashed_group(fcinfo), candidate, context);
