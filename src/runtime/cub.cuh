@@ -6,6 +6,8 @@
 namespace pgk {
 
 // call(scratch, bytes, stream) is made twice: to learn how much scratch it needs, and to run.
+// Give an algorithm an output apart from its input: in CUDA 12.0 to 12.6, selecting in place has a
+// race. Only the merge sort works in place, since its scratch is its second buffer.
 template <class Call>
 void run_cub(Gpu& gpu, const Call& call) {
   size_t bytes = 0;

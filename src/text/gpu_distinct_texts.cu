@@ -116,7 +116,8 @@ DeviceDistinctTexts::DeviceDistinctTexts(Gpu& gpu, const Side& side, Encoding en
 }
 
 size_t DeviceDistinctTexts::bytes(const Side& side, size_t entries, const Alphabet& alphabet) {
-  // The table is no larger than the sort's scratch, and is gone by then.
+  // The table, the sort's scratch and the selection's output come one after another, and none is
+  // larger than the texts.
   const size_t each = sizeof(Entry) + 2 * sizeof(uint32_t) + 2 * sizeof(DistinctText) +
                       side.field_count * (sizeof(Field) + sizeof(uint32_t));
   return side.texts.size_bytes() + side.texts.bytes.size() * sizeof(Symbol) + entries * (each + 1) +
@@ -149,10 +150,12 @@ void DeviceDistinctTexts::sort(const EntryKeys& keys, Encoding encoding) {
     gpu_.launch(link_equals, count, sorted_.view(), is_first, nexts_.data());
   });
   const auto distinct = gpu_.allocate<int>(1);
+  const auto selected = gpu_.allocate<DistinctText>(count);
   run_cub(gpu_, [&](void* scratch, size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceSelect::If(scratch, bytes, sorted_.data(), distinct.data(), count, is_first,
-                                 stream);
+    return cub::DeviceSelect::If(scratch, bytes, sorted_.data(), selected.data(), distinct.data(),
+                                 count, is_first, stream);
   });
+  sorted_ = selected;
   texts_ = sorted_.first(gpu_.read(distinct.data()));
 }
 
@@ -160,13 +163,17 @@ void DeviceDistinctTexts::encode(const EntryKeys& keys, Encoding encoding,
                                  const Alphabet& alphabet) {
   const GivenFields given{keys, texts_};
   const auto offsets = gpu_.allocate<uint32_t>(given.size() + 1);
-  gpu_.compute([&](cudaStream_t) {
-    gpu_.launch(count_characters, offsets.size(), given, encoding, offsets.data());
-  });
-  run_cub(gpu_, [&](void* scratch, size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceScan::ExclusiveSum(scratch, bytes, offsets.data(), offsets.data(),
-                                         static_cast<int>(offsets.size()), stream);
-  });
+  {
+    // Gone before the fields, which are larger, take their room.
+    const auto lengths = gpu_.allocate<uint32_t>(offsets.size());
+    gpu_.compute([&](cudaStream_t) {
+      gpu_.launch(count_characters, lengths.size(), given, encoding, lengths.data());
+    });
+    run_cub(gpu_, [&](void* scratch, size_t& bytes, cudaStream_t stream) {
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, lengths.data(), offsets.data(),
+                                           static_cast<int>(offsets.size()), stream);
+    });
+  }
 
   const std::vector<Letter> on_host = alphabet.letters();
   const auto letters = gpu_.upload(std::span(on_host));

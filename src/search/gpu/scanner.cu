@@ -207,12 +207,15 @@ class GpuScanner : public Scanner {
 
   void hand_on_heaps(const Scan& scan, std::span<Pair> heaps) {
     const auto count = gpu_.allocate<int>(1);
-    gpu_.context.for_ranges_in_order(heaps.size(), 4 * kPairBatch, [&](size_t begin, size_t end) {
+    // The other half of the room is for CUB's scratch.
+    const size_t room = std::clamp<size_t>(gpu_.room() / 2 / sizeof(Pair), 1, 4 * kPairBatch);
+    const auto selected = gpu_.allocate<Pair>(std::min(heaps.size(), room));
+    gpu_.context.for_ranges_in_order(heaps.size(), room, [&](size_t begin, size_t end) {
       run_cub(gpu_, [&](void* scratch, size_t& bytes, cudaStream_t stream) {
-        return cub::DeviceSelect::If(scratch, bytes, &heaps[begin], count.data(),
+        return cub::DeviceSelect::If(scratch, bytes, &heaps[begin], selected.data(), count.data(),
                                      static_cast<int>(end - begin), IsPair(), stream);
       });
-      hand_on(scan, heaps.subspan(begin, gpu_.read(count.data())));
+      hand_on(scan, selected.first(gpu_.read(count.data())));
     });
   }
 
