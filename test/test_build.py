@@ -1,5 +1,6 @@
 """The build's choice of CUDA, and its id."""
 
+import re
 import subprocess
 
 import pytest
@@ -39,3 +40,19 @@ def test_builds_that_differ_only_in_cuda_have_different_ids(make):
     ids = [make("12.0", *v)[1] for v in ([], ["CUDA=no"], ["CUDA_ARCHS=90"], [])]
     assert len(set(ids)) == 3
     assert ids[0] == ids[-1]
+
+
+@pytest.mark.parametrize(
+    ("known", "blackwell"), [("75 80 90", []), ("75 80 90 100 103 120", ["100", "120"])]
+)
+def test_blackwell_gets_machine_code_from_a_toolkit_that_knows_it(tmp_path, known, blackwell):
+    """Or a driver that is older than the toolkit would have to compile its PTX, and could not."""
+    nvcc, flags = tmp_path / "nvcc", tmp_path / "cuda.flags"
+    nvcc.write_text(
+        f"""#!/bin/sh
+        [ "$1" = --version ] && echo 'release 12.9, V1' || printf 'sm_%s\\n' {known}"""
+    )
+    nvcc.chmod(0o755)
+    subprocess.run(["make", "-s", f"BUILD={tmp_path}", f"NVCC={nvcc}", flags], cwd=ROOT, check=True)
+    made_from = re.findall(r"arch=compute_(\d+),code=sm_(\d+)", flags.read_text())
+    assert made_from == [(a, a) for a in ("75", "80", "90")] + [("75", a) for a in blackwell]

@@ -102,6 +102,23 @@ std::string start_driver() {
   return failure;
 }
 
+std::string cuda_version(int number) {
+  return std::to_string(number / 1000) + "." + std::to_string(number % 1000 / 10);
+}
+
+// CUDA's own messages do not say which driver would do.
+std::string why_unusable(cudaError_t status) {
+  const bool lacks_machine_code = status == cudaErrorUnsupportedPtxVersion;
+  if (!lacks_machine_code && status != cudaErrorInsufficientDriver)
+    return cudaGetErrorString(status);
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  // Machine code runs on any driver of its major version.
+  const int needed = lacks_machine_code ? CUDART_VERSION : CUDART_VERSION / 1000 * 1000;
+  return "this build needs a driver for CUDA " + cuda_version(needed) +
+         " or later on this card, and the installed one is for " + cuda_version(driver);
+}
+
 }  // namespace
 
 void check_cuda(cudaError_t status) {
@@ -130,8 +147,7 @@ GpuInfo open_gpu() {
     status = cudaMemPoolSetAttribute(memory_pool, cudaMemPoolAttrReleaseThreshold, &keep_all);
   }
   cudaGetLastError();  // or the first launch would report an earlier attempt's failure
-  if (status != cudaSuccess)
-    return {false, card.name, card.totalGlobalMem, cudaGetErrorString(status)};
+  if (status != cudaSuccess) return {false, card.name, card.totalGlobalMem, why_unusable(status)};
 
   card_threads = size_t(card.multiProcessorCount) * card.maxThreadsPerMultiProcessor;
   return {true, card.name, card.totalGlobalMem,
