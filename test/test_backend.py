@@ -1,5 +1,6 @@
 """Calls leave their backend as they found it."""
 
+import psycopg
 import pytest
 
 SMALL_CALLS = [
@@ -34,3 +35,14 @@ def test_exception_in_a_callback_leaves_error_handling_intact(db):
            LANGUAGE C AS '$libdir/pg_kernels_probes', 'probe_exception_in_callback'"""
     )
     assert db.execute("SELECT pg_temp.probe()").fetchone() == (True,)
+
+
+@pytest.mark.parametrize("is_careful", [True, False])
+def test_exception_of_any_type_is_an_error(db, is_careful):
+    db.execute(
+        """CREATE FUNCTION pg_temp.probe(boolean) RETURNS void
+           LANGUAGE C AS '$libdir/pg_kernels_probes', 'probe_strange_exception'"""
+    )
+    with pytest.raises(psycopg.errors.SystemError, match="unknown type"):
+        db.execute("SELECT pg_temp.probe(%s)", [is_careful])
+    assert db.execute("SELECT binom(5, 2)").fetchone() == (10,)

@@ -3,6 +3,7 @@
 import psycopg
 import pytest
 
+from test.cluster import Cluster
 from test.engine.calls import ENDLESS
 from test.engine.observe import (
     MEGABYTE,
@@ -65,6 +66,42 @@ def test_session_ends_with_its_cursor(db, connect, end):
     except psycopg.errors.DivisionByZero:
         db.execute("ROLLBACK")
     wait_until(lambda: not activity(observer), "the engine has dropped the search")
+
+
+HASHES = """CREATE TEMP TABLE t AS SELECT md5(i::text) AS x FROM generate_series(1, 1000) AS i;
+            ANALYZE t"""
+# No two of them are close.
+SELF_JOIN = "SELECT a.x FROM t AS a JOIN t AS b ON jaro_winkler(a.x, b.x) >= (SELECT 0.95)"
+
+
+def test_finished_search_holds_nothing(db, connect):
+    db.execute(f"{HASHES}; BEGIN; DECLARE pairs CURSOR FOR {SELF_JOIN}; MOVE ALL IN pairs")
+    observer = connect()
+    wait_until(lambda: not activity(observer), "the engine has dropped the search")
+
+
+def test_join_after_an_evicted_search_is_closed(server, db, connect, start):
+    """The cursor has all of its first batch's pairs, so it closes without reading the eviction."""
+    observer = connect()
+    limit_memory(server, observer, MEGABYTE)
+    limit_memory(server, observer, memory_needed(observer, ENDLESS, "max_memory") + MEGABYTE)
+    db.execute(f"{HASHES}; BEGIN; DECLARE pairs CURSOR FOR {SELF_JOIN}; MOVE 10 IN pairs")
+    assert db.info.backend_pid in activity(observer)
+    other, _ = start(ENDLESS)
+    assert db.info.backend_pid not in activity(observer)
+    other.cancel()
+    db.execute("CLOSE pairs")
+    assert db.execute(SELF_JOIN).rowcount == 1000
+
+
+def test_more_open_cursors_than_descriptors():
+    with Cluster(descriptor_limit="256") as server, server.connect() as db:
+        db.execute(f"{HASHES}; BEGIN")
+        for number in range(260):
+            db.execute(f"DECLARE c{number} CURSOR FOR {SELF_JOIN}; MOVE 1 IN c{number}")
+        db.execute("CREATE TABLE logged AS TABLE t; SELECT pg_switch_wal(); DELETE FROM logged")
+        for number in (0, 259):
+            assert db.execute(f"FETCH ALL c{number}").rowcount == 999
 
 
 def test_engine_killed_between_two_fetches(server, db):

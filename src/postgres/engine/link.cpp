@@ -3,6 +3,7 @@
 #include "engine/protocol/files.h"
 #include "postgres/engine/supervisor.h"
 #include "postgres/support/border.h"
+#include "postgres/support/descriptors.h"
 
 namespace pgk::postgres {
 namespace {
@@ -118,10 +119,9 @@ std::unique_ptr<Link> connect_unless_failing(IfAbsent if_absent) {
 
 }  // namespace
 
-// Each open cursor may hold one, and a backend that cannot open its WAL takes the server down.
 Link::Link(engine::Socket socket) : Client(std::move(socket), wait_readable) {
   bool is_allowed = false;
-  call_postgres([&] { is_allowed = AcquireExternalFD(); });
+  call_postgres([&] { is_allowed = acquire_descriptor(); });
   if (!is_allowed) throw EngineUnavailable("this connection has too many searches open");
 }
 
