@@ -7,7 +7,14 @@ from typing import NamedTuple
 SIZES = {"empty": 0, "few": 5, "several": 13, "more": 22}
 TABLE = """CREATE TEMP TABLE {name} (id int, k int, x text, pad text);
            ALTER TABLE {name} ALTER pad SET STORAGE PLAIN"""
-
+INDEXES = (
+    "(id)",
+    "(k, id)",
+    "USING gin ((ARRAY[k, id]))",
+    "USING gin (x gin_trgm_ops)",
+    "USING fuzzy (x)",
+    "USING fuzzy (x fuzzy_trigram_ops)",
+)
 
 SHARES = ("0", "0.25", "0.5", "0.75", "0.8", "0.85", "0.9::real", "1", "(SELECT 0.8)")
 GAPS = ("0", "0.2", "0.25::real", "0.5", "0.75", "1")
@@ -46,6 +53,20 @@ class Score(NamedTuple):
     texts: list[str]
 
 
+class Query(NamedTuple):
+    """With a `limit`, any so many of its rows will do, if their first column is in this order."""
+
+    text: str
+    order: str = ""
+    limit: int | None = None
+
+    def whole(self) -> str:
+        return self.text + f" ORDER BY 1 {self.order}" * bool(self.order)
+
+    def __str__(self) -> str:
+        return self.whole() + f" LIMIT {self.limit}" * (self.limit is not None)
+
+
 class Generator:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
@@ -70,6 +91,9 @@ class Generator:
             (i, self.random.choice(keys), None if self.chance(0.15) else text(), f"{i:6000}")
             for i in ids
         ]
+
+    def indexes(self) -> list[str]:
+        return [index for index in INDEXES if self.chance(0.5)]
 
     def alias(self) -> str:
         self.aliases += 1
@@ -111,6 +135,9 @@ class Generator:
             "{0}.id <> {1}.id",
             "{0}.id < {1}.id",
             "({0}.id + {1}.id) % 7 = 0",
+            "{1}.id BETWEEN {0}.id - 2 AND {0}.id + 2",
+            "ARRAY[{0}.k, {0}.id] && ARRAY[{1}.k, {1}.id]",
+            "{1}.id % 3 > 0",
             "{0}.k > 0",
             "{1}.k IS DISTINCT FROM 1",
             "{2} < 1",
@@ -135,7 +162,9 @@ class Generator:
         call, bounds = self.call(score)
         where = [self.cutoff(score)] * self.chance(0.4) + self.extras(lefts, [own], score)
         count = self.pick("1", "1", "2", "3", "0", "30", "(SELECT 2)")
-        further = self.pick("", f", {own}.k DESC", f", abs({own}.id - {left}.id)")
+        further = self.pick(
+            "", f", {own}.k DESC", f", {own}.id % 3", f", abs({own}.id - {left}.id)"
+        )
         if self.chance(0.3):
             limit = f"FETCH FIRST {count} ROWS WITH TIES"
         else:
@@ -174,7 +203,7 @@ class Generator:
             on = self.condition(lefts, rights)
         return f"({left} {join} {right} ON {on})", lefts + rights
 
-    def query(self) -> str:
+    def query(self) -> Query:
         self.calls.clear()
         source, names = self.tree(self.random.choice([2, 2, 2, 3, 3, 4]))
         if len(names) < 4 and self.chance(0.25):
@@ -200,9 +229,12 @@ class Generator:
             exists,
             f"NOT {exists}",
         )
-        query = f"SELECT {', '.join(columns) or 1} FROM {source} WHERE {where}"
+        first = self.pick(f"{names[0]}.id", f"{names[0]}.k", f"{name}.id")
+        query = f"SELECT {', '.join([first, *columns])} FROM {source} WHERE {where}"
         if self.chance(0.15):
             query = f"""SELECT n, (SELECT count(*) + n FROM ({query} AND {name}.id <> n) AS q),
                                (SELECT count(*) + n FROM ({query}) AS q)
                         FROM generate_series(1, 3) AS n"""
-        return query
+        elif self.chance(0.5):
+            return Query(query, self.pick("", "ASC", "DESC"), self.random.choice([1, 3, 10, 40]))
+        return Query(query)

@@ -245,3 +245,18 @@ def test_no_reason_is_given_without_cause(db, query):
     db.execute("LOAD 'pg_kernels'; SET client_min_messages = debug1")
     fuzzy_joins(db, query)
     assert not [message for message in said if "Fuzzy Join" in message]
+
+
+def test_advice_for_an_update_works(db):
+    nearest = "SELECT b.id FROM b ORDER BY jaro_winkler({}.x, b.x) DESC NULLS LAST, b.id LIMIT 1"
+    written = f"UPDATE a SET zip = ({nearest.format('a')}) RETURNING id, zip"
+    advised = f"""UPDATE a SET zip = m.id
+                  FROM a AS again LEFT JOIN LATERAL ({nearest.format("again")}) AS m ON true
+                  WHERE again.id = a.id RETURNING a.id, a.zip"""
+    said = []
+    db.add_notice_handler(lambda notice: said.append(notice.message_primary))
+    db.execute("CREATE TEMP TABLE a AS TABLE joins.a; SET client_min_messages = debug1")
+    expected = sorted(db.execute(written))
+    assert any("name the table again in FROM" in message for message in said)
+    assert fuzzy_joins(db, advised)
+    assert sorted(db.execute(advised)) == expected

@@ -29,6 +29,8 @@ class Descriptor {
   }
 
   int number() const { return number_; }
+  // The caller must then close it.
+  int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }
 
  private:

@@ -10,7 +10,7 @@ void append(List*& list, T member) {
   if constexpr (std::is_pointer_v<T>) {
     list = lappend(list, member);
   } else {
-    list = lappend(list, makeInteger(member));
+    list = lappend(list, makeInteger(static_cast<int>(member)));
   }
 }
 
@@ -33,9 +33,10 @@ void JoinPlan::each_expression(auto&& visit) {
 }
 
 void JoinPlan::each_setting(auto&& visit) {
-  for (SidePlan& side : sides) visit(side.hash_functions);
+  for (SidePlan& side : sides) visit(side.hash_functions, side.guard);
   visit(type, key_collations, functions, function_oids, outer_argument, has_rejections,
-        has_null_scores, sort_clauses, is_presorted, with_ties, may_stop_early, is_repeatable);
+        has_null_scores, sort_clauses, is_presorted, with_ties, demand, least_outer_rows,
+        keeps_outer_order, is_repeatable, loop_columns, loop_scans_everything);
 }
 
 void JoinPlan::store(CustomScan& scan) {

@@ -12,10 +12,20 @@ constexpr const char* kNodeName = "Fuzzy Join";
 // The outer side gives the queries, and the inner side the targets.
 enum SideIndex { kOuter, kInner };
 
+// What it takes to go on after an expression has failed on a row.
+enum class Guard { kNone, kCatch, kSubtransaction };
+
+// How many of the join's rows the query is likely to read.
+enum class Demand { kEveryRow, kCursor, kLimit };
+
+// The children are the two sides, and perhaps PostgreSQL's own nested loop.
+constexpr int kNestedLoop = 2;
+
 struct SidePlan {
   List* filter;          // conditions on this side alone; a row that fails them is in no pair
   List* keys;            // its side of each equality
   List* hash_functions;  // one for each key
+  Guard guard;           // for these and its text; none if all rows are needed anyway
 };
 
 // Expressions read the scan tuple: the outer columns, the inner columns, the scores, and then the
@@ -34,7 +44,7 @@ struct JoinPlan {
 
   List* pair_filter;     // conditions on a pair that do not need its score, the equalities too
   List* cutoffs;         // conditions that hold for all scores from some score up
-  List* score_filter;    // other conditions that need the score
+  List* score_filter;    // other conditions that need the score, or that come after it
   bool has_rejections;   // whether the filters may reject more than a collision of hashes
   bool has_null_scores;  // whether a pair whose score is NULL takes part
 
@@ -48,10 +58,17 @@ struct JoinPlan {
   List* outputs;        // the subquery's columns that are used
   List* output_filter;  // conditions on the rows within the limit
 
-  bool may_stop_early;  // a LIMIT or a cursor is likely to want only the first rows
-  bool is_repeatable;   // the same parameters give the same rows
+  Demand demand;
+  int least_outer_rows;  // that a LIMIT needs, as far as is known
+  bool keeps_outer_order;
+  bool is_repeatable;  // the same parameters give the same rows
+
+  List* loop_columns;          // for each of the nested loop's, its place in the scan tuple
+  bool loop_scans_everything;  // so its cost is a fair guess at its time
 
   bool is_ranked() const { return sort_keys != NIL; }
+  // Whether the search may have to list far more pairs than are kept.
+  bool may_search_slowly() const { return has_rejections || (is_ranked() && !is_presorted); }
   bool has_nulls_first() const {
     return static_cast<SortGroupClause*>(linitial(sort_clauses))->nulls_first;
   }

@@ -24,6 +24,11 @@ class GrowingArray {
   void append(std::span<const T> items) { std::ranges::copy(items, extend(items.size())); }
   void shorten(size_t size) { size_ = size; }
   void clear() { size_ = 0; }
+  // Also frees its memory.
+  void release() {
+    if (data_ != nullptr) pfree(std::exchange(data_, nullptr));
+    size_ = capacity_ = 0;
+  }
   void assign(size_t count, T item) {
     clear();
     std::fill_n(extend(count), count, item);

@@ -32,6 +32,7 @@ extern "C" {
 #include <commands/explain.h>
 #include <common/hashfn.h>
 #include <executor/executor.h>
+#include <executor/nodeSubplan.h>
 #include <fmgr.h>
 #include <funcapi.h>
 #include <mb/pg_wchar.h>
@@ -72,6 +73,7 @@ extern "C" {
 #include <utils/memutils.h>
 #include <utils/numeric.h>
 #include <utils/rel.h>
+#include <utils/resowner.h>
 #include <utils/rls.h>
 #include <utils/ruleutils.h>
 #include <utils/selfuncs.h>

@@ -70,6 +70,60 @@ inline Path* append_path(PlannerInfo* root, Path* only) {
 #endif
 }
 
+// Whether a module, such as pg_plan_advice, has said how this join is to be made.
+inline bool is_join_advised([[maybe_unused]] const PlannerInfo* root,
+                            [[maybe_unused]] const JoinPathExtraData* join) {
+#if PG_VERSION_NUM >= 190000
+  constexpr uint64 kWays = PGS_JOIN_ANY | PGS_CONSIDER_NONPARTIAL;
+  return (join->pgs_mask & kWays) != (root->glob->default_pgs_mask & kWays);
+#else
+  return false;
+#endif
+}
+
+inline Path* material_path(Path* child) {
+#if PG_VERSION_NUM >= 190000
+  return &create_material_path(child->parent, child, true)->path;
+#else
+  return &create_material_path(child->parent, child)->path;
+#endif
+}
+
+// In no order that the planner knows.
+inline Path* nested_loop_path(PlannerInfo* root, RelOptInfo* join, JoinType type, Path* outer,
+                              Path* inner, List* restrictions) {
+  JoinPathExtraData extra{.restrictlist = restrictions, .semifactors = {0.5, 1}};
+  JoinCostWorkspace costs;
+#if PG_VERSION_NUM >= 190000
+  extra.pgs_mask = join->pgs_mask;
+  initial_cost_nestloop(root, &costs, type, PGS_NESTLOOP_PLAIN, outer, inner, &extra);
+#else
+  initial_cost_nestloop(root, &costs, type, outer, inner, &extra);
+#endif
+  return reinterpret_cast<Path*>(create_nestloop_path(root, join, type, &costs, &extra, outer,
+                                                      inner, restrictions, NIL, nullptr));
+}
+
+// For when `merged` takes the place of a query whose only table, `entry`, may be a view. Before
+// version 16, the view's own query has its permissions.
+inline void keep_view_permissions([[maybe_unused]] const Query* query,
+                                  [[maybe_unused]] RangeTblEntry* entry,
+                                  [[maybe_unused]] Query* merged) {
+#if PG_VERSION_NUM >= 160000
+  if (entry->perminfoindex == 0) return;
+  merged->rteperminfos =
+      lappend(merged->rteperminfos,
+              copyObjectImpl(list_nth(query->rteperminfos, entry->perminfoindex - 1)));
+  auto* const view = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+  view->rtekind = RTE_RELATION;
+  view->subquery = nullptr;
+  view->perminfoindex = list_length(merged->rteperminfos);
+  merged->rtable = lappend(merged->rtable, view);
+#endif
+}
+
+inline bool can_begin_subtransaction() { return PG_VERSION_NUM >= 170000 || !IsInParallelMode(); }
+
 // Replaces the columns of a query's only table, `entry`, by the outputs of `source`.
 inline Node* inline_columns(Node* expression, RangeTblEntry* entry, Query* source) {
 #if PG_VERSION_NUM >= 180000

@@ -10,11 +10,17 @@ namespace pgk::postgres::join {
 class BlockChains {
  public:
   void forget() { rows_ = nullptr; }
+  void release() {
+    forget();
+    heads_.release();
+    next_.release();
+  }
 
-  // Of the rows of these kinds. Does nothing if it has not forgotten them.
-  void link(const HeldRows& rows, RowKinds kinds) {
+  // Of the rows of these kinds, perhaps as one block. Does nothing if it has not forgotten them.
+  void link(const HeldRows& rows, RowKinds kinds, bool ignores_blocks = false) {
     if (std::exchange(rows_, &rows) != nullptr) return;
-    heads_.assign(rows.has_blocks() ? std::bit_floor(rows.size() + 1) : 1, kNone);
+    has_blocks_ = rows.has_blocks() && !ignores_blocks;
+    heads_.assign(has_blocks_ ? std::bit_floor(rows.size() + 1) : 1, kNone);
     next_.assign(rows.size(), kNone);
     for (uint32_t row = rows.size(); row-- > 0;) {
       CHECK_FOR_INTERRUPTS();
@@ -30,11 +36,12 @@ class BlockChains {
  private:
   uint32_t& head(uint64_t block) const { return heads_[block & (heads_.size() - 1)]; }
   uint32_t from(uint32_t row, uint64_t block) const {
-    while (row != kNone && rows_->block(row) != block) row = next_[row];
+    while (has_blocks_ && row != kNone && rows_->block(row) != block) row = next_[row];
     return row;
   }
 
   const HeldRows* rows_ = nullptr;
+  bool has_blocks_ = false;
   GrowingArray<uint32_t> heads_;
   GrowingArray<uint32_t> next_;
 };

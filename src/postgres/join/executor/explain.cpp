@@ -121,7 +121,7 @@ void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainSta
   Explainer(join.plan(), *reinterpret_cast<CustomScan*>(node->plan), ancestors, output)
       .show_plan(join.plan());
   if (!output->analyze) return;
-  const SearchTotals& totals = join.totals();
+  const SearchTotals totals = join.totals();
   ExplainPropertyText("Device", totals.on_gpu ? "gpu" : "cpu", output);
   ExplainPropertyUInteger("Pairs Scored", nullptr, totals.pairs_scored, output);
   if (output->timing)

@@ -13,16 +13,20 @@ size_t make_room(GrowingArray<uint8_t>& bytes, size_t size, size_t alignment) {
 
 }  // namespace
 
+void HeldRows::for_arrays(auto&& use) {
+  use(values_, forms_, data_, texts_, slices_, blocks_, kinds_);
+}
+
 void HeldRows::clear() {
-  values_.clear();
-  forms_.clear();
-  data_.clear();
-  texts_.clear();
-  slices_.clear();
-  blocks_.clear();
-  kinds_.clear();
+  for_arrays([](auto&... arrays) { (arrays.clear(), ...); });
   all_kinds_ = 0;
   searchable_.reset(0);
+}
+
+void HeldRows::release() {
+  clear();
+  for_arrays([](auto&... arrays) { (arrays.release(), ...); });
+  searchable_.release();
 }
 
 // As a value of type text, so that it can stand for its column.
@@ -112,12 +116,17 @@ void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
   }
 }
 
-Side HeldRows::side() const {
-  const Bytes blocks(reinterpret_cast<const uint8_t*>(blocks_.items().data()), blocks_.bytes());
-  return {{texts_.items(), slices_.items()},
+Side HeldRows::side(size_t rows) const {
+  rows = std::min<size_t>(rows, size());
+  const std::span slices = slices_.items().first(rows * field_count_);
+  const auto last =
+      std::find_if(slices.rbegin(), slices.rend(), [](Slice slice) { return slice.size != kNone; });
+  const Bytes blocks(reinterpret_cast<const uint8_t*>(blocks_.items().data()),
+                     has_blocks_ ? rows * sizeof(uint64_t) : 0);
+  return {{texts_.items().first(last == slices.rend() ? 0 : last->offset + last->size), slices},
           {.bytes = blocks, .width = sizeof(uint64_t)},
           field_count_,
-          {searchable_.bits()}};
+          {searchable_.bits().first(ceil_div(rows, 8))}};
 }
 
 }  // namespace pgk::postgres::join

@@ -11,14 +11,16 @@ namespace pgk::postgres::join {
 
 enum class RowKind : uint8_t {
   kSearchable,
-  kOdd,       // too long, or of the wrong shape: the SQL function must score it, or refuse to
-  kNull,      // its text is NULL
-  kExcluded,  // in no pair: a key is NULL, or a condition on its side fails
+  kOdd,        // too long, of the wrong shape, or failing: SQL must score it, or refuse to
+  kUnblocked,  // the same, and a key has failed too, so it may go with any row
+  kNull,       // its text is NULL
+  kExcluded,   // in no pair: a key is NULL, or a condition on its side fails
 };
 
 // A set of kinds, one bit each.
 using RowKinds = unsigned;
 constexpr RowKinds bit(RowKind kind) { return 1U << static_cast<unsigned>(kind); }
+constexpr RowKinds kPairable = ~bit(RowKind::kExcluded);
 
 // What the search needs to know of a row.
 struct SearchKey {
@@ -39,6 +41,8 @@ class HeldRows {
         has_blocks_(has_blocks) {}
 
   void clear();
+  // Also frees its memory.
+  void release();
   void add(const Datum* values, const bool* nulls, const SearchKey& key);
 
   // The values point into this until it is changed.
@@ -56,7 +60,8 @@ class HeldRows {
   uint64_t block(size_t row) const { return has_blocks_ ? blocks_[row] : 0; }
   // After the last row is added, for side().
   void pad_slices();
-  Side side() const;
+  // Of all rows, or of the first so many.
+  Side side(size_t rows = SIZE_MAX) const;
   size_t field_count() const { return field_count_; }
 
   size_t bytes() const {
@@ -69,6 +74,7 @@ class HeldRows {
   // A value that is passed by reference is held as an offset, since the arrays move as they grow.
   enum class Form : uint8_t { kNull, kValue, kInData, kInTexts };
 
+  void for_arrays(auto&& use);
   size_t add_text(Bytes text);
   void add_fields(const SearchKey& key);
   size_t add_data(Datum value, int length);

@@ -1,8 +1,11 @@
-// Runs a Fuzzy Join: each batch of outer rows against each part of the inner rows, and then the
-// rows that found no match.
+// Runs a Fuzzy Join. It reads the outer rows in batches, and joins a stretch of a batch at a time:
+// by a search of each part of the inner rows, by a head start, or by PostgreSQL's nested loop.
 #pragma once
 
+#include "postgres/join/executor/head_start.h"
 #include "postgres/join/executor/matcher.h"
+#include "postgres/join/executor/nested_loop.h"
+#include "postgres/join/executor/race.h"
 #include "postgres/join/executor/ranker.h"
 #include "postgres/join/executor/recheck.h"
 
@@ -19,8 +22,11 @@ class Join {
   void rescan(const Bitmapset* changed);
   void end();
 
+  // Whether that row has passed all of the join's conditions.
+  bool is_filtered() const { return stage_ == Stage::kNestedLoop; }
+
   const JoinPlan& plan() const { return plan_; }
-  const SearchTotals& totals() const { return searcher_.totals(); }
+  SearchTotals totals() const;
   int64 passes() const { return passes_; }
   size_t peak_bytes() const { return peak_bytes_; }
 
@@ -28,6 +34,9 @@ class Join {
   enum class Stage {
     kStart,
     kBatch,
+    kStretch,
+    kNestedLoop,
+    kHeadStart,
     kPairs,
     kRanked,
     kRecheck,
@@ -36,29 +45,44 @@ class Join {
     kDone
   };
 
+  // In join.cpp: a run, from its start to its end.
+  bool advance();
   void start();
   RankRange evaluate_range() const;
-  void read_inner_part();
-  void return_to_first_part();
-  void read_batch();
-  void begin_batch();
-  Quota quota() const;
-  size_t outer_rows_to_come() const;
   void begin_pass();
   void end_pass();
+  void read_next_part(bool will_return);
+  void return_to_first_part();
   void end_batches();
   void finish();
-  void enter(Stage stage);
+  void forget_inner_rows();
+  bool can_keep_inner_rows(const Bitmapset* changed) const;
 
+  // In stretches.cpp: how many outer rows to take next, and how to join them.
+  void begin_batch();
+  size_t batch_rows() const;
+  size_t outer_rows_to_come();
+  void begin_stretch();
+  void take_stretch(size_t rows, Stage stage);
+  Race::Outlook outlook() const;
+  bool begin_head_start();
+  void end_head_start();
+  bool read_inner_rows_for_race();
+  void enlarge_batch();
+  void begin_search(size_t rows);
+  Quota quota() const;
+
+  // In join_rows.cpp: the stages that give rows.
+  bool next_from_nested_loop() const;
+  bool next_of_head_start();
   bool next_pair();
   bool next_ranked();
   bool next_rechecked();
-  bool next_unmatched_outer();
+  bool next_unmatched_outer(uint32_t end);
   bool next_unmatched_inner();
   void compute_outputs() const;
   bool accept(uint32_t outer_row);
   void show_unmatched(SideIndex side, size_t row) const;
-  bool can_keep_inner_rows(const Bitmapset* changed) const;
 
   const JoinPlan plan_;
   ScanTuple tuple_;
@@ -67,8 +91,14 @@ class Join {
   TextReader reader_;
   Input outer_;
   Input inner_;
+  JoinMemory memory_;
+  InnerSide parts_;
+  PairTest test_;
   Searcher searcher_;
   Matcher matcher_;
+  HeadStart head_start_;
+  NestedLoop loop_;
+  Race race_;
   Ranker ranker_;
   const Recheck recheck_;
   ExprState* const gate_;
@@ -76,15 +106,16 @@ class Join {
   ExprState* const offset_;
   List* const outputs_;
   ExprState* const output_filter_;
-  const bool shows_unmatched_score_;
+  const bool shows_score_;
+  const bool filters_by_score_;
 
   Stage stage_ = Stage::kStart;
-  size_t next_row_ = 0;  // of the stages that go through held rows
   RankRange range_;
   bool can_pair_ = false;
-  bool has_inner_rows_ = false;
-  bool is_inner_whole_ = true;  // it fits in one part
-  size_t batch_rows_ = 0;
+  bool is_racing_ = false;
+  bool is_rescanned_ = false;
+  Range stretch_{};
+  uint32_t next_row_ = 0;  // of the stages that go through held rows
   RowSet matched_outer_;
   RowSet matched_inner_;
 

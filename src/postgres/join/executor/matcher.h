@@ -1,8 +1,8 @@
-// One pass: the pairs of the held outer rows and the held inner rows that meet the conditions.
+// One pass: the pairs of some held outer rows and the held inner rows that meet the conditions.
 #pragma once
 
-#include "postgres/join/executor/input.h"
 #include "postgres/join/executor/pair_loop.h"
+#include "postgres/join/executor/pair_test.h"
 #include "postgres/join/executor/quotas.h"
 #include "postgres/join/executor/scoring.h"
 #include "postgres/join/executor/searcher.h"
@@ -18,27 +18,30 @@ struct Match {
 class Matcher {
  public:
   Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
-          const Scoring& scoring, const TextReader& reader, Searcher& searcher);
+          const Scoring& scoring, const TextReader& reader, PairTest& test, Searcher& searcher);
 
   // Before the held inner rows or the options change.
   void forget_inner_rows();
   // Before begin(), when only some of the outer rows are held: lets the search get ready.
   void announce(Quota quota, size_t queries_to_come);
   // `settled`, if given, are outer rows that need no more pairs.
-  void begin(Quota quota, const RowSet* settled, size_t queries_to_come);
+  void begin(Range rows, Quota quota, const RowSet* settled, size_t queries_to_come);
   // Whether this pass gives each outer row's pairs in the order of the function's values, and then
   // of the inner rows. If not, it may also give more than the quota.
   bool keeps_order() const { return keeps_order_; }
   // Puts the next pair and its score into the scan tuple.
   std::optional<Match> next();
+  // Frees what it has for the outer rows.
+  void release();
 
  private:
   // In the order in which they run.
-  enum class Source { kNullsFirst, kLoop, kSearch, kNullsLast, kNone };
+  enum class Source { kNullsFirst, kLoop, kSearch, kUnfinished, kNullsLast, kNone };
 
   // The loop's pairs come in no order, so none may count against a quota.
   bool is_unordered() const { return source_ == Source::kLoop && plan_.is_ranked(); }
-  bool begin_next_loop();
+  std::span<const PairLoop::Rule> rules() const;
+  bool may_tie(double score) const;
   std::optional<search::Pair> next_from_loop();
   std::optional<search::Pair> next_from_search();
   void begin_search();
@@ -55,10 +58,10 @@ class Matcher {
   const Input& inner_;
   const Scoring& scoring_;
   const TextReader& reader_;
+  PairTest& test_;
   Searcher& searcher_;
-  ExprState* const pair_filter_;
-  ExprState* const score_filter_;
 
+  Range rows_{};
   Quotas quotas_;
   Contenders contenders_;
   PairLoop loop_;
@@ -66,6 +69,8 @@ class Matcher {
   size_t next_rule_ = 0;
   bool loops_over_all_ = false;
   bool keeps_order_ = true;
+  bool wants_ties_ = false;
+  bool has_given_up_ = false;     // on searching deeper
   std::optional<double> cutoff_;  // none if there is nothing to search
 
   search::Batch batch_;

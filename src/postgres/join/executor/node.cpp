@@ -51,7 +51,8 @@ void begin(CustomScanState* node, EState* query, int flags) {
 
 TupleTableSlot* next_row(Join& join, PlanState& self) {
   while (join.next()) {
-    if (ExecQual(self.qual, self.ps_ExprContext)) return ExecProject(self.ps_ProjInfo);
+    if (join.is_filtered() || ExecQual(self.qual, self.ps_ExprContext))
+      return ExecProject(self.ps_ProjInfo);
     InstrCountFiltered1(&self, 1);
   }
   return nullptr;
@@ -97,11 +98,11 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
 }
 
 constexpr CustomExecMethods kExecutorMethods{.CustomName = kNodeName,
-                                             .BeginCustomScan = begin,
-                                             .ExecCustomScan = execute,
-                                             .EndCustomScan = end,
-                                             .ReScanCustomScan = rescan,
-                                             .ExplainCustomScan = explain};
+                                             .BeginCustomScan = at_border<begin>,
+                                             .ExecCustomScan = at_border<execute>,
+                                             .EndCustomScan = at_border<end>,
+                                             .ReScanCustomScan = at_border<rescan>,
+                                             .ExplainCustomScan = at_border<explain>};
 
 Node* create_state(CustomScan* /*plan*/) {
   auto* const state = create<NodeState>();
@@ -112,6 +113,6 @@ Node* create_state(CustomScan* /*plan*/) {
 
 }  // namespace
 
-const CustomScanMethods kScanMethods{kNodeName, create_state};
+const CustomScanMethods kScanMethods{kNodeName, at_border<create_state>};
 
 }  // namespace pgk::postgres::join

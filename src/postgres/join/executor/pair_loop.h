@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postgres/join/executor/block_chains.h"
+#include "runtime/range.h"
 #include "search/batch.h"
 
 namespace pgk::postgres::join {
@@ -12,30 +13,33 @@ class PairLoop {
   struct Rule {
     RowKinds outer;
     RowKinds inner;
+    bool ignores_blocks = false;
+
+    bool operator==(const Rule&) const = default;
   };
 
   PairLoop(const HeldRows& outer, const HeldRows& inner) : outer_(outer), inner_(inner) {}
 
-  void forget_inner_rows() { chains_.forget(); }
+  void forget_inner_rows() { chains_.release(); }
 
-  void begin(Rule rule) {
-    const RowKinds present = rule.inner & inner_.kinds();
-    query_ = present == 0 || (rule.outer & outer_.kinds()) == 0 ? outer_.size() : 0;
+  void begin(Rule rule, Range rows) {
+    const Rule linked{0, rule.inner & inner_.kinds(), rule.ignores_blocks};
+    queries_ = linked.inner == 0 || (rule.outer & outer_.kinds()) == 0 ? Range{} : rows;
     target_ = kNone;
     outer_kinds_ = rule.outer;
-    if (query_ == outer_.size()) return;
-    if (std::exchange(linked_kinds_, present) != present) chains_.forget();
-    chains_.link(inner_, present);
+    if (queries_.empty()) return;
+    if (std::exchange(linked_, linked) != linked) chains_.forget();
+    chains_.link(inner_, linked.inner, linked.ignores_blocks);
   }
 
   // Leaves an outer row as soon as it is not is_open(row). The pair has no score.
   template <class IsOpen>
   std::optional<search::Pair> next(const IsOpen& is_open) {
-    for (; query_ < outer_.size(); ++query_, target_ = kNone) {
+    for (uint32_t& query = queries_.begin; !queries_.empty(); ++query, target_ = kNone) {
       CHECK_FOR_INTERRUPTS();
-      if ((bit(outer_.kind(query_)) & outer_kinds_) == 0 || !is_open(query_)) continue;
-      target_ = target_ == kNone ? chains_.first(outer_.block(query_)) : chains_.after(target_);
-      if (target_ != kNone) return search::Pair{query_, target_, search::kRejected};
+      if ((bit(outer_.kind(query)) & outer_kinds_) == 0 || !is_open(query)) continue;
+      target_ = target_ == kNone ? chains_.first(outer_.block(query)) : chains_.after(target_);
+      if (target_ != kNone) return search::Pair{query, target_, search::kRejected};
     }
     return std::nullopt;
   }
@@ -44,9 +48,9 @@ class PairLoop {
   const HeldRows& outer_;
   const HeldRows& inner_;
   BlockChains chains_;
-  RowKinds linked_kinds_ = 0;
+  Rule linked_{};
   RowKinds outer_kinds_ = 0;
-  uint32_t query_ = 0;
+  Range queries_{};
   uint32_t target_ = kNone;
 };
 

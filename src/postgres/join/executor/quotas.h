@@ -22,6 +22,11 @@ class Quotas {
     last_scores_.assign(quota.with_ties ? rows : 0, 0);
   }
 
+  void release() {
+    counts_.release();
+    last_scores_.release();
+  }
+
   const Quota& quota() const { return quota_; }
   bool is_open(uint32_t row) const { return !quota_.is_limited() || counts_[row].taken != kClosed; }
   void close(uint32_t row) { counts_[row].taken = kClosed; }
@@ -33,11 +38,11 @@ class Quotas {
     return is_open(row);
   }
 
-  // Returns its rank, from 1.
-  uint32_t take(uint32_t row, double score) {
+  // Returns its rank, from 1. Unless it `may_tie`, a later pair of its score cannot beat it.
+  uint32_t take(uint32_t row, double score, bool may_tie) {
     const uint32_t rank = ++counts_[row].taken;
-    if (rank == quota_.pairs && quota_.with_ties) last_scores_[row] = score;
-    if (rank == quota_.pairs && !quota_.with_ties) close(row);
+    if (rank == quota_.pairs && may_tie) last_scores_[row] = score;
+    if (rank == quota_.pairs && !may_tie) close(row);
     return rank;
   }
 

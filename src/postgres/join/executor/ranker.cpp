@@ -23,46 +23,48 @@ void Ranker::set_up() {
   TupleDesc description = ExecTypeFromExprList(columns);
   EState* const state = tuple_.node()->state;
   added_ = ExecInitExtraTupleSlot(state, description, &TTSOpsVirtual);
+  listed_ = ExecInitExtraTupleSlot(state, description, &TTSOpsVirtual);
   sorted_ = ExecInitExtraTupleSlot(state, description, &TTSOpsMinimalTuple);
   last_ = ExecInitExtraTupleSlot(state, description, &TTSOpsMinimalTuple);
+  set_up_order(description);
   if (!plan_.with_ties) return;
 
-  const std::span numbers = allocate<AttrNumber>(count);
   const std::span equalities = allocate<Oid>(count);
-  const std::span collations = allocate<Oid>(count);
-  for (int i = 0; i < count; ++i) {
-    numbers[i] = static_cast<AttrNumber>(kFirstKey + i + 1);
+  for (int i = 0; i < count; ++i)
     equalities[i] = Items<SortGroupClause>(plan_.sort_clauses)[i]->eqop;
-    collations[i] = TupleDescAttr(description, kFirstKey + i)->attcollation;
+  is_tie_ = execTuplesMatchPrepare(description, count, &numbers_[kFirstKey], equalities.data(),
+                                   &collations_[kFirstKey], tuple_.node());
+}
+
+void Ranker::set_up_order(TupleDesc description) {
+  const int count = list_length(keys_) + kOwnKeys;
+  numbers_ = allocate<AttrNumber>(count);
+  operators_ = allocate<Oid>(count);
+  collations_ = allocate<Oid>(count);
+  nulls_first_ = allocate<bool>(count);
+  const std::span order = allocate_zeroed<SortSupportData>(count);
+  for (int i = 0; i < count; ++i) {
+    const SortGroupClause* const clause =
+        i < kFirstKey || i == count - 1 ? nullptr
+                                        : Items<SortGroupClause>(plan_.sort_clauses)[i - kFirstKey];
+    numbers_[i] = static_cast<AttrNumber>(i + 1);
+    operators_[i] = clause == nullptr ? Int8LessOperator : clause->sortop;
+    order[i].ssup_cxt = CurrentMemoryContext;
+    order[i].ssup_collation = collations_[i] = TupleDescAttr(description, i)->attcollation;
+    order[i].ssup_nulls_first = nulls_first_[i] = clause != nullptr && clause->nulls_first;
+    PrepareSortSupportFromOrderingOp(operators_[i], &order[i]);
   }
-  is_tie_ = execTuplesMatchPrepare(description, count, numbers.data(), equalities.data(),
-                                   collations.data(), tuple_.node());
+  shortlist_ = create<Shortlist>(description, order, plan_.with_ties);
 }
 
 void Ranker::begin(RankRange range, size_t memory) {
   if (added_ == nullptr) set_up();
-  const int count = list_length(keys_) + kOwnKeys;
-  MemoryContext caller = MemoryContextSwitchTo(tuple_.context()->ecxt_per_tuple_memory);
-  const std::span numbers = allocate<AttrNumber>(count);
-  const std::span operators = allocate<Oid>(count);
-  const std::span collations = allocate<Oid>(count);
-  const std::span nulls_first = allocate_zeroed<bool>(count);
-  MemoryContextSwitchTo(caller);
-  for (int i = 0; i < count; ++i) {
-    numbers[i] = static_cast<AttrNumber>(i + 1);
-    operators[i] = Int8LessOperator;
-    collations[i] = TupleDescAttr(added_->tts_tupleDescriptor, i)->attcollation;
-  }
-  int key = kFirstKey;
-  for (const SortGroupClause* const clause : Items<SortGroupClause>(plan_.sort_clauses)) {
-    operators[key] = clause->sortop;
-    nulls_first[key++] = clause->nulls_first;
-  }
-  sort_ = tuplesort_begin_heap(added_->tts_tupleDescriptor, count, numbers.data(), operators.data(),
-                               collations.data(), nulls_first.data(),
-                               static_cast<int>(memory / kKiB), nullptr, {});
+  sort_ = tuplesort_begin_heap(added_->tts_tupleDescriptor, static_cast<int>(numbers_.size()),
+                               numbers_.data(), operators_.data(), collations_.data(),
+                               nulls_first_.data(), static_cast<int>(memory / kKiB), nullptr, {});
   range_ = range;
   row_ = -1;
+  has_next_ = false;
 }
 
 void Ranker::add(uint32_t outer_row, size_t inner_position) {
@@ -76,7 +78,17 @@ void Ranker::add(uint32_t outer_row, size_t inner_position) {
   for (ExprState* const key : Items<ExprState>(keys_)) append(tuple_.evaluate(key));
   append({Int64GetDatum(static_cast<int64>(inner_position)), false});
   for (int i = tuple_.start(kInner); i < tuple_.first_output(); ++i) append(tuple_.get(i));
-  tuplesort_puttupleslot(sort_, ExecStoreVirtualTuple(added_));
+  ExecStoreVirtualTuple(added_);
+  if (range_.last == RankRange().last) return tuplesort_puttupleslot(sort_, added_);
+  // A row's pairs mostly come together. Where they do not, the sort merges their shortlists.
+  if (std::exchange(row_, outer_row) != outer_row) sort_shortlist();
+  if (!shortlist_->add(added_, range_.last)) sort_shortlist();
+}
+
+void Ranker::sort() {
+  sort_shortlist();
+  tuplesort_performsort(sort_);
+  row_ = -1;
 }
 
 bool Ranker::ties_with_last() const {
@@ -85,22 +97,25 @@ bool Ranker::ties_with_last() const {
   return plan_.with_ties && tuple_.passes(is_tie_);
 }
 
-std::optional<uint32_t> Ranker::next() {
-  while (tuplesort_gettupleslot(sort_, true, false, sorted_, nullptr)) {
+std::optional<uint32_t> Ranker::next_outer_row() {
+  while (!has_next_) {
+    if (!tuplesort_gettupleslot(sort_, true, false, sorted_, nullptr)) return std::nullopt;
     tuple_.next_row();
     slot_getallattrs(sorted_);
     const int64 row = DatumGetInt64(sorted_->tts_values[0]);
     rank_ = std::exchange(row_, row) == row ? rank_ + 1 : 1;
     if (rank_ == range_.last && plan_.with_ties) ExecCopySlot(last_, sorted_);
-    if (rank_ <= range_.skipped || (rank_ > range_.last && !ties_with_last())) continue;
-
-    const int first_column = list_length(keys_) + kOwnKeys;
-    const int count = tuple_.first_output() - tuple_.start(kInner);
-    std::copy_n(sorted_->tts_values + first_column, count, tuple_.values(kInner));
-    std::copy_n(sorted_->tts_isnull + first_column, count, tuple_.nulls(kInner));
-    return row;
+    has_next_ = rank_ > range_.skipped && (rank_ <= range_.last || ties_with_last());
   }
-  return std::nullopt;
+  return row_;
+}
+
+void Ranker::take() {
+  has_next_ = false;
+  const int first_column = list_length(keys_) + kOwnKeys;
+  const int count = tuple_.first_output() - tuple_.start(kInner);
+  std::copy_n(sorted_->tts_values + first_column, count, tuple_.values(kInner));
+  std::copy_n(sorted_->tts_isnull + first_column, count, tuple_.nulls(kInner));
 }
 
 void Ranker::end() {

@@ -1,9 +1,11 @@
-// Applies a LATERAL subquery's ORDER BY and LIMIT to pairs that do not come in its order.
+// Applies a LATERAL subquery's ORDER BY and LIMIT to pairs that do not come in its order. With
+// none, it puts pairs in the order of their outer rows.
 #pragma once
 
 #include <optional>
 
 #include "postgres/join/executor/scan_tuple.h"
+#include "postgres/join/executor/shortlist.h"
 
 namespace pgk::postgres::join {
 
@@ -22,14 +24,18 @@ class Ranker {
   void begin(RankRange range, size_t memory);
   // Takes the pair that is in the scan tuple.
   void add(uint32_t outer_row, size_t inner_position);
-  void sort() { tuplesort_performsort(sort_); }
-  // Puts the next pair's inner columns and scores into the scan tuple, and returns its outer row.
-  std::optional<uint32_t> next();
+  void sort();
+  // That of the next pair, which stays the next until it is taken.
+  std::optional<uint32_t> next_outer_row();
+  // Puts the pair's inner columns and scores into the scan tuple.
+  void take();
   void end();
 
  private:
   void set_up();
+  void set_up_order(TupleDesc description);
   bool ties_with_last() const;
+  void sort_shortlist() { shortlist_->move_to(sort_, listed_, range_.last); }
 
   const JoinPlan& plan_;
   const ScanTuple& tuple_;
@@ -37,14 +43,22 @@ class Ranker {
 
   // These hold the outer row, the keys, the inner row's position, its columns, and the scores.
   TupleTableSlot* added_ = nullptr;
+  TupleTableSlot* listed_ = nullptr;
   TupleTableSlot* sorted_ = nullptr;
   TupleTableSlot* last_ = nullptr;
   ExprState* is_tie_ = nullptr;
+  // For the columns that are sorted by.
+  std::span<AttrNumber> numbers_;
+  std::span<Oid> operators_;
+  std::span<Oid> collations_;
+  std::span<bool> nulls_first_;
+  Shortlist* shortlist_ = nullptr;
 
   Tuplesortstate* sort_ = nullptr;
   RankRange range_;
   int64 row_ = -1;
   uint64 rank_ = 0;
+  bool has_next_ = false;
 };
 
 }  // namespace pgk::postgres::join

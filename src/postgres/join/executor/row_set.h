@@ -12,6 +12,11 @@ class RowSet {
     while (8 * bits_.size() < rows) bits_.push_back(0);
   }
   void add(size_t row) { bits_[row / 8] |= 1U << row % 8; }
+  void add_anywhere(size_t row) {
+    widen(row + 1);
+    add(row);
+  }
+  void release() { bits_.release(); }
   bool has(size_t row) const { return (bits_[row / 8] >> row % 8 & 1) != 0; }
   std::span<const uint8_t> bits() const { return bits_.items(); }
 

@@ -37,7 +37,6 @@ class Searcher {
   void finish_call();
 
   const SearchTotals& totals() const { return totals_; }
-  void count_scored_pair() { ++totals_.pairs_scored; }
 
  private:
   void tally();

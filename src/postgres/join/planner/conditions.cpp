@@ -1,5 +1,7 @@
 #include "postgres/join/planner/conditions.h"
 
+#include "postgres/join/planner/failures.h"
+
 namespace pgk::postgres::join {
 namespace {
 
@@ -43,7 +45,8 @@ void place(const Sides& sides, Candidate& candidate, Node* clause) {
   }
   if (is_fixed(clause)) {
     add_to(plan.sides[kOuter].filter);
-  } else if (const std::optional<SideIndex> side = sides.of(clause)) {
+  } else if (const std::optional<SideIndex> side = sides.of(clause);
+             side && !(contain_subplans(clause) && can_fail(clause))) {
     add_to(plan.sides[*side].filter);
   } else if (add_equality(sides, candidate, clause)) {
     add_to(plan.pair_filter);  // blocks are told apart only by a hash

@@ -1,6 +1,5 @@
 #include "postgres/join/planner/costs.h"
 
-#include "postgres/join/planner/path.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 #include "search/estimate.h"
@@ -18,14 +17,8 @@ constexpr double kEngineSpeedup = 32;
 constexpr double kUsualLimit = 10;
 constexpr int kUsualTextBytes = 20;
 
-// An estimate of fewer rows than this is often far too low.
-constexpr double kDoubtfulRows = 1000;
-// With more pairs in the blocks than this for each row, a search beats scoring each of them.
-constexpr double kFewPairsPerRow = 4;
-
-// pg_trgm's indexes read much of themselves for each probe, which their costs do not show. This
-// many probes take about as long as a search, whatever the table's size.
-constexpr double kFewTrigramProbes = 10;
+// Comparisons that sorting a row back into the outer order takes.
+constexpr double kComparisonsToReorder = 10;
 
 const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* condition) {
   for (const SpecialJoinInfo* const join : Items<SpecialJoinInfo>(root->join_info_list)) {
@@ -63,6 +56,16 @@ double selectivity_in_join(PlannerInfo* root, List* conditions, Relids outer, Re
   return clauselist_selectivity(root, conditions, 0, JOIN_INNER, join);
 }
 
+// Bare clauses do not carry the estimates that estimate_cutoffs() has left.
+double rows_without_us(const Pairing& pairing) {
+  const JoinPlan& plan = pairing.candidate.plan;
+  if (plan.is_ranked() || plan.tests_existence()) return pairing.join->rows;
+  const double passing =
+      selectivity_in_join(pairing.root, extract_actual_clauses(pairing.restrictions, false),
+                          pairing.outer->relids, pairing.inner->relids);
+  return std::max(pairing.outer->rows * pairing.inner->rows * passing, pairing.join->rows);
+}
+
 }  // namespace
 
 Cost cost_each(PlannerInfo* root, void* expression) {
@@ -83,11 +86,15 @@ void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation) {
   }
 }
 
-double block_selectivity(PlannerInfo* root, const Candidate& candidate, const RelOptInfo* outer) {
-  return selectivity_in_join(root, candidate.equalities, outer->relids, candidate.inner->relids);
+double block_selectivity(const Pairing& pairing) {
+  return selectivity_in_join(pairing.root, pairing.candidate.equalities, pairing.outer->relids,
+                             pairing.candidate.inner->relids);
 }
 
-void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, CustomPath& path) {
+void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
+  PlannerInfo* const root = pairing.root;
+  const Candidate& candidate = pairing.candidate;
+  const double in_block = pairing.in_block;
   const JoinPlan& plan = candidate.plan;
   const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
   const Path& inner = *Items<Path>(path.custom_paths)[kInner];
@@ -127,40 +134,30 @@ void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, C
                     seconds / kEngineSpeedup / kOperatorSeconds * cpu_operator_cost +
                     pairs * (cpu_tuple_cost + cost_each(root, plan.pair_filter)) +
                     join.rows * join.pathtarget->cost.per_tuple;
+  if (join.pathkeys != NIL) join.total_cost += pairs * kComparisonsToReorder * cpu_operator_cost;
+  if (demand == Demand::kLimit && !plan.is_ranked() && candidate.equalities == NIL)
+    join.startup_cost = outer.startup_cost + inner.startup_cost;  // by its head start
   inherit_disabled_nodes(join, outer);
   inherit_disabled_nodes(join, inner);
 }
 
-void remove_rivals(RelOptInfo* join, const Candidate& candidate, double in_block,
-                   const RelOptInfo* outer, const RelOptInfo* inner) {
-  const double outer_rows = std::max(outer->rows, kDoubtfulRows);
-  const double inner_rows = std::max(candidate.inner->rows, kDoubtfulRows);
-  const bool blocks_are_large =
-      outer_rows * inner_rows * in_block > kFewPairsPerRow * (outer_rows + inner_rows);
+// Its costs stay a little above the loop's, so that a loop which is left to compete can win.
+void add_nested_loop(CustomPath& path, Path* loop) {
+  path.custom_paths = lappend(path.custom_paths, loop);
+  path.path.startup_cost = std::min(path.path.startup_cost, loop->startup_cost + cpu_tuple_cost);
+  path.path.total_cost = std::min(path.path.total_cost, loop->total_cost + cpu_tuple_cost);
+}
 
-  const bool outruns_trigram_indexes =
-      candidate.score.function().library == "pg_trgm" && !candidate.plan.has_rejections &&
-      candidate.equalities == NIL && outer->rows >= kFewTrigramProbes;
+Cost cost_without_us(const Pairing& pairing, const Path& path) {
+  const double wanted = pairing.root->tuple_fraction;
+  if (wanted <= 0) return path.total_cost;
+  const double part = wanted < 1 ? wanted : std::min(wanted / rows_without_us(pairing), 1.0);
+  return path.startup_cost + part * (path.total_cost - path.startup_cost);
+}
 
-  const auto is_rival = [&](const Path* path) {
-    const JoinPath* const rival = as_join_path(path);
-    if (rival == nullptr || path->param_info != nullptr) return false;
-    const RelOptInfo* const first = rival->outerjoinpath->parent;
-    const Path* const second = rival->innerjoinpath;
-    if (first != outer && first != inner) return false;
-    if (path->type != T_NestPath) return blocks_are_large;
-    // An index may fetch only a few rows for each outer row; then the costs decide.
-    return second->param_info == nullptr || outruns_trigram_indexes ||
-           (candidate.plan.is_ranked() &&
-            second->total_cost >= candidate.inner->rows * cpu_tuple_cost);
-  };
-  for (List** const paths : {&join->pathlist, &join->partial_pathlist}) {
-    List* kept = NIL;
-    for (Path* const path : Items<Path>(*paths)) {
-      if (!is_rival(path)) kept = lappend(kept, path);
-    }
-    *paths = kept;
-  }
+void expect_early_end(const Pairing& pairing, double limit, Path& path) {
+  const double part = std::min(std::max(path.rows, limit) / rows_without_us(pairing), 1.0);
+  path.total_cost = path.startup_cost + part * (path.total_cost - path.startup_cost);
 }
 
 }  // namespace pgk::postgres::join

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postgres/join/planner/conditions.h"
+#include "postgres/join/planner/pairing.h"
 
 namespace pgk::postgres::join {
 
@@ -12,14 +13,19 @@ Cost cost_each(PlannerInfo* root, void* expression);
 void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation);
 
 // The share of all pairs that are in one block.
-double block_selectivity(PlannerInfo* root, const Candidate& candidate, const RelOptInfo* outer);
+double block_selectivity(const Pairing& pairing);
 
-// The path has its rows and its children. `in_block` is block_selectivity().
-void set_costs(PlannerInfo* root, const Candidate& candidate, double in_block, CustomPath& path);
+// Of the search. The path has its rows, its order and its two sides.
+void set_costs(const Pairing& pairing, Demand demand, CustomPath& path);
 
-// Removes the plans of these two relations that would score pair after pair. They can look cheap
-// only by an estimate of a few rows, and the node loses little if that is right.
-void remove_rivals(RelOptInfo* join, const Candidate& candidate, double in_block,
-                   const RelOptInfo* outer, const RelOptInfo* inner);
+// Makes the loop the path's third child. The node then takes about as long as the quicker way.
+void add_nested_loop(CustomPath& path, Path* loop);
+
+// What PostgreSQL's own estimates would make of a path, for the rows that the query wants.
+Cost cost_without_us(const Pairing& pairing, const Path& path);
+
+// For a path in the order of the query's LIMIT. Without our estimates, PostgreSQL would count on
+// finding the rows soon, and choose such a path. If it is right, any other is far slower.
+void expect_early_end(const Pairing& pairing, double limit, Path& path);
 
 }  // namespace pgk::postgres::join

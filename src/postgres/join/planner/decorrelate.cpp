@@ -1,5 +1,6 @@
 #include "postgres/join/planner/decorrelate.h"
 
+#include "postgres/join/planner/failures.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 
@@ -31,11 +32,15 @@ bool has_plain_rows(const Query* query) {
 Query* merge_subqueries(Query* query) {
   if (list_length(query->rtable) != 1 || query->cteList != NIL) return query;
   RangeTblEntry* const entry = Items<RangeTblEntry>(query->rtable)[0];
-  if (entry->rtekind != RTE_SUBQUERY || !is_plain(entry->subquery) ||
-      !contain_vars_of_level(as_node(entry->subquery), 2)) {
+  if (entry->rtekind != RTE_SUBQUERY || !is_plain(entry->subquery) || entry->security_barrier)
+    return query;
+  Node* const inner = as_node(entry->subquery);
+  if (!contain_vars_of_level(inner, 2) &&
+      (!can_fail(entry->subquery->targetList) || contain_volatile_functions(inner))) {
     return query;
   }
   Query* const merged = copy_of(entry->subquery);
+  keep_view_permissions(query, entry, merged);
   IncrementVarSublevelsUp(as_node(merged), -1, 1);
   merged->hasSubLinks |= query->hasSubLinks;
   merged->jointree->quals =
@@ -88,14 +93,14 @@ Node* Decorrelation::lift(Node* expression) {
   return eval_const_expressions(root_, lifted);
 }
 
-List* Decorrelation::split_conditions(Node* conditions) {
+List* Decorrelation::split_conditions(Node* conditions, bool are_all_needed) {
   if (is_andclause(conditions)) {
     List* lifted = NIL;
     for (Node* const part : Items<Node>(PGK_AS(BoolExpr, conditions)->args))
-      lifted = list_concat(lifted, split_conditions(part));
+      lifted = list_concat(lifted, split_conditions(part, are_all_needed));
     return lifted;
   }
-  if (contain_vars_of_level(conditions, 1))
+  if (contain_vars_of_level(conditions, 1) || (!are_all_needed && can_fail(conditions)))
     return make_ands_implicit(reinterpret_cast<Expr*>(lift(conditions)));
   query_->jointree->quals = make_and_qual(query_->jointree->quals, copy_of(conditions));
   return NIL;

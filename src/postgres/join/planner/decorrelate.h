@@ -9,7 +9,8 @@ namespace pgk::postgres::join {
 // Whether each row that its FROM and WHERE give is one row, until it is sorted.
 bool has_plain_rows(const Query* query);
 
-// `SELECT … FROM (SELECT …) AS s`, where the inner query reads the outer row, as one query.
+// `SELECT … FROM (SELECT …) AS s`, as one query, if the inner query reads the outer row, or has a
+// column that can fail.
 Query* merge_subqueries(Query* query);
 
 class Decorrelation {
@@ -22,8 +23,9 @@ class Decorrelation {
 
   // An expression of the subquery as one of the outer query, with its constants folded.
   Node* lift(Node* expression);
-  // Keeps in the new query those that can stay there, and returns the others, lifted.
-  List* split_conditions(Node* conditions);
+  // Keeps in the new query those that can stay there, and returns the others, lifted. One that can
+  // fail stays only if the subquery's rows `are_all_needed`.
+  List* split_conditions(Node* conditions, bool are_all_needed);
   void order_by(const SortGroupClause* clause, Node* key);
   // Makes plans of the subqueries in a lifted expression, as the outer query's own already are.
   Node* finish(Node* lifted);

@@ -1,11 +1,12 @@
 #include "postgres/join/planner/hooks.h"
 
+#include "postgres/join/executor/nested_loop.h"
 #include "postgres/join/executor/node.h"
 #include "postgres/join/planner/costs.h"
 #include "postgres/join/planner/lateral.h"
-#include "postgres/join/planner/path.h"
+#include "postgres/join/planner/offers.h"
 #include "postgres/join/planner/reasons.h"
-#include "postgres/join/planner/row_identity.h"
+#include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/settings.h"
 #include "postgres/support/versions.h"
@@ -16,69 +17,6 @@ namespace {
 set_rel_pathlist_hook_type next_relation_hook = nullptr;
 set_join_pathlist_hook_type next_join_hook = nullptr;
 join_search_hook_type next_search_hook = nullptr;
-
-// A subquery has no foreign data wrapper, so its candidate is kept in that one's place.
-const Candidate* lateral_candidate(const RelOptInfo* relation) {
-  return relation->rtekind == RTE_SUBQUERY ? static_cast<Candidate*>(relation->fdw_private)
-                                           : nullptr;
-}
-
-// Searches by the score whose cutoff leaves the fewest pairs.
-std::optional<Candidate> recognise_cutoff(PlannerInfo* root, RelOptInfo* inner, List* conditions) {
-  const Sides sides(root, inner->relids);
-  std::optional<Cutoff> best;
-  for (Node* const clause : Items<Node>(conditions)) {
-    const std::optional<Cutoff> cutoff = as_cutoff(clause);
-    if (cutoff && sides.can_search_by(cutoff->score) &&
-        (!best || selectivity_of(root, *cutoff) < selectivity_of(root, *best))) {
-      best = cutoff;
-    }
-  }
-  if (!best) return std::nullopt;
-  Candidate candidate = make_candidate(sides, best->score, conditions);
-  candidate.inner = inner;
-  return candidate;
-}
-
-void offer(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* inner, JoinType type,
-           List* restrictions) {
-  if (type == JOIN_UNIQUE_OUTER || type == JOIN_UNIQUE_INNER) return;
-  if (const std::optional<JoinType> usual = unswapped(type)) {
-    std::swap(outer, inner);  // the same path again, which has new rivals
-    type = *usual;
-  }
-  List* conditions = NIL;
-  List* row_filter = NIL;
-  if (IS_OUTER_JOIN(type)) {
-    extract_actual_join_clauses(restrictions, join->relids, &conditions, &row_filter);
-  } else {
-    conditions = extract_actual_clauses(restrictions, false);
-  }
-
-  std::optional<Candidate> candidate;
-  if (const Candidate* const lateral = lateral_candidate(inner);
-      lateral != nullptr && type != JOIN_RIGHT) {
-    candidate = *lateral;
-    candidate->plan.output_filter = list_concat_copy(lateral->plan.output_filter, conditions);
-  } else {
-    candidate = recognise_cutoff(root, inner, conditions);
-  }
-  if (!candidate) return;
-  if (type == JOIN_FULL) return leave_alone(conditions, "it is a FULL JOIN");
-  if (!bms_is_empty(join->lateral_relids) || outer->cheapest_total_path->param_info != nullptr ||
-      candidate->inner->cheapest_total_path->param_info != nullptr) {
-    return;
-  }
-  candidate->plan.type = type;
-  candidate->plan.gate = extract_actual_clauses(restrictions, true);
-  candidate->row_filter = row_filter;
-
-  const double in_block = block_selectivity(root, *candidate, outer);
-  CustomPath* const path = make_path(join, outer->cheapest_total_path, *candidate);
-  set_costs(root, *candidate, in_block, *path);
-  remove_rivals(join, *candidate, in_block, outer, inner);
-  add_path(join, with_row_identities(root, &path->path));
-}
 
 // Runs once for each relation, before the search for joins and its short-lived memory.
 void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
@@ -95,7 +33,8 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
 void on_join(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* inner,
              JoinType type, JoinPathExtraData* extra) {
   if (next_join_hook != nullptr) next_join_hook(root, join, outer, inner, type, extra);
-  if (is_join_enabled()) offer(root, join, outer, inner, type, extra->restrictlist);
+  if (is_join_enabled() && !is_join_advised(root, extra))
+    offer_paths({root, join, outer, inner, type, extra->restrictlist});
 }
 
 // Before version 17, a condition on no row, such as `$1 IS NULL`, keeps the planner from calling
@@ -113,8 +52,8 @@ void offer_at_gated_join(PlannerInfo* root, RelOptInfo* join) {
       if (lateral_candidate(second) == nullptr) continue;
       restrictions = list_union_ptr(restrictions, handed->ppi_clauses);
     }
-    offer(root, join, first, second, type, restrictions);
-    if (type == JOIN_INNER) offer(root, join, second, first, type, restrictions);
+    offer_paths({root, join, first, second, type, restrictions});
+    if (type == JOIN_INNER) offer_paths({root, join, second, first, type, restrictions});
     return set_cheapest(join);
   }
 }
@@ -136,9 +75,11 @@ RelOptInfo* on_join_search(PlannerInfo* root, int levels, List* relations) {
 
 void install_hooks() {
   RegisterCustomScanMethods(&kScanMethods);
-  next_relation_hook = std::exchange(set_rel_pathlist_hook, on_relation);
-  next_join_hook = std::exchange(set_join_pathlist_hook, on_join);
-  if (kGateSkipsJoinHook) next_search_hook = std::exchange(join_search_hook, on_join_search);
+  RegisterCustomScanMethods(&kOuterRowsMethods);
+  next_relation_hook = std::exchange(set_rel_pathlist_hook, at_border<on_relation>);
+  next_join_hook = std::exchange(set_join_pathlist_hook, at_border<on_join>);
+  if (kGateSkipsJoinHook)
+    next_search_hook = std::exchange(join_search_hook, at_border<on_join_search>);
 }
 
 }  // namespace pgk::postgres::join

@@ -2,6 +2,7 @@
 
 #include "postgres/join/planner/conditions.h"
 #include "postgres/join/planner/decorrelate.h"
+#include "postgres/join/planner/failures.h"
 #include "postgres/join/planner/reasons.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
@@ -29,6 +30,22 @@ const char* fault_of(const Query* query) {
   return nullptr;
 }
 
+// Each such subquery is planned twice, as it is and as the node's inner side, and so is all that
+// it contains. Deep inside the first plan, which is the less likely to run, that has to stop.
+bool is_deep_in_a_first_plan(const PlannerInfo* root) {
+  constexpr Index kDeepestLevel = 2;
+  if (root->query_level <= kDeepestLevel) return false;
+  for (; root->parent_root != nullptr; root = root->parent_root) {
+    const Query* const query = root->parse;
+    if (query->limitCount != nullptr && query->sortClause != NIL &&
+        as_score_call(get_sortgroupclause_expr(Items<SortGroupClause>(query->sortClause)[0],
+                                               query->targetList))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 class Recogniser {
  public:
   Recogniser(PlannerInfo* root, RelOptInfo* relation, Query* query)
@@ -45,7 +62,8 @@ class Recogniser {
       return "the score does not compare the outer row with the subquery's, under fixed options";
     if (contain_volatile_functions(as_node(query_))) return "the LATERAL subquery is volatile";
 
-    List* const conditions = split_.split_conditions(query_->jointree->quals);
+    Node* const where = query_->jointree->quals;
+    List* const conditions = split_.split_conditions(where, !contain_vars_of_level(where, 1));
     List* output_filter = NIL;
     for (RestrictInfo* const condition : Items<RestrictInfo>(relation_->baserestrictinfo))
       output_filter = lappend(output_filter, condition->clause);
@@ -55,7 +73,7 @@ class Recogniser {
     for (const Var* const column : Items<Var>(columns))
       outputs = lappend(outputs, split_.lift(output_for(column)));
     List* const counts = list_of(split_.lift(query_->limitCount), split_.lift(query_->limitOffset));
-    const bool is_presorted = presort();
+    const bool is_presorted = presort(conditions == NIL);
 
     List* const lifted = list_of(sort_keys, conditions, outputs, counts);
     if (split_.reads_outer_row()) return "the LATERAL subquery's FROM reads the outer row";
@@ -101,12 +119,13 @@ class Recogniser {
   }
 
   // The search breaks ties by position, so the further keys need only order the inner rows.
-  bool presort() {
+  bool presort(bool are_all_needed) {
     const std::span further = Items<SortGroupClause>(query_->sortClause).subspan(1);
-    const auto reads_outer_row = [&](SortGroupClause* clause) {
-      return contain_vars_of_level(key_of(clause), 1);
+    const auto needs_a_pair = [&](SortGroupClause* clause) {
+      Node* const key = key_of(clause);
+      return contain_vars_of_level(key, 1) || (!are_all_needed && can_fail(key));
     };
-    if (std::ranges::any_of(further, reads_outer_row)) return false;
+    if (std::ranges::any_of(further, needs_a_pair)) return false;
     for (SortGroupClause* const clause : further) split_.order_by(clause, key_of(clause));
     return true;
   }
@@ -161,6 +180,7 @@ class Recogniser {
 }  // namespace
 
 Candidate* recognise_lateral(PlannerInfo* root, RelOptInfo* relation, Query* subquery) {
+  if (is_deep_in_a_first_plan(root)) return nullptr;
   Candidate candidate{};
   const char* fault = fault_of(subquery);
   if (fault == nullptr)

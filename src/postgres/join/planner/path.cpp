@@ -2,6 +2,7 @@
 
 #include "postgres/join/executor/node.h"
 #include "postgres/join/planner/costs.h"
+#include "postgres/join/planner/failures.h"
 #include "postgres/join/planner/row_identity.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
@@ -72,13 +73,42 @@ void sort_by_cost(PlannerInfo* root, List* conditions) {
   }
 }
 
-bool may_stop_early(const PlannerInfo* root) {
-  for (; root != nullptr; root = root->parent_root) {
-    const Query* const query = root->parse;
-    if (query->sortClause != NIL || query->groupClause != NIL || query->hasAggs) return false;
-    if (query->limitCount != nullptr || root->tuple_fraction > 0) return true;
+// A nested loop would test these only on the pairs that reach a cutoff.
+void put_after_cutoffs(PlannerInfo* root, JoinPlan& plan) {
+  Cost cheapest_cutoff = get_float8_infinity();
+  for (Node* const cutoff : Items<Node>(plan.cutoffs))
+    cheapest_cutoff = std::min(cheapest_cutoff, cost_each(root, cutoff));
+  List* costly = NIL;
+  for (Node* const condition : Items<Node>(plan.pair_filter)) {
+    if (cost_each(root, condition) > cheapest_cutoff) costly = lappend(costly, condition);
   }
-  return false;
+  plan.pair_filter = list_difference_ptr(plan.pair_filter, costly);
+  plan.score_filter = list_concat_copy(plan.score_filter, costly);
+}
+
+// The node evaluates a side's expressions for all of its rows, where a nested loop might never
+// come to some. A subquery's scans would not outlive a subtransaction.
+void choose_guards(JoinPlan& plan, bool has_nested_loop) {
+  const bool needs_all_rows = !has_nested_loop && plan.demand == Demand::kEveryRow &&
+                              plan.pair_filter == NIL && plan.score_filter == NIL &&
+                              plan.sides[kOuter].filter == NIL && plan.sides[kInner].filter == NIL;
+  for (const SideIndex index : {kOuter, kInner}) {
+    SidePlan& side = plan.sides[index];
+    List* const expressions = list_of(plan.text(index), side.keys, side.filter);
+    if (!needs_all_rows && !contain_subplans(as_node(expressions)))
+      side.guard = guard_for(expressions);
+  }
+}
+
+List* places_among(const Plan* loop, List* columns) {
+  List* places = NIL;
+  const Items<Node> all(columns);
+  for (const TargetEntry* const column : Items<TargetEntry>(loop->targetlist)) {
+    const auto place = std::ranges::find(all, find_spelling(as_node(column->expr), columns));
+    if (place == all.end()) elog(ERROR, "a Fuzzy Join lacks a column of its nested loop");
+    places = lappend_int(places, static_cast<int>(place - all.begin()));
+  }
+  return places;
 }
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, List* target_list,
@@ -87,18 +117,22 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   Candidate candidate = path.candidate;
   if (!candidate.plan.is_ranked()) add_score_columns(candidate, root->processed_tlist);
   JoinPlan& plan = candidate.plan;
+  const Items<Plan> plans(children);
+  const bool has_nested_loop = plans.size() > kNestedLoop;
+  put_after_cutoffs(root, plan);
+  choose_guards(plan, has_nested_loop);
   for (List* const conditions :
        {plan.gate, plan.sides[kOuter].filter, plan.sides[kInner].filter, plan.pair_filter,
         plan.score_filter, plan.output_filter, candidate.row_filter}) {
     sort_by_cost(root, conditions);
   }
-  plan.may_stop_early = may_stop_early(root);
   plan.is_repeatable = !contain_volatile_functions(as_node(root->parse));
 
   List* columns = NIL;
-  for (const Plan* const child : Items<Plan>(children))
+  for (const Plan* const child : plans.first(kNestedLoop))
     columns = list_concat(columns, get_tlist_exprs(child->targetlist, true));
   columns = list_concat(list_concat(columns, candidate.score_columns), candidate.output_columns);
+  if (has_nested_loop) plan.loop_columns = places_among(plans[kNestedLoop], columns);
   const Spelling spelling(path.target, columns);
 
   auto* const scan = makeNode(CustomScan);
@@ -118,7 +152,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   return &scan->scan.plan;
 }
 
-constexpr CustomPathMethods kPathMethods{.CustomName = kNodeName, .PlanCustomPath = make_plan};
+constexpr CustomPathMethods kPathMethods{.CustomName = kNodeName,
+                                         .PlanCustomPath = at_border<make_plan>};
 
 }  // namespace
 

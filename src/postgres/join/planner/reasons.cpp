@@ -30,6 +30,15 @@ bool is_in_expression(const PlannerInfo* root) {
   return root->parent_root != nullptr && root->parent_root->simple_rel_array == nullptr;
 }
 
+bool is_update(const PlannerInfo* parent) { return parent->parse->commandType == CMD_UPDATE; }
+
+constexpr const char* kInExpression =
+    "the score is in a subquery that runs for each row; write a LATERAL join";
+// A LATERAL subquery may not read the table that is updated.
+constexpr const char* kInUpdate =
+    "the score is in a subquery that runs for each row; name the table again in FROM, with a "
+    "LATERAL join, and match its rows by their key";
+
 bool scores_outer_row(void* expression) {
   return has_score(expression, [](const ScoreCall& score) {
     return !bms_is_empty(pull_paramids(score.expression)) &&
@@ -59,7 +68,7 @@ void explain_unplanned_scores(PlannerInfo* root, RelOptInfo* relation) {
   Query* const query = root->parse;
   if (is_in_expression(root) &&
       (scores_outer_row(query->targetList) || scores_outer_row(query->jointree))) {
-    leave_alone(query, "the score is in a subquery that runs for each row; write a LATERAL join");
+    leave_alone(query, is_update(root->parent_root) ? kInUpdate : kInExpression);
   } else if (scores_pairs(root, query->targetList) && !scores_pairs(root, query->jointree)) {
     leave_alone(query, "the score has no cutoff");
   }

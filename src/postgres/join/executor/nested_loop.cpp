@@ -1,0 +1,77 @@
+#include "postgres/join/executor/nested_loop.h"
+
+#include "postgres/support/border.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+struct OuterRowsState {
+  CustomScanState scan;
+  const HeldRows* rows;
+  Range to_give;
+};
+
+TupleTableSlot* next_outer_row(ScanState* node) {
+  auto& state = *reinterpret_cast<OuterRowsState*>(node);
+  TupleTableSlot* const row = ExecClearTuple(node->ss_ScanTupleSlot);
+  if (state.to_give.empty()) return row;
+  state.rows->show(state.to_give.begin++, row->tts_values, row->tts_isnull);
+  return ExecStoreVirtualTuple(row);
+}
+
+// The loop never runs after a concurrent update, so there is nothing to recheck.
+TupleTableSlot* execute(CustomScanState* node) {
+  return ExecScan(&node->ss, next_outer_row, nullptr);
+}
+
+constexpr CustomExecMethods kExecutorMethods{
+    .CustomName = kOuterRowsName,
+    .BeginCustomScan = [](CustomScanState* /*node*/, EState* /*query*/, int /*flags*/) {},
+    .ExecCustomScan = at_border<execute>,
+    .EndCustomScan = [](CustomScanState* /*node*/) {},
+    .ReScanCustomScan = [](CustomScanState* /*node*/) {}};
+
+Node* create_state(CustomScan* /*plan*/) {
+  auto* const state = create<OuterRowsState>();
+  state->scan.ss.ps.type = T_CustomScanState;
+  state->scan.methods = &kExecutorMethods;
+  return as_node(state);
+}
+
+}  // namespace
+
+const CustomScanMethods kOuterRowsMethods{kOuterRowsName, at_border<create_state>};
+
+NestedLoop::NestedLoop(const CustomScanState& node, const JoinPlan& plan, const ScanTuple& tuple,
+                       const HeldRows& outer)
+    : columns_(plan.loop_columns), tuple_(tuple) {
+  if (list_length(node.custom_ps) <= kNestedLoop) return;
+  loop_ = Items<PlanState>(node.custom_ps)[kNestedLoop];
+  // Conditions on no row put a Result above the loop, or above its outer side.
+  PlanState* below = loop_;
+  for (; !IsA(below, CustomScanState); below = outerPlanState(below)) {
+    if (IsA(below, NestLoopState)) probe_ = innerPlan(below->plan);
+  }
+  auto& source = *reinterpret_cast<OuterRowsState*>(below);
+  source.rows = &outer;
+  rows_to_give_ = &source.to_give;
+}
+
+Cost NestedLoop::cost_for_each_row() const { return probe_->total_cost; }
+
+void NestedLoop::begin(Range rows) {
+  if (std::exchange(has_run_, true)) ExecReScan(loop_);
+  *rows_to_give_ = rows;
+}
+
+bool NestedLoop::next() const {
+  tuple_.next_row();
+  TupleTableSlot* const row = ExecProcNode(loop_);
+  if (TupIsNull(row)) return false;
+  slot_getallattrs(row);
+  for (int i = 0; i < list_length(columns_); ++i)
+    tuple_.set(list_nth_int(columns_, i), {row->tts_values[i], row->tts_isnull[i]});
+  return true;
+}
+
+}  // namespace pgk::postgres::join

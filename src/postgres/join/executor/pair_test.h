@@ -1,0 +1,63 @@
+// Tests the join's conditions on a pair of held rows, in the order in which a nested loop would.
+#pragma once
+
+#include "postgres/join/executor/input.h"
+#include "search/batch.h"
+
+namespace pgk::postgres::join {
+
+class PairTest {
+ public:
+  PairTest(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
+           const Scoring& scoring)
+      : plan_(plan),
+        tuple_(tuple),
+        outer_(outer),
+        inner_(inner),
+        scoring_(scoring),
+        pair_filter_(tuple.compile_filter(plan.pair_filter)),
+        score_filter_(tuple.compile_filter(plan.score_filter)) {}
+
+  // These leave the pair and its score in the scan tuple. The first is for a pair whose score is
+  // known to reach the cutoffs, and the second calls the SQL function.
+  bool passes(const search::Pair& pair) const {
+    if (!passes_before_score(pair.query, pair.target)) return false;
+    scoring_.show(pair.score);
+    return passes_after_score(pair.query, pair.target);
+  }
+
+  bool passes_unscored(uint32_t outer, uint32_t inner) {
+    if (!passes_before_score(outer, inner)) return false;
+    scoring_.compute();
+    ++pairs_scored_;
+    return (scoring_.reaches_cutoffs() ||
+            (plan_.has_null_scores && tuple_.get(tuple_.first_score()).isnull)) &&
+           passes_after_score(outer, inner);
+  }
+
+  uint64 pairs_scored() const { return pairs_scored_; }
+
+ private:
+  bool passes_before_score(uint32_t outer, uint32_t inner) const {
+    tuple_.next_row();
+    outer_.show(outer);
+    inner_.show(inner);
+    return tuple_.passes(pair_filter_);
+  }
+
+  bool passes_after_score(uint32_t outer, uint32_t inner) const {
+    return tuple_.passes(score_filter_) && outer_.passes_filter(outer) &&
+           inner_.passes_filter(inner);
+  }
+
+  const JoinPlan& plan_;
+  const ScanTuple& tuple_;
+  const Input& outer_;
+  const Input& inner_;
+  const Scoring& scoring_;
+  ExprState* const pair_filter_;
+  ExprState* const score_filter_;
+  uint64 pairs_scored_ = 0;
+};
+
+}  // namespace pgk::postgres::join

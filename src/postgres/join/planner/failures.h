@@ -1,0 +1,12 @@
+// Which expressions can fail on a row's values, and what it takes to go on after that.
+#pragma once
+
+#include "postgres/join/join_plan.h"
+
+namespace pgk::postgres::join {
+
+// Its subqueries are not looked into.
+Guard guard_for(void* expression);
+inline bool can_fail(void* expression) { return guard_for(expression) != Guard::kNone; }
+
+}  // namespace pgk::postgres::join

@@ -1,0 +1,97 @@
+#include "postgres/join/planner/nested_loop.h"
+
+#include "postgres/join/executor/nested_loop.h"
+#include "postgres/support/border.h"
+#include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// Tables may be scanned twice in a plan. A subquery's or a function's plan can be made only once.
+bool is_made_of_tables(const PlannerInfo* root, Index number) {
+  const RangeTblEntry* const entry = root->simple_rte_array[number];
+  if (entry->rtekind == RTE_RELATION) return true;
+  return entry->inh &&
+         std::ranges::all_of(Items<AppendRelInfo>(root->append_rel_list), [&](const auto* child) {
+           return child->parent_relid != number || is_made_of_tables(root, child->child_relid);
+         });
+}
+
+// The loop's rows pass through the scan tuple, which has only the two sides' own columns.
+bool has_plain_columns(const Pairing& pairing) {
+  const auto is_held_below = [&](const PlaceHolderVar* wanted) {
+    List* const below =
+        list_concat_copy(pairing.outer->reltarget->exprs, pairing.inner->reltarget->exprs);
+    return std::ranges::any_of(Items<Node>(below), [&](Node* node) {
+      const auto* const held = PGK_AS(PlaceHolderVar, node);
+      return held != nullptr && held->phid == wanted->phid;
+    });
+  };
+  return std::ranges::all_of(Items<Node>(pairing.join->reltarget->exprs), [&](Node* node) {
+    if (const auto* const column = PGK_AS(Var, node)) return column->varno != ROWID_VAR;
+    const auto* const placeholder = PGK_AS(PlaceHolderVar, node);
+    return placeholder != nullptr && is_held_below(placeholder);
+  });
+}
+
+Plan* make_outer_rows(PlannerInfo* /*root*/, RelOptInfo* /*outer*/, CustomPath* /*path*/,
+                      List* target_list, List* /*conditions*/, List* /*children*/) {
+  auto* const scan = makeNode(CustomScan);
+  scan->scan.plan.targetlist = target_list;
+  scan->custom_scan_tlist = copy_of(target_list);
+  scan->methods = &kOuterRowsMethods;
+  return &scan->scan.plan;
+}
+
+constexpr CustomPathMethods kOuterRowsPathMethods{.CustomName = kOuterRowsName,
+                                                  .PlanCustomPath = at_border<make_outer_rows>};
+
+}  // namespace
+
+Path* find_probe(const Pairing& pairing) {
+  const RelOptInfo* const inner = pairing.inner;
+  if (!enable_nestloop || pairing.type == JOIN_RIGHT || inner->reloptkind != RELOPT_BASEREL ||
+      !(pairing.candidate.plan.is_ranked() || is_made_of_tables(pairing.root, inner->relid)) ||
+      !has_plain_columns(pairing)) {
+    return nullptr;
+  }
+  const auto is_probe = [&](const Path* path) {
+    return path->param_info != nullptr &&
+           bms_is_subset(path->param_info->ppi_req_outer, pairing.outer->relids);
+  };
+  // One that PostgreSQL has chosen may have a cache in front of it. The cheapest path is first.
+  for (const Path* const path : Items<Path>(pairing.join->pathlist)) {
+    const JoinPath* const known = as_join_path(path);
+    if (IsA(path, NestPath) && known->innerjoinpath->parent == inner &&
+        is_probe(known->innerjoinpath)) {
+      return known->innerjoinpath;
+    }
+  }
+  const Items<Path> paths(inner->pathlist);
+  const auto cheapest = std::ranges::find_if(paths, is_probe);
+  return cheapest == paths.end() ? nullptr : *cheapest;
+}
+
+bool scans_everything(const Path* probe) {
+  if (const auto* const cache = PGK_AS(MemoizePath, probe)) return scans_everything(cache->subpath);
+  if (const auto* const scan = PGK_AS(SubqueryScanPath, probe))
+    return scans_everything(scan->subpath);
+  if (const auto* const limit = PGK_AS(LimitPath, probe)) return scans_everything(limit->subpath);
+  if (const auto* const sort = PGK_AS(SortPath, probe)) return scans_everything(sort->subpath);
+  if (const auto* const projection = PGK_AS(ProjectionPath, probe))
+    return scans_everything(projection->subpath);
+  return probe->pathtype == T_SeqScan;
+}
+
+Path* make_nested_loop(const Pairing& pairing, const Path* outer, Path* inner) {
+  auto* const rows =
+      create<CustomPath>(CustomPath{.path = *outer, .methods = &kOuterRowsPathMethods});
+  rows->path.type = T_CustomPath;
+  rows->path.pathtype = T_CustomScan;
+  rows->path.parallel_safe = false;
+  return nested_loop_path(pairing.root, pairing.join, pairing.type, &rows->path, inner,
+                          pairing.restrictions);
+}
+
+}  // namespace pgk::postgres::join

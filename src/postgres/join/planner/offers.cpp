@@ -1,0 +1,210 @@
+#include "postgres/join/planner/offers.h"
+
+#include "postgres/join/planner/costs.h"
+#include "postgres/join/planner/nested_loop.h"
+#include "postgres/join/planner/path.h"
+#include "postgres/join/planner/reasons.h"
+#include "postgres/join/planner/rivals.h"
+#include "postgres/join/planner/row_identity.h"
+#include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// A nested loop that costs this many times the search will not turn out to be quicker.
+constexpr double kHopeless = 4;
+
+// Searches by the score whose cutoff leaves the fewest pairs.
+std::optional<Candidate> recognise_cutoff(PlannerInfo* root, RelOptInfo* inner, List* conditions) {
+  const Sides sides(root, inner->relids);
+  std::optional<Cutoff> best;
+  for (Node* const clause : Items<Node>(conditions)) {
+    const std::optional<Cutoff> cutoff = as_cutoff(clause);
+    if (cutoff && sides.can_search_by(cutoff->score) &&
+        (!best || selectivity_of(root, *cutoff) < selectivity_of(root, *best))) {
+      best = cutoff;
+    }
+  }
+  if (!best) return std::nullopt;
+  Candidate candidate = make_candidate(sides, best->score, conditions);
+  candidate.inner = inner;
+  return candidate;
+}
+
+bool recognise(Pairing& pairing) {
+  List* conditions = NIL;
+  List* row_filter = NIL;
+  if (IS_OUTER_JOIN(pairing.type)) {
+    extract_actual_join_clauses(pairing.restrictions, pairing.join->relids, &conditions,
+                                &row_filter);
+  } else {
+    conditions = extract_actual_clauses(pairing.restrictions, false);
+  }
+
+  std::optional<Candidate> candidate;
+  if (const Candidate* const lateral = lateral_candidate(pairing.inner);
+      lateral != nullptr && pairing.type != JOIN_RIGHT) {
+    candidate = *lateral;
+    candidate->plan.output_filter = list_concat_copy(lateral->plan.output_filter, conditions);
+  } else {
+    candidate = recognise_cutoff(pairing.root, pairing.inner, conditions);
+  }
+  if (!candidate) return false;
+  if (pairing.type == JOIN_FULL) {
+    leave_alone(conditions, "it is a FULL JOIN");
+    return false;
+  }
+  if (!bms_is_empty(pairing.join->lateral_relids) ||
+      pairing.outer->cheapest_total_path->param_info != nullptr ||
+      candidate->inner->cheapest_total_path->param_info != nullptr) {
+    return false;
+  }
+  candidate->plan.type = pairing.type;
+  candidate->plan.gate = extract_actual_clauses(pairing.restrictions, true);
+  candidate->row_filter = row_filter;
+  pairing.candidate = *candidate;
+  pairing.in_block = block_selectivity(pairing);
+  pairing.probe = find_probe(pairing);
+  return true;
+}
+
+// The same join the other way round, if PostgreSQL could run that as a nested loop.
+std::optional<Pairing> reversed(const Pairing& pairing) {
+  if (pairing.candidate.plan.is_ranked() ||
+      (pairing.type != JOIN_INNER && pairing.type != JOIN_RIGHT)) {
+    return std::nullopt;
+  }
+  const JoinType type = pairing.type == JOIN_RIGHT ? JOIN_LEFT : JOIN_INNER;
+  Pairing other{pairing.root,  pairing.join, pairing.inner,
+                pairing.outer, type,         pairing.restrictions};
+  return recognise(other) ? std::optional(other) : std::nullopt;
+}
+
+// A path that `is_ordered` may spare its own query a sort.
+Demand demand_of(const PlannerInfo* root, bool is_ordered) {
+  Demand demand = Demand::kEveryRow;
+  for (; root != nullptr; root = root->parent_root, is_ordered = false) {
+    const Query* const query = root->parse;
+    if (!is_ordered && (query->sortClause != NIL || query->groupClause != NIL || query->hasAggs))
+      break;
+    if (query->limitCount != nullptr || root->tuple_fraction >= 1) return Demand::kLimit;
+    if (root->tuple_fraction > 0) demand = Demand::kCursor;
+  }
+  return demand;
+}
+
+// The count of the query's LIMIT, if that takes the path's rows as they come; or else 0.
+double limit_on(const Pairing& pairing, List* order) {
+  PlannerInfo* const root = pairing.root;
+  return bms_is_subset(root->all_baserels, pairing.join->relids) &&
+                 pathkeys_contained_in(root->query_pathkeys, order)
+             ? std::max(root->limit_tuples, 0.0)
+             : 0;
+}
+
+int least_outer_rows(PlannerInfo* root, const JoinPlan& plan, double limit) {
+  const double most_each = plan.tests_existence() ? 1
+                           : plan.is_ranked() && !plan.with_ties
+                               ? expected_value(root, plan.limit, get_float8_infinity())
+                               : get_float8_infinity();
+  return static_cast<int>(std::min<double>(limit / std::max(most_each, 1.0), kMaxEntries));
+}
+
+bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& loop,
+                     const Path& search) {
+  if (plan.demand != Demand::kEveryRow || plan.may_search_slowly()) return true;
+  if (plan.loop_scans_everything) return seems_to_have_few_rows(pairing.outer);
+  return !surely_has_many_rows(pairing.outer) || loop.total_cost < kHopeless * search.total_cost;
+}
+
+// One that goes through all of the inner rows, as the node's head start does.
+Cost cost_of_plain_loop(const Pairing& pairing, const Path* outer) {
+  Path* const inner = pairing.inner->cheapest_total_path;
+  return std::min(
+      cost_without_us(pairing, *make_nested_loop(pairing, outer, inner)),
+      cost_without_us(pairing, *make_nested_loop(pairing, outer, material_path(inner))));
+}
+
+struct Offer {
+  CustomPath* path;
+  Cost loop_cost;  // of the nested loop that it has, or begins as; infinite if there is none
+};
+
+Offer make_offer(const Pairing& pairing, Path* outer, List* order) {
+  Candidate candidate = pairing.candidate;
+  JoinPlan& plan = candidate.plan;
+  const double limit = limit_on(pairing, order);
+  plan.demand = demand_of(pairing.root, order != NIL);
+  plan.least_outer_rows = least_outer_rows(pairing.root, plan, limit);
+  plan.keeps_outer_order = order != NIL;
+  plan.loop_scans_everything = pairing.probe != nullptr && scans_everything(pairing.probe);
+
+  Offer offer{make_path(pairing.join, outer, candidate), get_float8_infinity()};
+  Path& path = offer.path->path;
+  path.pathkeys = order;
+  set_costs(pairing, plan.demand, *offer.path);
+  if (plan.demand == Demand::kLimit && !plan.is_ranked() && pairing.type != JOIN_RIGHT)
+    offer.loop_cost = cost_of_plain_loop(pairing, outer);
+  if (pairing.probe != nullptr) {
+    Path* const loop = make_nested_loop(pairing, outer, pairing.probe);
+    const Cost cost = cost_without_us(pairing, *loop);
+    if (cost < offer.loop_cost && may_beat_search(pairing, plan, *loop, path)) {
+      add_nested_loop(*offer.path, loop);
+      offer.loop_cost = cost;
+    }
+  }
+  if (order != NIL && limit > 0) expect_early_end(pairing, limit, path);
+  return offer;
+}
+
+// A right join that holds a few rows goes through the larger side once, and need not hold it. A
+// plain loop of the other way round may go through it once for each row of the LIMIT.
+bool streams_as_quickly(const Pairing& pairing, const Offer& left_join) {
+  constexpr double kFewToHold = 1000;
+  constexpr double kLeastLimit = 4;
+  return pairing.type == JOIN_RIGHT && pairing.inner->rows <= kFewToHold &&
+         pairing.root->tuple_fraction >= kLeastLimit &&
+         list_length(left_join.path->custom_paths) <= kNestedLoop;
+}
+
+// For a LIMIT or a cursor: the outer paths that start sooner, and those whose order is of use.
+void append_early_paths(const Pairing& pairing, List*& paths) {
+  if (!pairing.join->consider_startup) return;
+  for (Path* const outer : Items<Path>(pairing.outer->pathlist)) {
+    if (outer->param_info != nullptr) continue;
+    if (List* const order =
+            build_join_pathkeys(pairing.root, pairing.join, pairing.type, outer->pathkeys)) {
+      paths = lappend(paths, make_offer(pairing, outer, order).path);
+    } else if (outer != pairing.outer->cheapest_total_path) {
+      paths = lappend(paths, make_offer(pairing, outer, NIL).path);
+    }
+  }
+}
+
+}  // namespace
+
+void offer_paths(Pairing pairing) {
+  if (pairing.type == JOIN_UNIQUE_OUTER || pairing.type == JOIN_UNIQUE_INNER) return;
+  if (const std::optional<JoinType> usual = unswapped(pairing.type)) {
+    std::swap(pairing.outer, pairing.inner);  // the same paths again, which have new rivals
+    pairing.type = *usual;
+  }
+  if (!recognise(pairing)) return;
+  Offer offer = make_offer(pairing, pairing.outer->cheapest_total_path, NIL);
+  List* paths = NIL;
+  append_early_paths(pairing, paths);
+  remove_rivals(pairing);
+
+  if (const std::optional<Pairing> other = reversed(pairing)) {
+    // Whichever way round is cheaper to search, the node must have PostgreSQL's best loop.
+    const Offer others = make_offer(*other, other->outer->cheapest_total_path, NIL);
+    if (others.loop_cost < offer.loop_cost && !streams_as_quickly(pairing, others)) offer = others;
+    append_early_paths(*other, paths);
+    remove_rivals(*other);
+  }
+  for (Path* const path : Items<Path>(lcons(offer.path, paths)))
+    add_path(pairing.join, with_row_identities(pairing.root, path));
+}
+
+}  // namespace pgk::postgres::join
