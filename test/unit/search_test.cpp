@@ -83,6 +83,13 @@ std::deque<Sample>& samples() {
       recipes.push_back(recipe);
     }
   }
+#ifndef __OPTIMIZE__
+  // Such a build is many times as slow.
+  for (Recipe& recipe : recipes) {
+    recipe.left = std::min<size_t>(recipe.left, 20);
+    recipe.right = std::min<size_t>(recipe.right, 70);
+  }
+#endif
   static std::deque<Sample> all(recipes.begin(), recipes.end());
   return all;
 }
