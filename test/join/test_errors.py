@@ -33,7 +33,7 @@ FORMS = {
     "key": best(where="{same} AND a.year = {year}"),
     "text": best(where="{same}").replace("b.x", "b.x || {year}"),
     "text of a join": pairs("{same} AND jaro_winkler(a.x, b.x || {year}) > 0.8"),
-    "preserved side": f"SELECT a.id, b.id FROM b LEFT JOIN a ON {{same}} AND {{year}} > 1950 AND {CLOSE}",
+    "preserved side": pairs("{same} AND {year} > 1950 AND " + CLOSE, "RIGHT JOIN"),
 }
 
 

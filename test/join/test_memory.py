@@ -8,8 +8,10 @@ from test.join.compare import check, fuzzy_joins
 from test.join.test_forms import best
 
 # 30 MB
-WIDE = """CREATE TABLE wide (id int, x text, pad text); ALTER TABLE wide ALTER pad SET STORAGE PLAIN;
-          INSERT INTO wide SELECT i, md5(i::text), repeat('.', 6000) FROM generate_series(1, 5000) i;
+WIDE = """CREATE TABLE wide (id int, x text, pad text);
+          ALTER TABLE wide ALTER pad SET STORAGE PLAIN;
+          INSERT INTO wide
+          SELECT i, md5(i::text), repeat('.', 6000) FROM generate_series(1, 5000) i;
           ANALYZE wide"""
 # No two of its texts are close.
 SELF_JOIN = """SELECT a.id, b.id, length(a.pad || b.pad)
@@ -104,6 +106,7 @@ def test_ties_take_no_room(db, order):
            SELECT id, CASE WHEN id % 2 = 0 THEN 'UNKNOWN' ELSE md5(id::text) END AS x
            FROM generate_series(1, 900) AS id;
            CREATE TEMP TABLE b AS TABLE a; ANALYZE a, b;
-           SET enable_nestloop = off; SET pg_kernels.join_mem = '4MB'; SET temp_file_limit = '2MB'"""
+           SET enable_nestloop = off; SET pg_kernels.join_mem = '4MB';
+           SET temp_file_limit = '2MB'"""
     )
     check(db, best(order))
