@@ -56,6 +56,16 @@ def test_row_that_fails_is_an_error_only_in_a_pair(db, form, year):
         db.execute(query)
 
 
+def test_cheap_condition_fails_before_the_cutoff_as_in_a_nested_loop(db):
+    db.execute("UPDATE b SET x = 'zzzzzz' WHERE kind = 9")
+    query = best(where=f"{CLOSE} AND b.born::int > 1950")
+    for is_enabled in ("off", "on"):
+        db.execute(f"SET pg_kernels.enable_join = {is_enabled}")
+        with pytest.raises(psycopg.errors.InvalidTextRepresentation):
+            db.execute(query)
+    check(db, best(where=f"{CLOSE} AND pg_temp.by_plpgsql(b.born) > 1950"))
+
+
 def test_column_of_a_view(db):
     query = best("score DESC, b.born, b.id LIMIT 2", "a.kind = b.kind", b="parsed AS b")
     check(db, query)

@@ -33,7 +33,7 @@ void JoinPlan::each_expression(auto&& visit) {
 }
 
 void JoinPlan::each_setting(auto&& visit) {
-  for (SidePlan& side : sides) visit(side.hash_functions, side.guard);
+  for (SidePlan& side : sides) visit(side.hash_functions, side.is_filter_costly, side.guard);
   visit(type, key_collations, functions, function_oids, outer_argument, has_rejections,
         has_null_scores, sort_clauses, is_presorted, with_ties, demand, least_outer_rows,
         keeps_outer_order, is_repeatable, loop_columns, loop_scans_everything);

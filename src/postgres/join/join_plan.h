@@ -22,10 +22,11 @@ enum class Demand { kEveryRow, kCursor, kLimit };
 constexpr int kNestedLoop = 2;
 
 struct SidePlan {
-  List* filter;          // conditions on this side alone; a row that fails them is in no pair
-  List* keys;            // its side of each equality
-  List* hash_functions;  // one for each key
-  Guard guard;           // for these and its text; none if all rows are needed anyway
+  List* filter;           // conditions on this side alone; a row that fails them is in no pair
+  List* keys;             // its side of each equality
+  List* hash_functions;   // one for each key
+  bool is_filter_costly;  // so a nested loop would test it after a cutoff
+  Guard guard;            // for these and its text; none if all rows are needed anyway
 };
 
 // Expressions read the scan tuple: the outer columns, the inner columns, the scores, and then the

@@ -21,33 +21,35 @@ class PairTest {
   // These leave the pair and its score in the scan tuple. The first is for a pair whose score is
   // known to reach the cutoffs, and the second calls the SQL function.
   bool passes(const search::Pair& pair) const {
-    if (!passes_before_score(pair.query, pair.target)) return false;
+    if (!passes_pair_filter(pair.query, pair.target)) return false;
     scoring_.show(pair.score);
-    return passes_after_score(pair.query, pair.target);
+    return tuple_.passes(score_filter_);
   }
 
   bool passes_unscored(uint32_t outer, uint32_t inner) {
-    if (!passes_before_score(outer, inner)) return false;
+    if (!passes_pair_filter(outer, inner) || !passes_side_filters(outer, inner, false))
+      return false;
     scoring_.compute();
     ++pairs_scored_;
     return (scoring_.reaches_cutoffs() ||
             (plan_.has_null_scores && tuple_.get(tuple_.first_score()).isnull)) &&
-           passes_after_score(outer, inner);
+           tuple_.passes(score_filter_) && passes_side_filters(outer, inner, true);
   }
 
   uint64 pairs_scored() const { return pairs_scored_; }
 
  private:
-  bool passes_before_score(uint32_t outer, uint32_t inner) const {
+  bool passes_pair_filter(uint32_t outer, uint32_t inner) const {
     tuple_.next_row();
     outer_.show(outer);
     inner_.show(inner);
     return tuple_.passes(pair_filter_);
   }
 
-  bool passes_after_score(uint32_t outer, uint32_t inner) const {
-    return tuple_.passes(score_filter_) && outer_.passes_filter(outer) &&
-           inner_.passes_filter(inner);
+  // Those that failed as their rows were read fail again here.
+  bool passes_side_filters(uint32_t outer, uint32_t inner, bool are_costly) const {
+    return (plan_.sides[kOuter].is_filter_costly != are_costly || outer_.passes_filter(outer)) &&
+           (plan_.sides[kInner].is_filter_costly != are_costly || inner_.passes_filter(inner));
   }
 
   const JoinPlan& plan_;

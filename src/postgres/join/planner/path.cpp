@@ -73,14 +73,19 @@ void sort_by_cost(PlannerInfo* root, List* conditions) {
   }
 }
 
-// A nested loop would test these only on the pairs that reach a cutoff.
+// A nested loop would test a costly condition only on the pairs that reach a cutoff.
 void put_after_cutoffs(PlannerInfo* root, JoinPlan& plan) {
   Cost cheapest_cutoff = get_float8_infinity();
   for (Node* const cutoff : Items<Node>(plan.cutoffs))
     cheapest_cutoff = std::min(cheapest_cutoff, cost_each(root, cutoff));
+  const auto is_costly = [&](Node* condition) {
+    return cost_each(root, condition) > cheapest_cutoff;
+  };
+  for (SidePlan& side : plan.sides)
+    side.is_filter_costly = std::ranges::any_of(Items<Node>(side.filter), is_costly);
   List* costly = NIL;
   for (Node* const condition : Items<Node>(plan.pair_filter)) {
-    if (cost_each(root, condition) > cheapest_cutoff) costly = lappend(costly, condition);
+    if (is_costly(condition)) costly = lappend(costly, condition);
   }
   plan.pair_filter = list_difference_ptr(plan.pair_filter, costly);
   plan.score_filter = list_concat_copy(plan.score_filter, costly);
