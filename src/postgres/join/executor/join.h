@@ -61,6 +61,7 @@ class Join {
   // In stretches.cpp: how many outer rows to take next, and how to join them.
   void begin_batch();
   size_t batch_rows() const;
+  size_t rows_to_share_a_search() const;
   size_t outer_rows_to_come();
   void begin_stretch();
   void take_stretch(size_t rows, Stage stage);

@@ -32,14 +32,26 @@ size_t Join::batch_rows() const {
   const size_t before = outer_.position();
   const InnerRows inner = parts_.state();
   // A nested loop reads no row in vain, and this reads half as many again at most.
-  if (plan_.demand == Demand::kLimit && inner != InnerRows::kInParts)
-    return std::max(outer_.position() == 0 ? std::max(plan_.least_outer_rows, 1) : size_t{1},
-                    before / 2);
+  if (plan_.demand == Demand::kLimit && inner != InnerRows::kInParts) {
+    const size_t least = before == 0 ? plan_.least_outer_rows : rows_to_share_a_search();
+    return std::max({least, before / 2, size_t{1}});
+  }
   if (plan_.demand == Demand::kLimit ||
       (plan_.demand == Demand::kCursor && inner != InnerRows::kInParts)) {
     return std::max(kFirstBatchRows, (kBatchGrowth - 1) * before);
   }
   return inner == InnerRows::kToCome ? kManyRows : kMaxEntries;
+}
+
+// Each search goes through all of the inner rows, beside which a few outer rows may cost nothing.
+size_t Join::rows_to_share_a_search() const {
+  constexpr double kMost = 16;
+  constexpr double kPart = 0.1;
+  if (parts_.state() != InnerRows::kWhole) return 0;
+  const Plan& outer = *children_[kOuter]->plan;
+  const Cost each = (outer.total_cost - outer.startup_cost) / std::max(outer.plan_rows, 1.0);
+  return static_cast<size_t>(
+      std::min(kPart * parts_.expected_rows() * cpu_tuple_cost / (each + cpu_tuple_cost), kMost));
 }
 
 // After this stretch: a guess, by which the search decides where to run and how much to prepare.

@@ -148,10 +148,13 @@ void add_nested_loop(CustomPath& path, Path* loop) {
   path.path.total_cost = std::min(path.path.total_cost, loop->total_cost + cpu_tuple_cost);
 }
 
-Cost cost_without_us(const Pairing& pairing, const Path& path) {
+Cost cost_without_us(const Pairing& pairing, const Path& path, List* order) {
   const double wanted = pairing.root->tuple_fraction;
   if (wanted <= 0) return path.total_cost;
-  const double part = wanted < 1 ? wanted : std::min(wanted / rows_without_us(pairing), 1.0);
+  double part = wanted < 1 ? wanted : std::min(wanted / rows_without_us(pairing), 1.0);
+  // A sort above it needs all of the first outer row's pairs, or all pairs.
+  if (!pathkeys_contained_in(pairing.root->query_pathkeys, order))
+    part = order == NIL ? 1 : std::max(part, 1 / pairing.outer->rows);
   return path.startup_cost + part * (path.total_cost - path.startup_cost);
 }
 

@@ -22,7 +22,7 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path);
 void add_nested_loop(CustomPath& path, Path* loop);
 
 // What PostgreSQL's own estimates would make of a path, for the rows that the query wants.
-Cost cost_without_us(const Pairing& pairing, const Path& path);
+Cost cost_without_us(const Pairing& pairing, const Path& path, List* order);
 
 // For a path in the order of the query's LIMIT. Without our estimates, PostgreSQL would count on
 // finding the rows soon, and choose such a path. If it is right, any other is far slower.

@@ -49,28 +49,28 @@ constexpr CustomPathMethods kOuterRowsPathMethods{.CustomName = kOuterRowsName,
 
 }  // namespace
 
-Path* find_probe(const Pairing& pairing) {
+List* find_probes(const Pairing& pairing) {
   const RelOptInfo* const inner = pairing.inner;
   if (!enable_nestloop || pairing.type == JOIN_RIGHT || inner->reloptkind != RELOPT_BASEREL ||
       !(pairing.candidate.plan.is_ranked() || is_made_of_tables(pairing.root, inner->relid)) ||
       !has_plain_columns(pairing)) {
-    return nullptr;
+    return NIL;
   }
   const auto is_probe = [&](const Path* path) {
     return path->param_info != nullptr &&
            bms_is_subset(path->param_info->ppi_req_outer, pairing.outer->relids);
   };
-  // One that PostgreSQL has chosen may have a cache in front of it. The cheapest path is first.
-  for (const Path* const path : Items<Path>(pairing.join->pathlist)) {
-    const JoinPath* const known = as_join_path(path);
-    if (IsA(path, NestPath) && known->innerjoinpath->parent == inner &&
-        is_probe(known->innerjoinpath)) {
-      return known->innerjoinpath;
-    }
+  List* probes = NIL;
+  for (Path* const path : Items<Path>(inner->pathlist)) {
+    if (is_probe(path)) probes = lappend(probes, path);
   }
-  const Items<Path> paths(inner->pathlist);
-  const auto cheapest = std::ranges::find_if(paths, is_probe);
-  return cheapest == paths.end() ? nullptr : *cheapest;
+  // PostgreSQL's own loops may have a cache in front of one.
+  for (const Path* const path : Items<Path>(pairing.join->pathlist)) {
+    Path* const second = IsA(path, NestPath) ? as_join_path(path)->innerjoinpath : nullptr;
+    if (second != nullptr && second->parent == inner && is_probe(second))
+      probes = list_append_unique_ptr(probes, second);
+  }
+  return probes;
 }
 
 bool scans_everything(const Path* probe) {

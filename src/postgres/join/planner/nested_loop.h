@@ -5,9 +5,9 @@
 
 namespace pgk::postgres::join {
 
-// What PostgreSQL would run for each outer row: a LATERAL subquery, or a scan of an index. Null if
-// there is none, or if it cannot stand in one plan with the node.
-Path* find_probe(const Pairing& pairing);
+// What PostgreSQL could run for each outer row: a LATERAL subquery, or scans of indexes. None if
+// they cannot stand in one plan with the node.
+List* find_probes(const Pairing& pairing);
 
 // Whether a LATERAL subquery surely reads all of its table each time.
 bool scans_everything(const Path* probe);

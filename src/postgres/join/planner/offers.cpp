@@ -65,7 +65,7 @@ bool recognise(Pairing& pairing) {
   candidate->row_filter = row_filter;
   pairing.candidate = *candidate;
   pairing.in_block = block_selectivity(pairing);
-  pairing.probe = find_probe(pairing);
+  pairing.probes = find_probes(pairing);
   return true;
 }
 
@@ -118,12 +118,21 @@ bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& l
   return !surely_has_many_rows(pairing.outer) || loop.total_cost < kHopeless * search.total_cost;
 }
 
-// One that goes through all of the inner rows, as the node's head start does.
-Cost cost_of_plain_loop(const Pairing& pairing, const Path* outer) {
-  Path* const inner = pairing.inner->cheapest_total_path;
-  return std::min(
-      cost_without_us(pairing, *make_nested_loop(pairing, outer, inner)),
-      cost_without_us(pairing, *make_nested_loop(pairing, outer, material_path(inner))));
+struct Loop {
+  Path* path = nullptr;
+  Path* inner = nullptr;
+  Cost cost = get_float8_infinity();
+};
+
+// The one that PostgreSQL would choose, over any of these inner paths.
+Loop best_loop(const Pairing& pairing, const Path* outer, List* order, List* inner_paths) {
+  Loop best;
+  for (Path* const inner : Items<Path>(inner_paths)) {
+    Path* const loop = make_nested_loop(pairing, outer, inner);
+    const Cost cost = cost_without_us(pairing, *loop, order);
+    if (cost < best.cost) best = {loop, inner, cost};
+  }
+  return best;
 }
 
 struct Offer {
@@ -138,21 +147,21 @@ Offer make_offer(const Pairing& pairing, Path* outer, List* order) {
   plan.demand = demand_of(pairing.root, order != NIL);
   plan.least_outer_rows = least_outer_rows(pairing.root, plan, limit);
   plan.keeps_outer_order = order != NIL;
-  plan.loop_scans_everything = pairing.probe != nullptr && scans_everything(pairing.probe);
+  const Loop loop = best_loop(pairing, outer, order, pairing.probes);
+  plan.loop_scans_everything = loop.path != nullptr && scans_everything(loop.inner);
 
   Offer offer{make_path(pairing.join, outer, candidate), get_float8_infinity()};
   Path& path = offer.path->path;
   path.pathkeys = order;
   set_costs(pairing, plan.demand, *offer.path);
-  if (plan.demand == Demand::kLimit && !plan.is_ranked() && pairing.type != JOIN_RIGHT)
-    offer.loop_cost = cost_of_plain_loop(pairing, outer);
-  if (pairing.probe != nullptr) {
-    Path* const loop = make_nested_loop(pairing, outer, pairing.probe);
-    const Cost cost = cost_without_us(pairing, *loop);
-    if (cost < offer.loop_cost && may_beat_search(pairing, plan, *loop, path)) {
-      add_nested_loop(*offer.path, loop);
-      offer.loop_cost = cost;
-    }
+  if (plan.demand == Demand::kLimit && !plan.is_ranked() && pairing.type != JOIN_RIGHT) {
+    // These go through all of the inner rows, as the node's head start does.
+    Path* const all = pairing.inner->cheapest_total_path;
+    offer.loop_cost = best_loop(pairing, outer, order, list_of(all, material_path(all))).cost;
+  }
+  if (loop.cost < offer.loop_cost && may_beat_search(pairing, plan, *loop.path, path)) {
+    add_nested_loop(*offer.path, loop.path);
+    offer.loop_cost = loop.cost;
   }
   if (order != NIL && limit > 0) expect_early_end(pairing, limit, path);
   return offer;

@@ -15,8 +15,8 @@ struct Pairing {
 
   // Once it is recognised.
   Candidate candidate = {};
-  double in_block = 1;    // the share of all pairs that are in one block
-  Path* probe = nullptr;  // see nested_loop.h
+  double in_block = 1;  // the share of all pairs that are in one block
+  List* probes = NIL;   // see nested_loop.h
 };
 
 // Null unless it is one of PostgreSQL's own joins.

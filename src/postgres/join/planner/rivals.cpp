@@ -42,7 +42,7 @@ bool starts_at_once(const Path* path) {
 bool gives_way_to_probe(const Pairing& pairing, const Path* probe, bool is_partial) {
   const JoinPlan& plan = pairing.candidate.plan;
   if (plan.is_ranked() && scans_everything(probe)) return true;
-  if (pairing.probe == nullptr || surely_has_few_rows(pairing.root, pairing.outer)) return false;
+  if (pairing.probes == NIL || surely_has_few_rows(pairing.root, pairing.outer)) return false;
   // The node's own loop has one process. That can only matter if the index serves more than the
   // score, for which a search is quicker than any number of workers.
   return !is_partial || (!plan.has_rejections && pairing.candidate.equalities == NIL);
