@@ -27,9 +27,12 @@ HWY_INLINE Words majority(Words a, Words b, Words c) {
   return hn::Or(hn::And(a, b), hn::And(c, hn::Or(a, b)));
 }
 
-// Adds two planes to a digit, and returns what carries over.
+// Adds two planes to a digit, and returns what carries over. Not by std::exchange, which is built
+// for another target, and so passes a vector in another way unless it is inlined.
 HWY_INLINE Words add_to_digit(Words& digit, Words a, Words b) {
-  return majority(std::exchange(digit, hn::Xor(digit, hn::Xor(a, b))), a, b);
+  const Words carry = majority(digit, a, b);
+  digit = hn::Xor(digit, hn::Xor(a, b));
+  return carry;
 }
 
 void add_slices(std::span<const Plane> digits, Range words, const FourSlices& slices) {
