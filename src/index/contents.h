@@ -1,18 +1,19 @@
-// What an index had at one moment: its meta page, and copies of the pending lists named there.
+// What an index had at one moment: its meta page, its segments, and copies of its pending lists.
 #pragma once
 
-#include "index/meta.h"
 #include "index/pending.h"
+#include "index/shelf.h"
 
 namespace pgk::index {
 
 class Contents {
  public:
-  // A list's pages may be reused as soon as it has been merged. Then this begins again.
+  // Begins again if a merge takes a list or the shelf away meanwhile.
   Contents(Pages& pages, Kind kind) {
     while (true) {
       try {
         meta_ = read_meta(pages, kind);
+        segments_ = all_segments(pages, meta_);
         pending_.clear();
         for (const PendingList& list : {meta_.open, meta_.sealed})
           pending_.emplace_back(pages, list);
@@ -22,15 +23,24 @@ class Contents {
     }
   }
 
-  std::span<const Segment> segments() const { return meta_.segments(); }
+  const Meta& meta() const { return meta_; }
+  const Segments& segments() const { return segments_; }
 
+  // Neither has the rows that VACUUM has cleared.
   template <class Use>
   void for_pending(const Use& use) const {
     for (const PendingEntries& list : pending_) std::ranges::for_each(list.entries(), use);
   }
+  uint64_t live_rows() const {
+    uint64_t rows = 0;
+    for (const PendingEntries& list : pending_) rows += list.entries().size();
+    for (const Segment& segment : segments_) rows += segment.rows - segment.dead_rows;
+    return rows;
+  }
 
  private:
   Meta meta_;
+  Segments segments_;
   std::vector<PendingEntries> pending_;
 };
 

@@ -8,10 +8,11 @@
 #include <type_traits>
 
 #include "runtime/column.h"
+#include "runtime/range.h"
 
 namespace pgk::index {
 
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 
 // What a page holds after its headers.
 constexpr size_t kPageBytes = 8128;
@@ -48,6 +49,9 @@ struct PendingList {
   Block last;
 };
 constexpr uint32_t kMaxPendingBytes = 4 * kMiB;
+// VACUUM clears a pending row by putting this in its item's high byte. One byte, since the item may
+// lie on two pages.
+constexpr uint8_t kClearedMark = 0xFF;
 
 // Begins each page of a pending list, whose bytes go on up to the next page's start.
 struct PendingLink {
@@ -65,7 +69,25 @@ struct Segment {
 };
 constexpr size_t kMaxSegments = 160;
 
-// Stored up to its last segment.
+// A blob with the segments that the meta page has no room for. There is none if the count is 0.
+struct Shelf {
+  Owner owner;
+  Block root;
+  uint32_t count;
+};
+
+// What the locale made of the characters in a trigram index's rows. A character's group is the
+// number that its bytes spell, without the last.
+struct Letters {
+  uint64_t fingerprint;  // of the words that these groups gave
+  uint32_t is_outdated;  // if some rows are known to be in another locale's words
+  uint32_t range_count;
+  std::array<Range, 32> ranges;  // of groups; in order, and apart
+
+  std::span<const Range> groups() const { return std::span(ranges).first(range_count); }
+};
+
+// Stored up to its last segment. Version 1 has no shelf and no letters.
 struct Meta {
   uint32_t version;
   Kind kind;
@@ -73,6 +95,8 @@ struct Meta {
   PendingList open;    // takes new rows
   PendingList sealed;  // on its way into a segment
   uint64_t segment_count;
+  Shelf shelf;
+  Letters letters;
   std::array<Segment, kMaxSegments> slots;
 
   std::span<Segment> segments() { return std::span(slots).first(segment_count); }
@@ -116,7 +140,7 @@ struct StoredPiece {
 
 template <class T, size_t Size>
 constexpr bool kHasNoPadding = std::has_unique_object_representations_v<T> && sizeof(T) == Size;
-static_assert(kHasNoPadding<Row, 6> && kHasNoPadding<Meta, 72 + 40 * kMaxSegments> &&
+static_assert(kHasNoPadding<Row, 6> && kHasNoPadding<Meta, 360 + 40 * kMaxSegments> &&
               kHasNoPadding<StripeSummary, 12> && kHasNoPadding<StripeHeader, 28> &&
               kHasNoPadding<StoredPiece, 12> && kHasNoPadding<PendingLink, 8> &&
               sizeof(Meta) <= kPageBytes);

@@ -2,7 +2,16 @@
 
 #include <cstring>
 
+#include "index/letters.h"
+
 namespace pgk::index {
+namespace {
+
+bool was_given(const Meta& meta, Owner owner) {
+  return owner > kMetaOwner && owner < meta.next_owner;
+}
+
+}  // namespace
 
 Meta empty_meta(Kind kind) {
   return {.version = kVersion,
@@ -12,21 +21,39 @@ Meta empty_meta(Kind kind) {
 }
 
 void decode_meta(Bytes stored, Kind kind, Meta& meta) {
-  expect(stored.size() >= offsetof(Meta, slots), "The meta page is too short.");
-  std::memcpy(&meta, stored.data(), std::min(stored.size(), sizeof(meta)));
-  if (meta.version != kVersion) {
+  const auto take = [&](auto items) {
+    expect(stored.size() >= items.size_bytes(), "The meta page is too short.");
+    std::memcpy(items.data(), stored.data(), items.size_bytes());
+    stored = stored.subspan(items.size_bytes());
+  };
+  take(writable(std::span(&meta, 1)).first(offsetof(Meta, shelf)));
+  if (meta.version == 0 || meta.version > kVersion) {
     throw Damage("Its format has version " + std::to_string(meta.version) +
-                 ", and this release reads version " + std::to_string(kVersion) + ".");
+                 ", and this release reads up to version " + std::to_string(kVersion) + ".");
   }
   expect(meta.kind == kind, "It was built for another operator class.");
-  expect(meta.segment_count <= kMaxSegments && meta.stored_bytes() <= stored.size(),
-         "The meta page has too many segments.");
-  const auto was_given = [&](Owner owner) { return owner > kMetaOwner && owner < meta.next_owner; };
-  expect(was_given(meta.open.owner) && (meta.sealed.bytes == 0 || was_given(meta.sealed.owner)) &&
+  expect(meta.segment_count <= kMaxSegments, "The meta page has too many segments.");
+  meta.shelf = {};
+  meta.letters = {};
+  if (meta.version > 1) {
+    take(std::span(&meta.shelf, 1));
+    take(std::span(&meta.letters, 1));
+  }
+  take(meta.segments());
+
+  expect(was_given(meta, meta.open.owner) &&
+             (meta.sealed.bytes == 0 || was_given(meta, meta.sealed.owner)) &&
              std::max(meta.open.bytes, meta.sealed.bytes) <= kMaxPendingBytes,
          "The meta page has an impossible pending list.");
-  for (const Segment& segment : meta.segments()) {
-    expect(was_given(segment.owner) && segment.dead_rows <= segment.rows,
+  expect(meta.shelf.count == 0 || was_given(meta, meta.shelf.owner),
+         "The meta page has an impossible shelf.");
+  expect(are_possible(meta.letters), "The meta page has impossible letters.");
+  expect_possible(meta, meta.segments());
+}
+
+void expect_possible(const Meta& meta, std::span<const Segment> segments) {
+  for (const Segment& segment : segments) {
+    expect(was_given(meta, segment.owner) && segment.dead_rows <= segment.rows,
            "The meta page has an impossible segment.");
   }
 }
@@ -39,14 +66,9 @@ Meta read_meta(Pages& pages, Kind kind) {
   return meta;
 }
 
-uint64_t live_rows(const Meta& meta) {
-  uint64_t rows = meta.open.rows + meta.sealed.rows;
-  for (const Segment& segment : meta.segments()) rows += segment.rows - segment.dead_rows;
-  return rows;
-}
-
-bool is_in_use(const Meta& meta, Owner owner) {
+bool names(const Meta& meta, Owner owner) {
   return owner == kMetaOwner || owner == meta.open.owner || owner == meta.sealed.owner ||
+         owner == meta.shelf.owner ||
          std::ranges::count(meta.segments(), owner, &Segment::owner) > 0;
 }
 

@@ -16,7 +16,8 @@ class Damage : public std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-// A page has gone to another owner, since its own is no longer in the meta page.
+// A page has gone to another owner, since the meta page no longer leads to its own. That is no
+// damage to a reader that holds no lock: it must go on from the meta page as it is now.
 class PageReused : public Damage {
  public:
   PageReused() : Damage("A page was reused while it was being read.") {}

@@ -4,6 +4,7 @@
 // there.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "index/entry.h"
@@ -19,7 +20,7 @@ inline bool has_room(const PendingList& list, Bytes encoded) {
 // The caller then stores the list's new state.
 void append_pending(Pages& pages, PendingList& list, Bytes encoded);
 
-// A copy of a list.
+// A copy of a list, without the rows that are cleared.
 class PendingEntries {
  public:
   PendingEntries(Pages& pages, const PendingList& list);
@@ -29,10 +30,16 @@ class PendingEntries {
   std::span<const Entry> entries() const { return entries_; }
   std::span<const Block> blocks() const { return blocks_; }
 
+  // Clears rows in the list itself, which nobody may merge meanwhile, and not in this copy.
+  // clear(rows) sets the item of each dead row to 0.
+  void clear_rows(Pages& pages, const std::function<void(std::span<Row>)>& clear) const;
+
  private:
+  Owner owner_;
   std::vector<uint8_t> bytes_;
   std::vector<Entry> entries_;
-  std::vector<Block> blocks_;
+  std::vector<Block> blocks_;     // last first
+  std::vector<uint32_t> starts_;  // of their bytes
 };
 
 }  // namespace pgk::index

@@ -1,5 +1,7 @@
 #include "index/verify.h"
 
+#include <set>
+
 #include "index/segment.h"
 
 namespace pgk::index {
@@ -45,24 +47,42 @@ void verify_stripe(const Stripe& stripe, const StripeSummary& summary, Features&
   }
 }
 
+void verify_segment(Pages& pages, const Segment& segment, Features& features,
+                    const std::function<void(const Entry&, Owner)>& use) {
+  uint64_t rows = 0;
+  for (const StripeSummary& summary : read_directory(pages, segment)) {
+    const Stripe stripe(pages, segment.owner, summary.root);
+    verify_stripe(stripe, summary, features);
+    rows += stripe.header().row_count;
+  }
+  expect(rows == segment.rows, "A segment has the wrong number of rows.");
+  SegmentCursor cursor(pages, segment, features);
+  while (const Entry* const entry = cursor.next()) use(*entry, segment.owner);
+}
+
 }  // namespace
 
-void verify(Pages& pages, const Contents& contents, Features& features,
-            const std::function<void(const Entry&)>& use) {
-  contents.for_pending([&](const Entry& entry) {
-    verify_entry(entry, features);
-    use(entry);
-  });
-  for (const Segment& segment : contents.segments()) {
-    uint64_t rows = 0;
-    for (const StripeSummary& summary : read_directory(pages, segment)) {
-      const Stripe stripe(pages, segment.owner, summary.root);
-      verify_stripe(stripe, summary, features);
-      rows += stripe.header().row_count;
+std::vector<Owner> verify(Pages& pages, Features& features,
+                          const std::function<void(const Entry&, Owner)>& use) {
+  std::set<Owner> verified;
+  while (true) {
+    const Contents contents(pages, features.kind());
+    std::vector<Owner> owners{kMetaOwner};
+    try {
+      for (const Segment& segment : contents.segments()) {
+        if (!verified.contains(segment.owner)) verify_segment(pages, segment, features, use);
+        verified.insert(segment.owner);
+        owners.push_back(segment.owner);
+      }
+    } catch (const PageReused&) {
+      continue;
     }
-    expect(rows == segment.rows, "A segment has the wrong number of rows.");
-    SegmentCursor cursor(pages, segment, features);
-    while (const Entry* const entry = cursor.next()) use(*entry);
+    contents.for_pending([&](const Entry& entry) {
+      verify_entry(entry, features);
+      use(entry, kMetaOwner);
+    });
+    std::ranges::sort(owners);
+    return owners;
   }
 }
 

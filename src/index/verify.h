@@ -8,9 +8,12 @@
 
 namespace pgk::index {
 
-// Throws Damage unless all that a search relies on follows from the stored texts. Calls use(entry)
-// for each entry that is not cleared.
-void verify(Pages& pages, const Contents& contents, Features& features,
-            const std::function<void(const Entry&)>& use);
+// Throws Damage unless all that a search relies on follows from the stored texts. Calls
+// use(entry, owner) for each entry that is not cleared.
+//
+// A merge meanwhile makes some rows come again under another owner. This returns, in order, the
+// owners that together had each row once; it calls the pending lists' kMetaOwner.
+std::vector<Owner> verify(Pages& pages, Features& features,
+                          const std::function<void(const Entry&, Owner)>& use);
 
 }  // namespace pgk::index

@@ -1,6 +1,7 @@
 """Each test has a database of its own, whose VACUUMs no other test's snapshot can hold back."""
 
 import itertools
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -38,6 +39,13 @@ def connect(index_server):
 @pytest.fixture
 def db(connect):
     return connect()
+
+
+@pytest.fixture
+def background(connect):
+    """Starts a statement on a connection, and gives its future."""
+    with ThreadPoolExecutor() as pool:
+        yield lambda db, statement: pool.submit(db.execute, statement)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from pathlib import Path
 import psycopg
 
 from test.cluster import Cluster
-from test.engine.observe import scalar, wait_until
+from test.engine.observe import Connection, scalar, wait_until
 from test.index.compare import NAME_OF
 
 
@@ -32,6 +32,11 @@ def catch_up(standby: Cluster, primary: Cluster) -> None:
         source.execute("SELECT pg_logical_emit_message(true, 'test', '')")
         end = scalar(source, "SELECT pg_current_wal_flush_lsn()")
     wait_until(lambda: has_replayed(standby, end), "replay")
+
+
+def set_ctype(db: Connection, ctype: str) -> None:
+    """For later connections, as if the C library had been changed."""
+    db.execute(f"UPDATE pg_database SET datctype = '{ctype}' WHERE datname = current_database()")
 
 
 def file_of(server: Cluster, relation: str) -> Path:

@@ -1,5 +1,6 @@
 """Inserts, VACUUM and builds: beside each other, beside scans, and cut short."""
 
+import struct
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
@@ -8,6 +9,7 @@ from psycopg import errors
 from test.engine.observe import MEGABYTE, backend, failure, frozen, scalar, wait_until
 from test.index.compare import (
     add_names,
+    check_cutoff,
     check_indexes,
     create_names,
     index_scans,
@@ -16,21 +18,13 @@ from test.index.compare import (
     stats,
 )
 
-SIZE = "SELECT pg_relation_size('characters')"
 NEAR = "SELECT id, s <~> 'john smith' AS distance FROM t ORDER BY distance"
-
-
-@pytest.fixture
-def background(connect):
-    """Starts a statement on a connection, and gives its future."""
-    with ThreadPoolExecutor() as pool:
-        yield lambda db, statement: pool.submit(db.execute, statement)
 
 
 def test_stats_follow_the_rows(db):
     create_names(db, 3000, 10)
     assert stats(db) == {
-        "version": 1,
+        "version": 2,
         "segments": 1,
         "rows": 3010,
         "pending_rows": 10,
@@ -39,7 +33,7 @@ def test_stats_follow_the_rows(db):
     db.execute("DELETE FROM t WHERE id <= 100")
     db.execute("VACUUM (INDEX_CLEANUP ON) t")
     assert stats(db) == {
-        "version": 1,
+        "version": 2,
         "segments": 2,
         "rows": 2910,
         "pending_rows": 0,
@@ -49,7 +43,7 @@ def test_stats_follow_the_rows(db):
     assert 2 < stats(db)["segments"] < 12 and stats(db)["pending_rows"] < 1000
     db.execute("VACUUM t")
     assert stats(db) == {
-        "version": 1,
+        "version": 2,
         "segments": 1,
         "rows": 22910,
         "pending_rows": 0,
@@ -85,29 +79,7 @@ def test_rewrites_of_the_table(db):
     check_indexes(db)
 
 
-def test_size_levels_off_under_updates(db):
-    create_names(db, 5000)
-    sizes, buffers = [], []
-    for turn in range(1, 21):
-        update = f"UPDATE t SET s = name_of(id + 5000 * {turn})"
-        [([explained],)] = db.execute(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {update}")
-        db.execute("VACUUM t")
-        sizes.append(scalar(db, SIZE))
-        buffers.append(explained["Plan"]["Shared Hit Blocks"])
-    assert sizes[-1] <= 1.1 * sizes[9] and buffers[-1] <= 1.1 * buffers[9], (sizes, buffers)
-    check_indexes(db)
-
-
-def test_inserts_reuse_pages_without_vacuum(db):
-    create_names(db, 0)
-    for first in range(0, 60000, 200):
-        add_names(db, first, first + 199)
-    grown = scalar(db, SIZE)
-    db.execute("REINDEX INDEX characters")
-    assert grown < 3 * scalar(db, SIZE)
-
-
-def test_pages_are_not_reused_under_a_scan(db, connect):
+def test_scan_outlasts_the_reuse_of_its_pages(db, connect):
     create_names(db, 10000, 5000)
     expected = rows_by(db, "seqscan", NEAR)
     other = connect()
@@ -124,25 +96,55 @@ def test_pages_are_not_reused_under_a_scan(db, connect):
     assert [row[1] for row in found] == [row[1] for row in expected] and set(found) == set(expected)
 
 
+def add_full_segments(db, count):
+    """Each is too large for an insert to merge. Copies of one text make them quick to write."""
+    db.execute(
+        f"INSERT INTO t SELECT -i, repeat('x', 4000) FROM generate_series(1, {256 * count}) i"
+    )
+
+
 def test_inserts_and_scans_go_on_during_a_vacuum(db, connect, background):
     create_names(db, 20000, 5000)
+    db.execute("DROP INDEX trigrams")
+    add_full_segments(db, 62)
     db.execute("DELETE FROM t WHERE id % 2 = 0")
     slow = connect(
-        options="-c vacuum_cost_delay=5 -c vacuum_cost_limit=4 -c vacuum_cost_page_dirty=0"
+        options="-c vacuum_cost_delay=1 -c vacuum_cost_limit=10 -c vacuum_cost_page_dirty=0"
     )
     vacuum = background(slow, "VACUUM t")
-    claims = "SELECT count(*) FROM pg_locks WHERE relation = 'characters'::regclass AND tuple = 2"
-    wait_until(lambda: scalar(db, claims), "VACUUM is clearing the index")
-    wait_until(lambda: not scalar(db, claims.replace("= 2", "= 1")), "it has made its claim")
-    with frozen(backend(slow)):
-        db.execute("SET lock_timeout = '10s'")
-        add_names(db, 30001, 50000)
-        assert stats(db)["pending_rows"] < 1000
-        check_indexes(db)
+    locks = """SELECT array_agg(tuple) FROM pg_locks
+               WHERE relation = 'characters'::regclass AND locktype = 'tuple'"""
+    db.execute("SET lock_timeout = '10s'")
+    near = "SELECT id FROM t WHERE s <#> 'john smith' <= 2"
+
+    def write_under_claim():
+        if scalar(db, locks) != [2]:
+            return False
+        with frozen(backend(slow)):
+            if scalar(db, locks) != [2]:
+                return False
+            add_names(db, 30001, 40000)
+            add_full_segments(db, 110)
+            assert stats(db)["pending_rows"] < 1000 and stats(db)["segments"] > 160
+            assert check_cutoff(db, near) > 100
+            return True
+
+    wait_until(write_under_claim, "VACUUM has claimed the segments")
     vacuum.result()
-    add_names(db, 50001, 62000)
     assert stats(db)["rows"] == scalar(db, "SELECT count(*) FROM t")
-    check_indexes(db)
+    assert stats(db)["segments"] < 10 and check_cutoff(db, near) > 100
+    db.execute("SELECT fuzzy_index_check('characters')")
+
+
+def test_vacuum_merges_any_number_of_segments(db):
+    create_names(db, 1000)
+    db.execute("DROP INDEX trigrams")
+    add_full_segments(db, 270)
+    db.execute("DELETE FROM t WHERE id % 3 = 0")
+    assert stats(db)["segments"] > 256
+    db.execute("VACUUM t")
+    assert stats(db)["segments"] < 4 and stats(db)["rows"] == scalar(db, "SELECT count(*) FROM t")
+    db.execute("SELECT fuzzy_index_check('characters')")
 
 
 def is_cancelled(db, statement, milliseconds):
@@ -152,6 +154,14 @@ def is_cancelled(db, statement, milliseconds):
     except errors.QueryCanceled:
         return True
     return False
+
+
+def pages_in_use(db):
+    """The owner of each page that is not retired."""
+    db.execute("CHECKPOINT")
+    file = scalar(db, "SELECT pg_read_binary_file(pg_relation_filepath('characters'))")
+    marks = [struct.unpack_from("<QQ", file, page + 32) for page in range(0, len(file), 8192)]
+    return [owner for owner, is_retired in marks if owner and not is_retired]
 
 
 def test_cancelled_merges_lose_no_row_and_no_page(db, connect):
@@ -169,10 +179,35 @@ def test_cancelled_merges_lose_no_row_and_no_page(db, connect):
 
     db.execute("DELETE FROM t")
     db.execute("VACUUM t")
-    db.execute("CHECKPOINT")
-    file = scalar(db, "SELECT pg_read_binary_file(pg_relation_filepath('characters'))")
-    retired_at = [file[page + 40 : page + 48] for page in range(0, len(file), 8192)]
-    assert [block for block, mark in enumerate(retired_at) if not any(mark)] == [0]
+    assert len(pages_in_use(db)) == 1
+
+
+def test_inserts_that_are_cancelled_leave_no_page_behind(db, connect):
+    create_names(db, 0)
+    db.execute("DROP INDEX trigrams")
+    many = "INSERT INTO t SELECT 0, repeat(md5(i::text), 60) FROM generate_series(1, 100000) AS i"
+    for turn in range(30):
+        with connect() as hasty:
+            assert is_cancelled(hasty, many, 5 + turn)
+    assert stats(db)["segments"] > 1
+    # The meta page, and the pending list; every other page belongs to a segment.
+    assert len(set(pages_in_use(db))) <= 2 + stats(db)["segments"]
+
+
+def test_vacuum_counts_the_pages_that_it_frees(db):
+    create_names(db, 20000)
+    db.execute("DROP INDEX trigrams; DELETE FROM t WHERE id % 2 = 0")
+    built = len(pages_in_use(db))
+    notices = []
+    db.add_notice_handler(lambda n: notices.append(f"{n.message_primary} {n.message_detail}"))
+    for newly in (built - 1, 0):
+        notices.clear()
+        db.execute("VACUUM (VERBOSE) t")
+        pages = scalar(db, "SELECT pg_relation_size('characters') / 8192")
+        free = pages - len(pages_in_use(db))
+        since_15 = f"{pages} in total, {newly} newly deleted, {free} currently deleted, {free} reus"
+        in_14 = f"{newly} index pages were newly deleted.\n{free} index pages are currently deleted"
+        assert free == built - 1 and any(since_15 in n or in_14 in n for n in notices), notices
 
 
 def test_build_concurrently_under_inserts(db, connect, background):

@@ -1,10 +1,9 @@
 """Crashes, standbys and dumps."""
 
 import pytest
-from psycopg import errors
 
 from test.cluster import Cluster
-from test.engine.observe import scalar, wait_until
+from test.engine.observe import scalar
 from test.index.compare import add_names, check_indexes, create_names, index_scans, only, rows_by
 from test.index.servers import catch_up, own_server
 
@@ -60,34 +59,36 @@ def test_standby_session_sees_a_replayed_insert():
         check_indexes(reader)
 
 
-@pytest.mark.parametrize("feedback", ["on", "off"])
-def test_pages_reused_under_a_scan_on_a_standby(feedback):
-    settings = {"hot_standby_feedback": feedback, "wal_receiver_status_interval": 1}
-    with own_server() as primary, Cluster(settings, standby_of=primary) as standby:
-        db, reader = primary.connect(), standby.connect()
+def test_pages_reused_under_scans_on_a_standby():
+    queries = [
+        "SELECT s <#> 'john smith', id FROM t ORDER BY 1",
+        "SELECT 0, id FROM t WHERE s <#> 'john smith' <= 9",
+    ]
+    with (
+        own_server() as primary,
+        Cluster(standby_of=primary) as standby,
+        primary.connect() as db,
+        standby.connect() as reader,
+    ):
         create_names(db, 0, 5000)
         catch_up(standby, primary)
-        with only(reader, "indexscan"):
-            assert index_scans(reader, NEAR)
-            reader.execute(f"BEGIN; DECLARE c CURSOR FOR {NEAR}")
-            found = reader.execute("FETCH 1 c").fetchall()
-            if feedback == "on":
-                heard = "SELECT count(backend_xmin) FROM pg_stat_replication"
-                wait_until(lambda: scalar(db, heard), "the primary hears of the snapshot")
-            # No row dies, so nothing but the index can be in the standby's way.
-            for first in range(5001, 55000, 100):
-                add_names(db, first, first + 99)
-            catch_up(standby, primary)
-            if feedback == "on":
-                found += reader.execute("FETCH ALL c").fetchall()
-                assert sorted(found) == [(i,) for i in range(1, 5001)]
-            else:
-                with pytest.raises(errors.SerializationFailure, match="conflict with recovery"):
-                    reader.execute("FETCH ALL c")
-            reader.execute("ROLLBACK")
+        expected = [rows_by(reader, "seqscan", query) for query in queries]
+        found = [[] for _ in queries]
+        with only(reader, "indexscan"), reader.transaction():
+            for number, query in enumerate(queries):
+                assert index_scans(reader, query)
+                reader.execute(f"DECLARE c{number} CURSOR FOR {query}")
+            for turn in range(1, 9):
+                for number, rows in enumerate(found):
+                    rows += reader.execute(f"FETCH {300 if turn < 8 else 'ALL'} c{number}")
+                # No row dies, so nothing but the index can be in the standby's way.
+                for first in range(5000 * turn + 1, 5000 * turn + 5000, 100):
+                    add_names(db, first, first + 99)
+                catch_up(standby, primary)
+        for rows, wanted in zip(found, expected, strict=True):
+            assert [row[0] for row in rows] == [row[0] for row in wanted]
+            assert set(rows) == set(wanted) and len(rows) > 2500
         check_indexes(reader)
-        db.close()
-        reader.close()
 
 
 def test_dump_and_restore():

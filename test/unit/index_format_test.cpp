@@ -1,4 +1,4 @@
-// Pages of version 1 stay readable, and damaged ones are refused or harmless.
+// Pages of every version stay readable, and damaged ones are refused or harmless.
 // INDEX_DAMAGES=1000000 makes a longer run, which is best done under ASan.
 #include <filesystem>
 #include <fstream>
@@ -12,13 +12,13 @@ using index::Kind;
 
 class IndexFormat : public testing::TestWithParam<Kind> {};
 
-// The same check as on a server, but it also runs where there is none, as under emulation.
-TEST_P(IndexFormat, VersionOneVerifies) {
+PagesInMemory stored_pages(uint32_t version, Kind kind) {
   constexpr size_t kBlockBytes = 8192;
   constexpr size_t kEndAt = 12;
   constexpr size_t kOwnerAt = 32;
-  std::ifstream file(std::filesystem::path(__FILE__).parent_path() / "../index/version_1" /
-                         (GetParam() == Kind::kTrigrams ? "trigrams.index" : "characters.index"),
+  std::ifstream file(std::filesystem::path(__FILE__).parent_path() / "../index" /
+                         ("version_" + std::to_string(version)) /
+                         (kind == Kind::kTrigrams ? "trigrams.index" : "characters.index"),
                      std::ios::binary);
   PagesInMemory pages;
   for (std::array<char, kBlockBytes> block{}; file.read(block.data(), block.size());) {
@@ -29,15 +29,24 @@ TEST_P(IndexFormat, VersionOneVerifies) {
     pages.add(owner,
               index::raw(std::span(block).first(end).subspan(kBlockBytes - index::kPageBytes)));
   }
+  return pages;
+}
+
+// The same check as on a server, but it also runs where there is none, as under emulation.
+TEST_P(IndexFormat, EveryVersionVerifies) {
   std::array<uint8_t, kByteValues> utf8{};
   for (size_t byte = 0; byte < utf8.size(); ++byte)
     utf8[byte] = std::clamp(std::countl_one(static_cast<uint8_t>(byte)), 1, 4);
   index::Features features(GetParam(), {utf8});
-  size_t rows = 0;
-  index::verify(pages, {pages, GetParam()}, features,
-                [&](const index::Entry& /*entry*/) { ++rows; });
-  EXPECT_GT(rows, 500);
-  EXPECT_EQ(rows, index::live_rows(index::read_meta(pages, GetParam())));
+  for (uint32_t version = 1; version <= index::kVersion; ++version) {
+    PagesInMemory pages = stored_pages(version, GetParam());
+    EXPECT_EQ(index::read_meta(pages, GetParam()).version, version);
+    size_t rows = 0;
+    index::verify(pages, features,
+                  [&](const index::Entry& /*entry*/, index::Owner /*owner*/) { ++rows; });
+    EXPECT_GT(rows, 500);
+    EXPECT_EQ(rows, index::Contents(pages, GetParam()).live_rows());
+  }
 }
 
 // Most damage goes where the numbers are: near a page's start.

@@ -1,12 +1,13 @@
 // An index on pages in memory, and texts to put in it.
 #pragma once
 
+#include <map>
 #include <random>
 
 #include "index/merge.h"
 #include "index/meta.h"
 #include "index/pending.h"
-#include "index/search/search.h"
+#include "index/search/lasting_search.h"
 #include "index/segment.h"
 #include "index/verify.h"
 #include "search_samples.h"
@@ -43,11 +44,20 @@ class PagesInMemory final : public index::Pages {
     return pages.size() - 1;
   }
 
+  void take_pages_of(index::Owner owner) {
+    for (Page& page : pages) {
+      if (page.owner == owner) page = {kTaken, {}};
+    }
+  }
+
   std::vector<Page> pages;
   std::function<void(index::Block)> before_read;
 
  private:
+  static constexpr index::Owner kTaken = UINT64_MAX;
+
   std::vector<uint8_t>& owned(index::Owner owner, index::Block block) {
+    if (block < pages.size() && pages[block].owner == kTaken) throw index::PageReused();
     index::expect(block < pages.size() && pages[block].owner == owner, "No such page.");
     return pages[block].bytes;
   }
@@ -69,7 +79,8 @@ class IndexInMemory {
   using Text = std::optional<std::u32string>;
 
   explicit IndexInMemory(index::Kind kind) : features(kind, test_encoding()), kind_(kind) {
-    pages.add(index::kMetaOwner, index::encode_meta(index::empty_meta(kind)));
+    index::Meta empty = index::empty_meta(kind);
+    pages.add(index::kMetaOwner, index::encode_meta(empty));
   }
 
   index::Meta meta() { return index::read_meta(pages, kind_); }
@@ -93,44 +104,58 @@ class IndexInMemory {
     store(changed);
   }
 
-  // The pending list, with up to that many of the newest segments.
+  // The pending list, with up to that many of the newest segments, whose pages are taken at once.
   void merge_into_one(size_t source_count) {
     index::Meta changed = meta();
     const auto newest = changed.segments().last(std::min(source_count, changed.segments().size()));
     const index::Segments sources(newest.begin(), newest.end());
     index::PendingEntries pending(pages, std::exchange(changed.open, {changed.next_owner++}));
-    index::replace_segments(
-        changed, sources,
-        index::merge(pages, features, changed.next_owner++, pending.entries(), sources));
+    const auto merged =
+        index::merge(pages, features, changed.next_owner++, pending.entries(), sources);
+    index::replace_segments(pages, changed, sources, merged, changed.next_owner++)
+        .store_in(changed);
     store(changed);
+    for (const index::Segment& source : sources) pages.take_pages_of(source.owner);
   }
 
   void clear_if(const std::function<bool(size_t)>& is_dead) {
+    const auto clear = [&](std::span<index::Row> rows) {
+      for (index::Row& row : rows)
+        row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
+    };
     const index::Meta now = meta();
-    for (const index::Segment& segment : now.segments()) {
-      index::clear_rows(pages, segment, [&](std::span<index::Row> rows) {
-        for (index::Row& row : rows)
-          row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
-      });
-    }
+    index::PendingEntries(pages, now.open).clear_rows(pages, clear);
+    for (const index::Segment& segment : index::all_segments(pages, now))
+      index::clear_rows(pages, segment, clear);
   }
 
-  std::vector<index::Hit> search(const measures::AnyMeasure& measure, const std::u32string& text,
-                                 const index::Request& request, size_t limit = SIZE_MAX) {
+  // Calls meanwhile() at each step of the search. If that returns true, the search pauses.
+  std::vector<index::Hit> search(
+      const measures::AnyMeasure& measure, const std::u32string& text,
+      const index::Request& request,
+      const std::function<bool()>& meanwhile = [] { return false; }) {
     Pacer pacer([] {});
     const std::string bytes = stored(text);
     const auto probe = measures::Comparison{measure, test_encoding()}.probe(bytes_of(bytes), pacer);
     index::Question question(*probe, features, bytes_of(bytes));
-    index::Search search(pages, {pages, kind_}, question, request);
+    index::LastingSearch search(pages, {pages, kind_}, question, request);
     std::vector<index::Hit> hits;
-    while (const std::optional<index::Hit> hit = hits.size() < limit ? search.next() : std::nullopt)
-      hits.push_back(*hit);
-    return hits;
+    while (true) {
+      meanwhile();
+      bool has_paused = false;
+      if (const auto hit = search.next([&] { return has_paused = meanwhile(); })) {
+        hits.push_back(*hit);
+      } else if (!has_paused) {
+        return hits;
+      }
+    }
   }
 
   size_t count_verified() {
+    std::map<index::Owner, size_t> counts;
+    const auto note = [&](const index::Entry& /*entry*/, index::Owner owner) { ++counts[owner]; };
     size_t count = 0;
-    index::verify(pages, {pages, kind_}, features, [&](const index::Entry& /*entry*/) { ++count; });
+    for (const index::Owner owner : index::verify(pages, features, note)) count += counts[owner];
     return count;
   }
 
@@ -139,7 +164,7 @@ class IndexInMemory {
   index::Features features;
 
  private:
-  void store(const index::Meta& changed) {
+  void store(index::Meta& changed) {
     pages.write(index::kMetaOwner, index::kMetaBlock, 0, index::encode_meta(changed));
   }
 

@@ -1,6 +1,8 @@
 // A search of the index gives the rows and scores of the naive measures.
 #include <ranges>
 
+#include "index/letters.h"
+#include "index/options.h"
 #include "index_samples.h"
 #include "runtime/simd.h"
 
@@ -97,7 +99,6 @@ TEST_P(IndexSearch, EqualsTheNaiveMeasure) {
     if (i == texts.size() / 2 || i == texts.size() * 9 / 10) index.merge_into_one(1);
     if (i == texts.size() * 19 / 20) index.merge_into_one(0);
   }
-  if (texts.size() * 19 / 20 < 1000) index.merge_into_one(0);
   index.clear_if(is_deleted);
   EXPECT_EQ(index.count_verified(),
             texts.size() - std::ranges::count_if(std::views::iota(0UL, texts.size()), is_deleted));
@@ -166,24 +167,115 @@ TEST(IndexEntry, EncodedOrderIsTheOrderOfEntries) {
   }
 }
 
-// Nor half of it, since a VACUUM may have claimed as many segments again.
-TEST(IndexMerge, InsertsNeverFillTheMetaPage) {
+TEST(IndexSearchUnderMerges, GivesEachRowOnceAndInOrder) {
+  constexpr size_t kOld = 3000;
+  std::mt19937 random;
+  const Texts texts = similar_texts(kOld, 5, {3, 4, 5, 9}, random);
+  for (int round = 0; round < 24; ++round) {
+    IndexInMemory index(Kind::kCharacters);
+    for (size_t i = 0; i < kOld; ++i) {
+      index.insert(texts[i], i);
+      if (i % 350 == 0) index.merge_into_one(0);
+    }
+    const bool is_ordered = round % 2 == 0;
+    const index::Request request{is_ordered, -4, index::kNullLastScore, 4 * kKiB};
+    const Found expected = sorted(index.search(edit::Measure(), U"abcd", request));
+    size_t next = kOld;
+    std::vector<index::Hit> hits = index.search(edit::Measure(), U"abcd", request, [&] {
+      if (random() % (5 << round / 4) == 0 && next < kOld + 40) {
+        index.insert(U"abce", next++);
+        index.merge_into_one(random() % 4);
+      }
+      return random() % 2 == 0;
+    });
+    ASSERT_GT(next, kOld + 3);
+    ASSERT_TRUE(!is_ordered || std::ranges::is_sorted(hits, std::greater(), &index::Hit::score));
+    std::erase_if(hits, [](const index::Hit& hit) { return number_of(hit.row) >= kOld; });
+    ASSERT_TRUE(sorted(hits) == expected) << "round " << round;
+  }
+}
+
+TEST(IndexVerify, CountsEachRowOnceUnderMerges) {
+  IndexInMemory index(Kind::kCharacters);
+  for (size_t i = 1; i <= 1050; ++i) {
+    index.insert(U"same", i);
+    if (i % 100 == 0) index.merge_into_one(0);
+  }
+  const index::Block last = index.meta().segments().back().directory;
+  bool is_merged = false;
+  index.pages.before_read = [&](index::Block block) {
+    if (block == last && !std::exchange(is_merged, true)) index.merge_into_one(4);
+  };
+  EXPECT_EQ(index.count_verified(), 1050);
+  EXPECT_TRUE(is_merged);
+}
+
+TEST(IndexPending, RowIsClearedWhereverAPageEnds) {
+  IndexInMemory index(Kind::kCharacters);
+  constexpr size_t kRows = 60;
+  for (size_t i = 0; i < kRows; ++i)
+    index.insert(std::u32string(index::kPageBytes - 50 + i / 2, 'a'), i);
+  index.clear_if([](size_t number) { return number % 2 == 0; });
+  Found expected;
+  for (size_t i = 1; i < kRows; i += 2) expected.emplace_back(0, i);
+  EXPECT_EQ(sorted(index.search(jaro_winkler::Measure(), U"b", {.cutoff = 0})), expected);
+}
+
+TEST(IndexMerge, InsertsMergeLittleAndNeverFillTheMetaPage) {
   constexpr size_t kPending = 16000;
+  constexpr size_t kLists = 100000;
+  PagesInMemory pages;
   index::Meta meta = index::empty_meta(Kind::kCharacters);
   size_t moved = 0;
-  size_t most_segments = 0;
-  constexpr size_t kLists = 100000;
   for (size_t list = 0; list < kLists; ++list) {
     const index::Segments sources =
         index::choose_for_insert({meta.segments().begin(), meta.segments().end()}, kPending);
     index::Segment merged{.owner = meta.next_owner++, .rows = 1, .bytes = kPending};
     for (const index::Segment& source : sources) merged.bytes += source.bytes;
-    index::replace_segments(meta, sources, merged);
+    index::replace_segments(pages, meta, sources, merged, meta.next_owner++).store_in(meta);
     moved += merged.bytes;
-    most_segments = std::max<size_t>(most_segments, meta.segment_count);
+    ASSERT_LT(merged.bytes, 2 * kMiB);
+    ASSERT_LT(meta.segment_count, index::kMaxSegments);
   }
-  EXPECT_LT(2 * most_segments, index::kMaxSegments);
-  EXPECT_LT(moved, 20 * kLists * kPending);
+  EXPECT_LT(moved, 5 * kLists * kPending);
+  size_t kept = 0;
+  for (const index::Segment& segment : index::all_segments(pages, meta)) kept += segment.bytes;
+  EXPECT_EQ(kept, kLists * kPending);
+}
+
+TEST(IndexLetters, CoverEveryGroupThatWasAdded) {
+  std::mt19937 random;
+  index::Letters letters{};
+  std::vector<uint32_t> added;
+  const auto is_covered = [&](uint32_t group) {
+    return std::ranges::any_of(letters.groups(),
+                               [&](Range range) { return range.contains(group); });
+  };
+  for (int i = 0; i < 500; ++i) {
+    const uint32_t group = added.emplace_back(random() % 3000);
+    const bool was_covered = is_covered(group);
+    ASSERT_EQ(index::add_groups(letters, {group, group + 1}), !was_covered);
+    ASSERT_TRUE(index::are_possible(letters) && std::ranges::all_of(added, is_covered));
+  }
+  EXPECT_FALSE(is_covered(3000));
+}
+
+TEST(IndexOptions, AllOfThemCount) {
+  using Fields = std::array<record::FieldRule, 1>;
+  const Fields jaro{{{record::Kind::kJaro}}};
+  const Fields edits{{{record::Kind::kEdit}}};
+  const Fields edits_again = edits;
+  const auto measure = [](const Fields& fields) { return record::Measure(record::Rules(fields)); };
+  EXPECT_TRUE(index::are_the_same(measure(edits), measure(edits_again)));
+  EXPECT_FALSE(index::are_the_same(measure(edits), measure(jaro)));
+  EXPECT_FALSE(index::are_the_same(jaro_winkler::Measure(), jaro_winkler::Measure({0.2})));
+
+  const auto bytes_of_kind = [](Kind kind) {
+    index::OptionBytes options;
+    options(kind);
+    return options.bytes;
+  };
+  EXPECT_NE(bytes_of_kind(Kind::kCharacters), bytes_of_kind(Kind::kTrigrams));
 }
 
 }  // namespace

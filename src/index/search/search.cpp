@@ -8,10 +8,38 @@ namespace pgk::index {
 
 constexpr int kAnyPrefix = measures::Probe::kLongestPrefix;
 
-Search::Search(Pages& pages, const Contents& contents, Question& question, const Request& request)
-    : pages_(pages), question_(question), request_(request) {
+void Search::follow(const Contents& contents) {
+  if (!stripes_.empty() || !pending_rows_.empty()) {
+    std::vector<Owner> owners;
+    for (const Segment& segment : contents.segments()) owners.push_back(segment.owner);
+    std::ranges::sort(owners);
+    forget_all_but(owners);
+  }
   contents.for_pending([&](const Entry& entry) { add_pending(entry); });
-  for (const Segment& segment : contents.segments()) add_segment(segment);
+  for (const Segment& segment : contents.segments()) {
+    const auto place = std::ranges::lower_bound(begun_, segment.owner);
+    if (place != begun_.end() && *place == segment.owner) continue;
+    add_segment(segment);
+    begun_.insert(place, segment.owner);
+  }
+}
+
+void Search::forget_all_but(const std::vector<Owner>& owners) {
+  const auto is_gone = [&](const auto& part) {
+    return part.stripe == kNone || !std::ranges::binary_search(owners, stripes_[part.stripe].owner);
+  };
+  std::erase_if(cells_, is_gone);
+  std::make_heap(cells_.begin(), cells_.end());
+  std::erase_if(scored_, is_gone);
+  if (request_.is_ordered) std::make_heap(scored_.begin(), scored_.end());
+  if (is_gone(current_)) {
+    unread_rows_ = {};
+    rows_.clear();
+  }
+  pending_rows_.clear();
+  for (StripeState& state : stripes_) {
+    if (!std::ranges::binary_search(owners, state.owner)) state = {state.owner, state.root};
+  }
 }
 
 void Search::add_pending(const Entry& entry) {
@@ -27,7 +55,7 @@ void Search::add_segment(const Segment& segment) {
   for (const StripeSummary& stripe : read_directory(pages_, segment)) {
     const double bound =
         stripe.greatest_size >= kTooLongSize
-            ? kTooLongScore
+            ? kNullFirstScore
             : question_.bound(std::clamp(size, stripe.least_size, stripe.greatest_size), size,
                               kAnyPrefix);
     add_cell({bound, Cell::Holds::kStripe, static_cast<uint32_t>(stripes_.size())});
@@ -36,7 +64,9 @@ void Search::add_segment(const Segment& segment) {
 }
 
 void Search::add_cell(const Cell& cell) {
-  if (cell.bound >= request_.cutoff) cells_.push(cell);
+  if (cell.bound < request_.cutoff) return;
+  cells_.push_back(cell);
+  std::push_heap(cells_.begin(), cells_.end());
 }
 
 void Search::add_scored(Scored scored) {
@@ -45,15 +75,15 @@ void Search::add_scored(Scored scored) {
 }
 
 void Search::add_unscored(uint32_t size, uint32_t stripe, uint32_t text) {
-  const std::optional<double> score = size == kNullSize ? request_.null_score : kTooLongScore;
-  if (score) add_scored({*score, stripe, text});
+  if (request_.null_score)
+    add_scored({size == kNullSize ? *request_.null_score : kTooLongScore, stripe, text});
 }
 
-std::optional<Hit> Search::next() {
+std::optional<Hit> Search::next(const std::function<bool()>& must_pause) {
   constexpr uint32_t kRowsAtOnce = 512;
   while (rows_.empty()) {
     if (unread_rows_.size() == 0) {
-      const std::optional<Scored> text = next_text();
+      const std::optional<Scored> text = next_text(must_pause);
       if (!text) return std::nullopt;
       current_ = *text;
       if (current_.stripe == kNone) {
@@ -77,15 +107,17 @@ std::optional<Hit> Search::next() {
 }
 
 // In an ordered search, a text is due once no cell can beat it.
-std::optional<Search::Scored> Search::next_text() {
+std::optional<Search::Scored> Search::next_text(const std::function<bool()>& must_pause) {
   while (!cells_.empty() &&
-         (scored_.empty() || (request_.is_ordered && scored_[0].score < cells_.top().bound))) {
-    const Cell cell = cells_.top();
-    cells_.pop();
+         (scored_.empty() || (request_.is_ordered && scored_[0].score < cells_[0].bound))) {
+    std::pop_heap(cells_.begin(), cells_.end());
+    const Cell cell = cells_.back();
+    cells_.pop_back();
     if (cell.holds == Cell::Holds::kStripe) open_stripe(cell.stripe);
     if (cell.holds == Cell::Holds::kRun) score_best_of(cell);
     if (cell.holds == Cell::Holds::kDropped) score_dropped(cell);
     if (request_.is_ordered && scored_.size() * sizeof(Scored) > request_.memory) drop_worse_half();
+    if (must_pause && must_pause()) return std::nullopt;
   }
   if (scored_.empty()) return std::nullopt;
   if (request_.is_ordered) std::pop_heap(scored_.begin(), scored_.end());

@@ -1,24 +1,24 @@
 // Finds the rows that reach a cutoff, or all rows from the best score down, or both.
 #pragma once
 
+#include <functional>
 #include <limits>
-#include <queue>
 
 #include "index/contents.h"
 #include "index/search/stripe_search.h"
 
 namespace pgk::index {
 
-// The scores of rows that have none. A text that is too long always comes, and comes first, so that
-// the SQL function fails on it just as it would in a sequential scan.
-constexpr double kTooLongScore = std::numeric_limits<double>::infinity();
+// The scores of rows that have none. A text that is too long to score reaches no cutoff, and in an
+// order it comes after all that have a score.
 constexpr double kNullFirstScore = std::numeric_limits<double>::max();
 constexpr double kNullLastScore = std::numeric_limits<double>::lowest();
+constexpr double kTooLongScore = kNullLastScore / 2;
 
 struct Request {
   bool is_ordered;
   double cutoff;                     // within the measure's range
-  std::optional<double> null_score;  // none leaves those rows out
+  std::optional<double> null_score;  // none leaves out all rows that have no score
   size_t memory;                     // for the texts that are scored but not yet due
 };
 
@@ -29,9 +29,16 @@ struct Hit {
 
 class Search {
  public:
-  Search(Pages& pages, const Contents& contents, Question& question, const Request& request);
+  // It has no rows until it follows some contents.
+  Search(Pages& pages, Question& question, const Request& request)
+      : pages_(pages), question_(question), request_(request) {}
 
-  std::optional<Hit> next();
+  // Goes on in the segments that the contents still have, forgets the others, and begins on those
+  // that are new and on the pending rows. That also mends the search after a PageReused.
+  void follow(const Contents& contents);
+
+  // None at the end. Also none, for now, if `must_pause` says so after some of the work.
+  std::optional<Hit> next(const std::function<bool()>& must_pause = {});
 
  private:
   // Texts that have not been scored, or whose scores were dropped.
@@ -65,13 +72,14 @@ class Search {
     std::optional<double> best_dropped = {};
   };
 
+  void forget_all_but(const std::vector<Owner>& owners);
   void add_pending(const Entry& entry);
   void add_segment(const Segment& segment);
   void add_cell(const Cell& cell);
   void add_scored(Scored scored);
   void add_unscored(uint32_t size, uint32_t stripe, uint32_t text);
 
-  std::optional<Scored> next_text();
+  std::optional<Scored> next_text(const std::function<bool()>& must_pause);
   void open_stripe(uint32_t stripe);
   void score_to_cutoff(uint32_t stripe);
   void score_best_of(Cell cell);
@@ -83,9 +91,10 @@ class Search {
   Question& question_;
   Request request_;
   std::vector<Row> pending_rows_;
+  std::vector<Owner> begun_;  // segments, in order
   std::vector<StripeState> stripes_;
   uint32_t last_opened_ = kNone;
-  std::priority_queue<Cell> cells_;
+  std::vector<Cell> cells_;     // a heap
   std::vector<Scored> scored_;  // a heap, if the search is ordered
 
   Scored current_{.stripe = kNone};

@@ -1,7 +1,7 @@
 // CREATE INDEX: sorts the table's entries, and writes them as one segment.
-#include "index/merge.h"
 #include "index/segment_writer.h"
 #include "postgres/index/entries.h"
+#include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
 #include "postgres/index/sorted_bytes.h"
 #include "postgres/index/storage.h"
@@ -29,7 +29,8 @@ void write_segment(Storage& storage, index::Features& features, SortedBytes& sor
     report(PROGRESS_CREATEIDX_TUPLES_DONE, ++done);
   }
   const std::optional<index::Segment> segment = writer.finish();
-  storage.change_meta([&](index::Meta& meta) { index::replace_segments(meta, {}, segment); });
+  if (!segment) return;
+  storage.change_meta([&](index::Meta& meta) { meta.slots[meta.segment_count++] = *segment; });
 }
 
 }  // namespace
@@ -43,13 +44,14 @@ IndexBuildResult* build(Relation table, Relation relation, IndexInfo* info) {
 
     report(PROGRESS_CREATEIDX_SUBPHASE, kScanning);
     std::vector<uint8_t> encoded;
-    result->heap_tuples =
-        for_table_entries(table, relation, info, nullptr, features, [&](const index::Entry& entry) {
-          encoded.clear();
-          entry.append_to(encoded);
-          sorted.add(encoded);
-          ++result->index_tuples;
-        });
+    index::Letters seen{};
+    result->heap_tuples = for_table_entries(table, relation, info, nullptr, features, seen,
+                                            [&](const index::Entry& entry) {
+                                              encoded.clear();
+                                              entry.append_to(encoded);
+                                              sorted.add(encoded);
+                                              ++result->index_tuples;
+                                            });
 
     report(PROGRESS_CREATEIDX_SUBPHASE, kSorting);
     report(PROGRESS_CREATEIDX_TUPLES_TOTAL, static_cast<int64>(result->index_tuples));
@@ -57,6 +59,7 @@ IndexBuildResult* build(Relation table, Relation relation, IndexInfo* info) {
 
     report(PROGRESS_CREATEIDX_SUBPHASE, kWriting);
     write_segment(storage, features, sorted);
+    storage.change_meta([&](index::Meta& meta) { record_letters(meta.letters, seen); });
   });
   return result;
 }

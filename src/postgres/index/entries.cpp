@@ -1,33 +1,60 @@
 #include "postgres/index/entries.h"
 
+#include "index/letters.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/words.h"
 
 namespace pgk::postgres::fuzzy {
+namespace {
 
-std::optional<Bytes> stored_text(index::Kind kind, Datum value) {
+std::optional<Bytes> unless_too_long(Datum value) {
   if (toast_raw_datum_size(value) > VARHDRSZ + kMaxLength * sizeof(Character)) return std::nullopt;
   const Bytes bytes = bytes_of(DatumGetTextPP(value));
-  if (is_too_long(bytes)) return std::nullopt;
-  if (kind == index::Kind::kCharacters) return bytes;
+  return is_too_long(bytes) ? std::nullopt : std::optional(bytes);
+}
+
+Bytes as_stored(index::Kind kind, Bytes text) {
+  if (kind == index::Kind::kCharacters) return text;
   GrowingArray<uint8_t> words;
-  append_words(bytes, words);
+  append_words(text, words);
   return words.items();
 }
 
-index::Entry entry_of(index::Features& features, NullableDatum value,
-                      const ItemPointerData& place) {
+void add_letters(index::Letters& letters, Bytes text) {
+  std::optional<uint32_t> last;
+  server_encoding().for_characters(text, [&](Character character) {
+    const uint32_t group = index::group_of(character);
+    if (std::exchange(last, group) != group) index::add_groups(letters, {group, group + 1});
+  });
+}
+
+}  // namespace
+
+std::optional<Bytes> stored_text(index::Kind kind, Datum value) {
+  const std::optional<Bytes> text = unless_too_long(value);
+  return text ? std::optional(as_stored(kind, *text)) : std::nullopt;
+}
+
+index::Entry entry_of(index::Features& features, NullableDatum value, const ItemPointerData& place,
+                      index::Letters& seen) {
   if (value.isnull) return {.size = index::kNullSize, .row = row_of(place)};
   std::optional<Bytes> text;
-  call_postgres([&] { text = stored_text(features.kind(), value.value); });
+  Bytes stored;
+  call_postgres([&] {
+    text = unless_too_long(value.value);
+    if (text) stored = as_stored(features.kind(), *text);
+  });
   if (!text) return {.size = index::kTooLongSize, .row = row_of(place)};
-  return features.entry(*text, row_of(place));
+  if (features.kind() == index::Kind::kTrigrams) add_letters(seen, *text);
+  return features.entry(stored, row_of(place));
 }
 
 double for_table_entries(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
-                         index::Features& features, Callback<const index::Entry&> use) {
+                         index::Features& features, index::Letters& seen,
+                         Callback<const index::Entry&> use) {
   struct State {
     index::Features& features;
+    index::Letters& seen;
     Callback<const index::Entry&> use;
     MemoryContext for_row;
   };
@@ -35,13 +62,13 @@ double for_table_entries(Relation table, Relation relation, IndexInfo* info, Sna
                                        bool* nulls, bool /*is_alive*/, void* given) {
     const State& state = *static_cast<State*>(given);
     MemoryContext outer = MemoryContextSwitchTo(state.for_row);
-    call_cpp([&] { state.use(entry_of(state.features, {*values, *nulls}, *place)); });
+    call_cpp([&] { state.use(entry_of(state.features, {*values, *nulls}, *place, state.seen)); });
     MemoryContextSwitchTo(outer);
     MemoryContextReset(state.for_row);
   };
   double rows = 0;
   call_postgres([&] {
-    State state{features, use,
+    State state{features, seen, use,
                 AllocSetContextCreate(CurrentMemoryContext, "fuzzy row", ALLOCSET_DEFAULT_SIZES)};
     const bool is_build = snapshot == nullptr;
     TableScanDesc scan =

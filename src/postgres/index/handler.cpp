@@ -19,32 +19,46 @@ bool is_valid_class(Oid operator_class) {
   return get_opfamily_proc(get_opclass_family(operator_class), TEXTOID, TEXTOID, 1) != InvalidOid;
 }
 
+// PostgreSQL answers the rest from the method's flags.
+bool tell_property(Oid /*index*/, int column, IndexAMProperty property, const char* /*name*/,
+                   bool* answer, bool* /*is_null*/) {
+  if (property != AMPROP_DISTANCE_ORDERABLE || column == 0) return false;
+  *answer = true;
+  return true;
+}
+
+IndexAmRoutine describe_method() {
+  IndexAmRoutine method{.type = T_IndexAmRoutine};
+  method.amsupport = 1;
+  method.amcanorderbyop = true;
+  // paths.cpp makes the paths. This keeps PostgreSQL from adding index-only scans, or scans in the
+  // order of several distances.
+  method.amoptionalkey = false;
+  method.amparallelvacuumoptions = VACUUM_OPTION_NO_PARALLEL;
+
+  method.ambuild = at_border<build>;
+  method.ambuildempty = at_border<build_empty>;
+  method.ambuildphasename = at_border<name_of_phase>;
+  method.aminsert = at_border<insert>;
+  method.ambulkdelete = at_border<clear_dead_rows>;
+  method.amvacuumcleanup = at_border<clean_up>;
+  method.ambeginscan = at_border<begin_scan>;
+  method.amrescan = at_border<restart_scan>;
+  method.amgettuple = at_border<next_row>;
+  method.amgetbitmap = at_border<all_rows>;
+  method.amendscan = at_border<end_scan>;
+  method.amcostestimate = at_border<estimate_costs>;
+  method.amoptions = at_border<refuse_options>;
+  method.amproperty = at_border<tell_property>;
+  method.amvalidate = at_border<is_valid_class>;
+  return method;
+}
+
 }  // namespace
 
 PGK_SQL_FUNCTION(pg_kernels_fuzzy_handler) {
-  IndexAmRoutine* const method = makeNode(IndexAmRoutine);
-  method->amsupport = 1;
-  method->amcanorderbyop = true;
-  // paths.cpp makes the paths. This keeps PostgreSQL from adding index-only scans, or scans in the
-  // order of several distances.
-  method->amoptionalkey = false;
-  method->amparallelvacuumoptions = VACUUM_OPTION_NO_PARALLEL;
-
-  method->ambuild = build;
-  method->ambuildempty = build_empty;
-  method->ambuildphasename = name_of_phase;
-  method->aminsert = insert;
-  method->ambulkdelete = clear_dead_rows;
-  method->amvacuumcleanup = clean_up;
-  method->ambeginscan = begin_scan;
-  method->amrescan = restart_scan;
-  method->amgettuple = next_row;
-  method->amgetbitmap = all_rows;
-  method->amendscan = end_scan;
-  method->amcostestimate = estimate_costs;
-  method->amoptions = refuse_options;
-  method->amvalidate = is_valid_class;
-  PG_RETURN_POINTER(method);
+  static const IndexAmRoutine method = describe_method();
+  return hand_over(method);
 }
 
 PGK_SQL_FUNCTION(pg_kernels_fuzzy_characters) {

@@ -1,6 +1,7 @@
 // The functions for administrators: fuzzy_index_check and fuzzy_index_stats.
 #include "index/verify.h"
 #include "postgres/index/entries.h"
+#include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
 #include "postgres/index/sorted_bytes.h"
 #include "postgres/index/storage.h"
@@ -20,7 +21,7 @@ Opened open_index(Oid oid, Oid other_role) {
   Relation index = index_open(oid, AccessShareLock);
   const char* const name = RelationGetRelationName(index);
   if (table == nullptr || index->rd_index->indrelid != table_oid ||
-      index->rd_rel->relkind != RELKIND_INDEX || index->rd_indam->ambuild != build) {
+      index->rd_rel->relkind != RELKIND_INDEX || index->rd_indam->ambuild != at_border<build>) {
     ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a fuzzy index", name),
             index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX
                 ? errhint("Name the index of one partition.")
@@ -51,6 +52,7 @@ struct Mention {
   index::Row row;
   uint16_t is_from_table;
   uint64_t hash;
+  index::Owner owner;  // of the part of the index that has it
 };
 
 [[noreturn]] void refuse_row(index::Row row, const char* fault) {
@@ -59,18 +61,28 @@ struct Mention {
                       "," + std::to_string(row.item) + ") " + fault + ".");
 }
 
-void compare_mentions(SortedBytes& sorted) {
+// An index from before version 2 has no fingerprint, so the check records what it learns of the
+// index's words.
+void change_letters(Storage& storage, Callback<index::Letters&> change) {
+  if (storage.kind() == index::Kind::kTrigrams && !RecoveryInProgress())
+    storage.change_meta([&](index::Meta& meta) { change(meta.letters); });
+}
+
+void compare_mentions(Storage& storage, SortedBytes& sorted,
+                      const std::vector<index::Owner>& owners) {
   Mention last{};
   size_t count = 0;  // of the index's mentions of that row
   while (const std::optional<Bytes> bytes = sorted.next()) {
     Mention mention{};
     memcpy(&mention, bytes->data(), sizeof(mention));
+    if (!std::ranges::binary_search(owners, mention.owner)) continue;
     if (mention.row != last.row) count = 0;
     if (mention.is_from_table == 0) {
       ++count;
     } else if (count != 1) {
       refuse_row(mention.row, count == 0 ? "is not in the index" : "is in the index twice");
     } else if (mention.hash != last.hash) {
+      change_letters(storage, [](index::Letters& letters) { letters.is_outdated = 1; });
       refuse_row(mention.row, "has another text in the index");
     }
     last = mention;
@@ -82,19 +94,23 @@ void check(Opened opened, Snapshot snapshot) {
   IndexInfo* const info = BuildIndexInfo(opened.index);
   info->ii_Concurrent = true;  // as that kind of build does, it reads by a snapshot
   with_storage(opened.index, [&](Storage& storage) {
+    require_current(storage.meta().letters);
     index::Features features(storage.kind(), server_encoding());
     SortedBytes sorted(maintenance_work_mem);
-    const auto mention = [&](const index::Entry& entry, bool is_from_table) {
+    const auto mention = [&](const index::Entry& entry, index::Owner owner, bool is_from_table) {
       const uint64_t hash =
           hash_bytes_extended(entry.text.data(), static_cast<int>(entry.text.size()), entry.size);
-      sorted.add(index::raw_item(Mention{entry.row, is_from_table, hash}));
+      sorted.add(index::raw_item(Mention{entry.row, is_from_table, hash, owner}));
     };
-    index::verify(storage, {storage, storage.kind()}, features,
-                  [&](const index::Entry& entry) { mention(entry, false); });
-    for_table_entries(opened.table, opened.index, info, snapshot, features,
-                      [&](const index::Entry& entry) { mention(entry, true); });
+    const std::vector<index::Owner> owners = index::verify(
+        storage, features,
+        [&](const index::Entry& entry, index::Owner owner) { mention(entry, owner, false); });
+    index::Letters seen{};
+    for_table_entries(opened.table, opened.index, info, snapshot, features, seen,
+                      [&](const index::Entry& entry) { mention(entry, index::kMetaOwner, true); });
     sorted.sort();
-    compare_mentions(sorted);
+    compare_mentions(storage, sorted, owners);
+    change_letters(storage, [&](index::Letters& letters) { record_letters(letters, seen); });
   });
 }
 
@@ -135,15 +151,24 @@ PGK_SQL_FUNCTION(pg_kernels_fuzzy_index_stats) {
   if (get_call_result_type(fcinfo, nullptr, &columns) != TYPEFUNC_COMPOSITE)
     elog(ERROR, "the result must be a row");
   const Opened opened = open_index(PG_GETARG_OID(0), ROLE_PG_STAT_SCAN_TABLES);
-  index::Meta meta;
-  with_storage(opened.index, [&](Storage& storage) { meta = storage.meta(); });
+  uint32_t version = 0;
+  size_t segments = 0;
+  uint64_t rows = 0;
+  uint64_t pending = 0;
+  uint64_t dead = 0;
+  with_storage(opened.index, [&](Storage& storage) {
+    const index::Contents contents(storage, storage.kind());
+    version = contents.meta().version;
+    segments = contents.segments().size();
+    rows = contents.live_rows();
+    contents.for_pending([&](const index::Entry& /*entry*/) { ++pending; });
+    dead = contents.meta().open.rows + contents.meta().sealed.rows - pending;
+    for (const index::Segment& segment : contents.segments()) dead += segment.dead_rows;
+  });
   close_index(opened);
 
-  uint64_t dead = 0;
-  for (const index::Segment& segment : meta.segments()) dead += segment.dead_rows;
-  std::array values{Int32GetDatum(meta.version), Int32GetDatum(meta.segment_count),
-                    Int64GetDatum(index::live_rows(meta)),
-                    Int64GetDatum(meta.open.rows + meta.sealed.rows), Int64GetDatum(dead)};
+  std::array values{Int32GetDatum(version), Int32GetDatum(segments), Int64GetDatum(rows),
+                    Int64GetDatum(pending), Int64GetDatum(dead)};
   std::array<bool, values.size()> nulls{};
   return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
 }

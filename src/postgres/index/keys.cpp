@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "index/options.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/values/texts.h"
@@ -60,28 +61,6 @@ Datum evaluate(const Key& key, Datum text) {
   return FunctionCallInvoke(key.call);
 }
 
-// A measure's members, at any depth.
-struct OptionBytes {
-  void operator()(auto&... members) { (add(members), ...); }
-
-  template <class Member>
-  void add(Member& member) {
-    if constexpr (std::is_arithmetic_v<Member>) {
-      bytes.append(reinterpret_cast<const char*>(&member), sizeof(member));
-    } else if constexpr (requires { member.serialize(*this); }) {
-      member.serialize(*this);
-    }
-  }
-
-  std::string bytes;
-};
-
-std::string bytes_of_options(measures::AnyMeasure measure) {
-  OptionBytes options;
-  std::visit([&](auto& chosen) { chosen.serialize(options); }, measure);
-  return options.bytes;
-}
-
 }  // namespace
 
 bool is_ours(const ScoreFunction& function) { return function.library == "pg_kernels"; }
@@ -102,8 +81,8 @@ bool Key::has_same_scores(const Key& other) const {
   return function->family == other.function->family &&
          std::ranges::equal(bytes_of(DatumGetTextPP(probe())),
                             bytes_of(DatumGetTextPP(other.probe()))) &&
-         call_cpp([&, own = measure(), others = other.measure()] {
-           return bytes_of_options(own) == bytes_of_options(others);
+         call_cpp([own = measure(), others = other.measure()] {
+           return index::are_the_same(own, others);
          });
 }
 
@@ -131,9 +110,15 @@ Expr* make_row(const ScoreCall& call, int column, Expr* setting) {
 }
 
 // The operators themselves run only when a row is tested again, as after a concurrent update.
+//
+// This one says what the index would. It comes before the query's own conditions and its row
+// security, so no text makes it fail: a row that is too long reaches nothing, and a probe that is
+// too long rules nothing out.
 PGK_SQL_FUNCTION(pg_kernels_fuzzy_reaches) {
   const Key key = read_row(PG_GETARG_DATUM(1), FLOAT8OID);
   if (key.has_null_argument() || key.setting.isnull) PG_RETURN_NULL();
+  if (is_too_long(bytes_of(PG_GETARG_TEXT_PP(0)))) PG_RETURN_BOOL(false);
+  if (is_too_long(bytes_of(DatumGetTextPP(key.probe())))) PG_RETURN_BOOL(true);
   PG_RETURN_BOOL(key.function->closeness_of(evaluate(key, PG_GETARG_DATUM(0))) >=
                  key.least_closeness());
 }

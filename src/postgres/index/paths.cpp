@@ -4,6 +4,7 @@
 #include "postgres/index/keys.h"
 #include "postgres/index/methods.h"
 #include "postgres/scores/cutoffs.h"
+#include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres::fuzzy {
@@ -211,7 +212,8 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
   if (next_hook != nullptr) next_hook(root, relation, number, entry);
   if (entry->inh || entry->tablesample != nullptr || IS_DUMMY_REL(relation)) return;
   for (IndexOptInfo* const index : Items<IndexOptInfo>(relation->indexlist)) {
-    if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) == estimate_costs &&
+    if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) ==
+            at_border<estimate_costs> &&
         (index->indpred == NIL || index->predOK)) {
       IndexPaths paths(root, index);
       paths.find_cutoffs();

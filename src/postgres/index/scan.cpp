@@ -1,9 +1,11 @@
 // Ordered scans and bitmap scans.
-#include "index/search/search.h"
+#include "index/search/lasting_search.h"
 #include "postgres/index/entries.h"
 #include "postgres/index/keys.h"
+#include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
 #include "postgres/index/storage.h"
+#include "postgres/index/turn.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {
@@ -77,23 +79,39 @@ std::optional<Wanted> read_keys(IndexScanDesc scan, index::Kind kind) {
   return wanted;
 }
 
+// The planner has made sure of the words, but its plan may be older than a change in them.
+index::Contents usable_contents(Storage& storage) {
+  index::Contents contents(storage, storage.kind());
+  require_current(contents.meta().letters);
+  return contents;
+}
+
 class Lookup {
  public:
-  Lookup(IndexScanDesc scan, index::Kind kind, const Wanted& wanted)
+  Lookup(IndexScanDesc scan, index::Kind kind, const Wanted& wanted, bool may_repeat)
       : wanted_(wanted),
         storage_(scan->indexRelation, kind, scan->xs_snapshot),
         features_(kind, wanted.comparison.encoding),
         probe_(wanted.comparison.probe(wanted.text, pacer_)),
         question_(*probe_, features_, wanted.text),
-        search_(storage_, {storage_, kind}, question_, wanted.request) {}
+        search_(storage_, usable_contents(storage_), question_, wanted.request, may_repeat),
+        turn_(turn_of(scan)) {
+    if (turn_ != nullptr)
+      must_pause_ = [this] { return turn_->is_over = Clock::now() >= turn_->end; };
+  }
 
   bool has_other_keys() const { return wanted_.has_other_keys; }
   void rest() { storage_.rest(); }
 
   std::optional<ItemPointerData> next() {
-    while (const std::optional<index::Hit> hit = search_.next()) {
+    if (must_pause_ && must_pause_()) return std::nullopt;
+    while (const std::optional<index::Hit> hit = search_.next(must_pause_)) {
       if (wanted_.function == nullptr ||
           wanted_.function->closeness(hit->score) >= wanted_.least_closeness) {
+        if (turn_ != nullptr) {
+          ++turn_->rows;
+          turn_->last_row = hit->row;
+        }
         return place_of(hit->row);
       }
     }
@@ -107,7 +125,9 @@ class Lookup {
   index::Features features_;
   std::unique_ptr<measures::Probe> probe_;
   index::Question question_;
-  index::Search search_;
+  index::LastingSearch search_;
+  Turn* turn_;
+  std::function<bool()> must_pause_;
 };
 
 struct ScanState {
@@ -118,11 +138,10 @@ struct ScanState {
 
 ScanState& state_of(IndexScanDesc scan) { return *static_cast<ScanState*>(scan->opaque); }
 
-Lookup* lookup_of(IndexScanDesc scan) {
+Lookup* lookup_of(IndexScanDesc scan, bool may_repeat) {
   ScanState& state = state_of(scan);
   if (std::exchange(state.has_begun, true)) return state.lookup;
-  // Only such a snapshot keeps pages from being reused, and a new row from passing for a cleared
-  // one.
+  // Only such a snapshot keeps a new row from passing for a cleared one.
   const bool is_mvcc = IsMVCCSnapshot(scan->xs_snapshot);
   if (!is_mvcc) elog(ERROR, "a fuzzy index needs an MVCC snapshot");
   count_search(scan);
@@ -134,7 +153,7 @@ Lookup* lookup_of(IndexScanDesc scan) {
   MemoryContextSwitchTo(outer);
   if (!wanted) return nullptr;
   ending->arg = state.lookup =
-      call_index(scan->indexRelation, [&] { return new Lookup(scan, kind, *wanted); });
+      call_index(scan->indexRelation, [&] { return new Lookup(scan, kind, *wanted, may_repeat); });
   MemoryContextRegisterResetCallback(state.context, ending);
   return state.lookup;
 }
@@ -162,7 +181,7 @@ void restart_scan(IndexScanDesc scan, ScanKey keys, int /*key_count*/, ScanKey o
 }
 
 bool next_row(IndexScanDesc scan, ScanDirection /*direction*/) {
-  Lookup* const lookup = lookup_of(scan);
+  Lookup* const lookup = lookup_of(scan, false);
   if (lookup == nullptr) return false;
   scan->xs_recheck = lookup->has_other_keys();
   return call_index(scan->indexRelation, [&] {
@@ -174,7 +193,7 @@ bool next_row(IndexScanDesc scan, ScanDirection /*direction*/) {
 }
 
 int64 all_rows(IndexScanDesc scan, TIDBitmap* bitmap) {
-  Lookup* const lookup = lookup_of(scan);
+  Lookup* const lookup = lookup_of(scan, true);
   if (lookup == nullptr) return 0;
   return call_index(scan->indexRelation, [&] {
     int64 count = 0;

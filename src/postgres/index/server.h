@@ -13,17 +13,22 @@ extern "C" {
 #include <catalog/index.h>
 #include <catalog/pg_amop.h>
 #include <catalog/pg_opclass.h>
+#include <catalog/storage.h>
 #include <commands/progress.h>
 #include <commands/vacuum.h>
 #include <common/hashfn.h>
+#include <common/relpath.h>
 #include <parser/parse_coerce.h>
 #include <pgstat.h>
 #include <postmaster/autovacuum.h>
 #include <storage/bufmgr.h>
 #include <storage/freespace.h>
+#include <storage/fsm_internals.h>
 #include <storage/indexfsm.h>
 #include <storage/lmgr.h>
 #include <storage/predicate.h>
+#include <storage/smgr.h>
+#include <utils/inval.h>
 #include <utils/snapmgr.h>
 #include <utils/spccache.h>
 }
@@ -33,15 +38,12 @@ namespace pgk::postgres::fuzzy {
 
 using Buffer = ::Buffer;
 
-// Pinned, and not locked.
-inline Buffer extend(Relation relation, ForkNumber fork) {
-#if PG_VERSION_NUM >= 160000
-  return ExtendBufferedRel({.rel = relation}, fork, nullptr, 0);
+// From 19 on PostgreSQL keeps the pointer that a handler returns. Before, it frees it.
+inline Datum hand_over(const IndexAmRoutine& permanent) {
+#if PG_VERSION_NUM >= 190000
+  return PointerGetDatum(&permanent);
 #else
-  LockRelationForExtension(relation, ExclusiveLock);
-  const Buffer buffer = ReadBufferExtended(relation, fork, P_NEW, RBM_NORMAL, nullptr);
-  UnlockRelationForExtension(relation, ExclusiveLock);
-  return buffer;
+  return PointerGetDatum(memcpy(palloc(sizeof(permanent)), &permanent, sizeof(permanent)));
 #endif
 }
 
@@ -110,6 +112,28 @@ inline bool ascends(const PathKey* key) {
 #else
   return key->pk_strategy == BTLessStrategyNumber;
 #endif
+}
+
+// By a setting such as enable_seqscan.
+inline bool is_disabled(const Path* path) {
+#if PG_VERSION_NUM >= 180000
+  return path->disabled_nodes > 0;
+#else
+  return path->startup_cost >= disable_cost;
+#endif
+}
+
+// Lets a custom scan hold its table's own rows, with their system columns.
+inline void use_table_slot(ScanState* scan, EState* state) {
+  TupleDesc columns = RelationGetDescr(scan->ss_currentRelation);
+  const TupleTableSlotOps* const kind = table_slot_callbacks(scan->ss_currentRelation);
+#if PG_VERSION_NUM >= 190000
+  ExecInitScanTupleSlot(state, scan, columns, kind, 0);
+#else
+  ExecInitScanTupleSlot(state, scan, columns, kind);
+#endif
+  scan->ps.subPlan = NIL;  // the new projection lists its own
+  ExecAssignScanProjectionInfo(scan);
 }
 
 // With those of this relation, if it is a partition.

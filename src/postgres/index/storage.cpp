@@ -1,5 +1,7 @@
 #include "postgres/index/storage.h"
 
+#include "postgres/index/room.h"
+
 namespace pgk::postgres::fuzzy {
 namespace {
 
@@ -7,14 +9,12 @@ using index::Owner;
 
 constexpr uint64_t kMagic = 0x317A'7A75'666B'6770;  // "pgkfuzz1"
 
-constexpr uint64_t kUnread = 1;
-
 // Begins every page. Its bytes follow, up to pd_lower.
 struct Frame {
   std::array<uint8_t, SizeOfPageHeaderData> server_header;
   uint64_t magic;
   Owner owner;
-  uint64_t retired_at;  // the next transaction's number at that time, or kUnread; 0 until then
+  uint64_t is_retired;  // if not 0
   std::array<uint64_t, 2> unused;
 };
 static_assert(sizeof(Frame) + index::kPageBytes == 8192);
@@ -26,6 +26,10 @@ bool is_ours(Page page) {
   const PageHeaderData& header = *header_of(page);
   return frame_of(page).magic == kMagic && header.pd_upper == BLCKSZ &&
          header.pd_lower >= sizeof(Frame) && header.pd_lower <= sizeof(Frame) + index::kPageBytes;
+}
+
+bool is_reusable(Page page) {
+  return PageIsNew(page) || (is_ours(page) && frame_of(page).is_retired != 0);
 }
 
 Bytes bytes_in(Page page) {
@@ -67,13 +71,6 @@ index::Kind kind_of(Relation relation) {
 
 Error unreadable(Relation relation, const index::Damage& damage) {
   const std::string name = std::string("index \"") + RelationGetRelationName(relation) + "\"";
-  // Generic WAL cannot cancel a standby's queries before it overwrites what they need.
-  if (dynamic_cast<const index::PageReused*>(&damage) != nullptr &&
-      TransactionStartedDuringRecovery()) {
-    return {sqlstate::kSerializationFailure, "canceling statement due to conflict with recovery",
-            "The primary has reused pages of " + name + " that the query was reading.",
-            "Run it again, or turn on hot_standby_feedback."};
-  }
   return {sqlstate::kIndexCorrupted, name + " is not usable", damage.what(), "REINDEX it."};
 }
 
@@ -91,17 +88,31 @@ void Storage::throttle(BufferAccessStrategy strategy) {
   strategy_ = strategy;
 }
 
+void Storage::hurry(Callback<> work) {
+  const bool was_throttled = std::exchange(is_throttled_, false);
+  try {
+    work();
+  } catch (const NoRoom&) {
+    is_throttled_ = was_throttled;
+    throw;
+  }
+  is_throttled_ = was_throttled;
+}
+
 void Storage::rest() {
   if (pinned_ == InvalidBuffer && to_offer_.empty()) return;
   call_postgres([&] {
     if (pinned_ != InvalidBuffer) ReleaseBuffer(std::exchange(pinned_, InvalidBuffer));
     if (to_offer_.empty()) return;
-    for (const BlockNumber block : to_offer_) {
-      CHECK_FOR_INTERRUPTS();
-      RecordFreeIndexPage(relation_, block);
-    }
     const auto [least, greatest] = std::ranges::minmax(to_offer_);
-    FreeSpaceMapVacuumRange(relation_, least, greatest + 1);
+    // Or else the next VACUUM offers them.
+    if (extend_map_to(relation_, greatest)) {
+      for (const BlockNumber block : to_offer_) {
+        CHECK_FOR_INTERRUPTS();
+        RecordFreeIndexPage(relation_, block);
+      }
+      FreeSpaceMapVacuumRange(relation_, least, greatest + 1);
+    }
     to_offer_.clear();
   });
 }
@@ -143,7 +154,8 @@ Buffer Storage::lock(Owner owner, BlockNumber block, BufferLockMode mode) {
   const bool is_sound = is_ours(page);
   if (is_sound && frame_of(page).owner == owner) return buffer;
   LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-  if (is_sound && owner != index::kMetaOwner && !holds_meta_ && !index::is_in_use(meta(), owner))
+  if (is_sound && owner != index::kMetaOwner && !holds_meta_ &&
+      !index::is_in_use(*this, kind_, owner))
     throw index::PageReused();
   refuse_block(block, is_sound ? "belongs to another part of the index" : "has a damaged header");
 }
@@ -170,36 +182,32 @@ void Storage::write(Owner owner, BlockNumber block, size_t offset, Bytes bytes) 
   });
 }
 
-bool Storage::is_reusable(Page page) const {
-  if (PageIsNew(page)) return true;
-  if (!is_ours(page) || frame_of(page).retired_at == 0) return false;
-  if (frame_of(page).retired_at == kUnread) return true;
-  Relation table = table_open(relation_->rd_index->indrelid, NoLock);
-  const bool is_unreachable =
-      GlobalVisCheckRemovableFullXid(table, FullTransactionIdFromU64(frame_of(page).retired_at));
-  table_close(table, NoLock);
-  return is_unreachable;
+BlockNumber Storage::add_block(ForkNumber fork) {
+  BlockNumber block = InvalidBlockNumber;
+  if (const ErrorData* const error = extend(relation_, fork, block)) {
+    throw NoRoom(unpack_sql_state(error->sqlerrcode), error->message, {},
+                 error->hint == nullptr ? "" : error->hint);
+  }
+  return block;
 }
 
 // The free space map is only a hint, and others may take any page until it is locked.
-//
-// A page that a snapshot can still reach leaves the map until the next VACUUM, or it would hide the
-// others. But a pending list needs a page just after a merge has retired some, which are put back.
 Buffer Storage::lock_free_page() {
-  constexpr int kTries = 64;
+  // After a crash the map may be wrong about a great many.
+  constexpr int kTries = 1024;
   for (int tries = 0;; ++tries) {
     const BlockNumber block = tries < kTries ? GetFreeIndexPage(relation_) : InvalidBlockNumber;
-    const bool is_offered =
-        block != index::kMetaBlock && block != InvalidBlockNumber && exists(block);
+    if (block == index::kMetaBlock || (block != InvalidBlockNumber && !exists(block))) continue;
+    const bool is_offered = block != InvalidBlockNumber;
     const Buffer buffer =
-        is_offered ? ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_)
-                   : extend(relation_, MAIN_FORKNUM);
+        ReadBufferExtended(relation_, MAIN_FORKNUM, is_offered ? block : add_block(MAIN_FORKNUM),
+                           RBM_NORMAL, strategy_);
     LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
-    Page page = BufferGetPage(buffer);
-    if (is_reusable(page)) return buffer;
-    const bool is_put_back = holds_meta_ && is_offered && frame_of(page).retired_at != 0;
+    if (is_reusable(BufferGetPage(buffer))) {
+      if (is_offered && free_pages_ > 0) --free_pages_;
+      return buffer;
+    }
     UnlockReleaseBuffer(buffer);
-    if (is_put_back) to_offer_.push_back(block);
   }
 }
 
@@ -218,13 +226,13 @@ BlockNumber Storage::add(Owner owner, Bytes bytes) {
 
 // Generic WAL would skip an unlogged table's initial fork, which must be logged.
 void Storage::create_meta(ForkNumber fork) {
-  const index::Meta meta = index::empty_meta(kind_);
+  index::Meta meta = index::empty_meta(kind_);
   call_postgres([&] {
     if (size_t{BLCKSZ} < sizeof(Frame) + index::kPageBytes) {
       ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
               errmsg("a fuzzy index needs a server with blocks of at least 8 kB"));
     }
-    const Buffer buffer = extend(relation_, fork);
+    const Buffer buffer = ReadBufferExtended(relation_, fork, add_block(fork), RBM_NORMAL, nullptr);
     if (BufferGetBlockNumber(buffer) != index::kMetaBlock)
       elog(ERROR, "index \"%s\" is not empty", RelationGetRelationName(relation_));
     LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
@@ -257,44 +265,59 @@ void Storage::change_meta(Callback<index::Meta&> change) {
   });
 }
 
-void Storage::mark_retired(Buffer buffer, Reuse reuse) {
-  const uint64_t at =
-      reuse == Reuse::kAtOnce ? kUnread : U64FromFullTransactionId(ReadNextFullTransactionId());
-  change_page(relation_, buffer, 0, [&](Page page) { frame_of(page).retired_at = at; });
+void Storage::mark_retired(Buffer buffer) {
+  change_page(relation_, buffer, 0, [](Page page) { frame_of(page).is_retired = 1; });
+  ++retired_pages_;
 }
 
-void Storage::retire(Owner owner, std::span<const BlockNumber> blocks, Reuse reuse) {
+void Storage::retire(Owner owner, std::span<const BlockNumber> blocks) {
   for (const BlockNumber block : blocks) {
     call_postgres([&] {
       const Buffer buffer = lock(owner, block, BUFFER_LOCK_EXCLUSIVE);
-      mark_retired(buffer, reuse);
+      mark_retired(buffer);
       LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     });
     to_offer_.push_back(block);
+    ++free_pages_;
   }
 }
 
-void Storage::sweep(const index::Meta& meta, IndexBulkDeleteResult& result) {
+void Storage::sweep(const index::Meta& meta, const index::Segments& segments) {
+  std::vector<Owner> in_use{meta.open.owner, meta.sealed.owner, meta.shelf.owner};
+  for (const index::Segment& segment : segments) in_use.push_back(segment.owner);
+  std::ranges::sort(in_use);
+  free_pages_ = 0;
   call_postgres([&] {
-    result.num_pages = RelationGetNumberOfBlocks(relation_);
-    result.pages_deleted = result.pages_free = 0;
-    for (BlockNumber block = index::kMetaBlock + 1; block < result.num_pages; ++block) {
+    const BlockNumber size = RelationGetNumberOfBlocks(relation_);
+    for (BlockNumber block = index::kMetaBlock + 1; block < size; ++block) {
       const Buffer buffer = pin(block);
       LockBuffer(buffer, BUFFER_LOCK_EXCLUSIVE);
       Page page = BufferGetPage(buffer);
       if (!PageIsNew(page) && !is_ours(page)) refuse_block(block, "has a damaged header");
-      const Frame& frame = frame_of(page);
-      if (!PageIsNew(page) && frame.retired_at == 0 && frame.owner < meta.next_owner &&
-          !index::is_in_use(meta, frame.owner)) {
-        mark_retired(buffer, Reuse::kAfterSnapshots);
+      const Owner owner = frame_of(page).owner;
+      if (!is_reusable(page) && owner < meta.next_owner &&
+          !std::ranges::binary_search(in_use, owner)) {
+        mark_retired(buffer);
       }
-      const bool is_unused = PageIsNew(page) || frame.retired_at != 0;
-      result.pages_deleted += is_unused ? 1 : 0;
-      result.pages_free += is_reusable(page) ? 1 : 0;
+      const bool is_unused = is_reusable(page);
       LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-      if (is_unused) to_offer_.push_back(block);
+      if (!is_unused) continue;
+      to_offer_.push_back(block);
+      ++free_pages_;
     }
   });
+  rest();
+}
+
+bool Storage::is_free(BlockNumber block) {
+  bool is_unused = false;
+  call_postgres([&] {
+    const Buffer buffer = pin(block);
+    LockBuffer(buffer, BUFFER_LOCK_SHARE);
+    is_unused = block != index::kMetaBlock && is_reusable(BufferGetPage(buffer));
+    LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+  });
+  return is_unused;
 }
 
 }  // namespace pgk::postgres::fuzzy

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "index/meta.h"
+#include "index/shelf.h"
 #include "postgres/index/server.h"
 #include "postgres/support/border.h"
 
@@ -11,6 +11,12 @@ namespace pgk::postgres::fuzzy {
 
 // From PostgreSQL: by the operator class.
 index::Kind kind_of(Relation relation);
+
+// The file could not grow. Unlike other errors it leaves no pin or lock, so one may go on.
+class NoRoom : public Error {
+ public:
+  using Error::Error;
+};
 
 // After an error, PostgreSQL releases the pins and locks. So no destructor does.
 class Storage final : public index::Pages {
@@ -23,6 +29,8 @@ class Storage final : public index::Pages {
   index::Kind kind() const { return kind_; }
   // From now on, goes at VACUUM's pace and in its ring of buffers.
   void throttle(BufferAccessStrategy strategy);
+  // At full speed, for work that others may be waiting for.
+  void hurry(Callback<> work);
   // Gives up the page that was read last, and tells the free space map what it should know.
   void rest();
 
@@ -36,12 +44,17 @@ class Storage final : public index::Pages {
   // Nobody else can read or change it meanwhile, and a cancel waits.
   void change_meta(Callback<index::Meta&> change);
 
-  // For pages that the meta page no longer leads to.
-  enum class Reuse { kAtOnce, kAfterSnapshots };
-  void retire(index::Owner owner, std::span<const index::Block> blocks, Reuse reuse);
-  // Retires the pages that a crash or a cancel left behind, and counts those that are free. No
-  // merge may have been under way when `meta` was read.
-  void sweep(const index::Meta& meta, IndexBulkDeleteResult& result);
+  // For pages that the meta page no longer leads to. Anyone may take them after the next rest().
+  void retire(index::Owner owner, std::span<const index::Block> blocks);
+  // Retires the pages that a crash or a cancel left behind, and offers all that are free. No merge
+  // may have been under way when `meta` and its `segments` were read.
+  void sweep(const index::Meta& meta, const index::Segments& segments);
+  bool is_free(index::Block block);
+
+  // By this object.
+  BlockNumber retired_pages() const { return retired_pages_; }
+  // Those that its sweep found, and what it has retired and taken since.
+  BlockNumber free_pages() const { return free_pages_; }
 
  private:
   // These are on PostgreSQL's side.
@@ -49,9 +62,9 @@ class Storage final : public index::Pages {
   bool exists(index::Block block) const;
   Buffer pin(index::Block block);
   Buffer lock(index::Owner owner, index::Block block, BufferLockMode mode);
-  bool is_reusable(Page page) const;
+  BlockNumber add_block(ForkNumber fork);
   Buffer lock_free_page();
-  void mark_retired(Buffer buffer, Reuse reuse);
+  void mark_retired(Buffer buffer);
 
   Relation relation_;
   index::Kind kind_;
@@ -63,6 +76,8 @@ class Storage final : public index::Pages {
   Buffer pinned_ = InvalidBuffer;
   index::Block pinned_block_ = 0;
   std::vector<index::Block> to_offer_;  // to the free space map
+  BlockNumber retired_pages_ = 0;
+  BlockNumber free_pages_ = 0;
 };
 
 Error unreadable(Relation relation, const index::Damage& damage);
