@@ -1,20 +1,31 @@
 """Indexes that earlier releases wrote, damaged ones, and the functions that inspect them."""
 
+import lzma
 import os
 import random
 import shutil
 import struct
 import subprocess
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from psycopg import errors
 
-from test.index.compare import CLASSES, add_names, check_indexes, create_names, rows_by, stats
-from test.index.servers import file_of, own_server
+from test.index.compare import (
+    CLASSES,
+    add_names,
+    check_cutoff,
+    check_indexes,
+    check_order,
+    create_names,
+    index_scans,
+    only,
+    rows_by,
+    stats,
+)
+from test.index.servers import file_of, own_server, set_ctype
 
-VERSION_1 = Path(__file__).parent / "version_1"
 BLOCK = 8192
 # In a page: where PostgreSQL's header ends, and where the index's own does.
 OWN_HEADER, CONTENT = 24, 64
@@ -23,25 +34,64 @@ CHECK = "SELECT fuzzy_index_check('characters')"
 NEAR = "SELECT id FROM t ORDER BY s <~> 'john smith'"
 
 
-def test_version_1_is_read_and_written():
-    with own_server() as server:
+@contextmanager
+def server_with(version):
+    """One whose indexes are the files that were kept of that version."""
+    folder = Path(__file__).parent / f"version_{version}"
+    # The rows' places depend on how their texts were compressed.
+    with own_server(default_toast_compression="pglz") as server:
         with server.connect() as db:
-            for statement in (VERSION_1 / "history.sql").read_text().split(";\n"):
+            for statement in (folder / "history.sql").read_text().split(";\n"):
                 db.execute(statement)
-        files = {name: file_of(server, name) for name in CLASSES}
+        files = {kept: file_of(server, kept.name.split(".")[0]) for kept in folder.glob("*.index*")}
         server.stop()
-        for name, file in files.items():
-            file.write_bytes((VERSION_1 / f"{name}.index").read_bytes())
+        for kept, file in files.items():
+            content = kept.read_bytes()
+            file.write_bytes(lzma.decompress(content) if kept.suffix == ".xz" else content)
         server.start()
+        yield server
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_version_is_read_and_written(version):
+    with server_with(version) as server, server.connect() as db:
+        for name in CLASSES:
+            assert list(stats(db, name).values()) == [version, 2, 640, 10, 10]
+        db.execute("DELETE FROM t WHERE id = 1")
+        for operator in ("<~>", "<%>"):
+            check_order(db, f"s {operator} 'ab 語c'")
+        check_indexes(db, "longer than a page " * 20)
+        add_names(db, 1000, 3000)
+        db.execute("VACUUM t")
+        check_indexes(db)
+
+
+def test_shelf_of_version_2_is_read_and_written():
+    with server_with(2) as server, server.connect() as db:
+        assert stats(db, "shelved")["segments"] > 64
+        for _ in range(2):
+            db.execute("SELECT fuzzy_index_check('shelved')")
+            db.execute("DELETE FROM u WHERE id % 2 = 0")
+            db.execute("VACUUM u")
+        assert stats(db, "shelved")["segments"] == 1
+
+
+@pytest.mark.parametrize("is_checked_before", [False, True])
+def test_check_tells_version_1_about_its_letters(is_checked_before):
+    query = "SELECT id FROM t WHERE id > 1 AND s <%> 'ab 語c' < 0.9 ORDER BY id"
+    with server_with(1) as server:
         with server.connect() as db:
-            db.execute("SELECT fuzzy_index_check('characters'), fuzzy_index_check('trigrams')")
-            assert list(stats(db).values()) == [1, 2, 640, 10, 10]
-            db.execute("DELETE FROM t WHERE id = 1")
-            for probe in ("ab 語c", "longer than a page " * 20):
-                check_indexes(db, probe)
-            add_names(db, 1000, 3000)
-            db.execute("VACUUM t")
-            check_indexes(db)
+            if is_checked_before:
+                db.execute("SELECT fuzzy_index_check('trigrams')")
+            set_ctype(db, "C")
+        with server.connect() as db:
+            if not is_checked_before:
+                with pytest.raises(errors.IndexCorrupted, match="has another text"):
+                    db.execute("SELECT fuzzy_index_check('trigrams')")
+            with only(db, "indexscan"):
+                assert not index_scans(db, query)
+            db.execute("REINDEX TABLE t")
+            assert check_cutoff(db, query) > 0
 
 
 @pytest.fixture(scope="module")
@@ -85,14 +135,16 @@ def replace(old, new):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (put(CONTENT, struct.pack("<I", 2)), "version 2, and this release reads version 1"),
+        (put(CONTENT, struct.pack("<I", 3)), "version 3, and this release reads up to version 2"),
         (put(0, bytes(BLOCK)), "Block 0 has a damaged header"),
         (put(CONTENT + 4, struct.pack("<I", 2)), "another operator class"),
         (put(CONTENT + 64, struct.pack("<Q", 1000)), "too many segments"),
+        (put(CONTENT + 84, struct.pack("<I", 1)), "impossible shelf"),
+        (put(CONTENT + 100, struct.pack("<I", 33)), "impossible letters"),
         (put(CONTENT + 36, struct.pack("<I", 0xFFFFFFFF)), "past the end"),
         (put(CONTENT + 36, struct.pack("<I", 0)), "belongs to another part"),
     ],
-    ids=["version", "zeros", "class", "segments", "end", "owner"],
+    ids=["version", "zeros", "class", "segments", "shelf", "letters", "end", "owner"],
 )
 def test_meta_page_that_cannot_be_read(damaged, change, cause):
     db = damaged(change)

@@ -241,29 +241,58 @@ def test_texts_of_any_length(trees, is_built):
         for probe in ("'cedar'", "repeat('cedar', 300)"):
             assert check_order(trees, f"s {operator} {probe}", "", "FROM t WHERE tag < 2") == 8
 
-    # No plan can score those, so none hides that.
+    # The rows that no plan can score are in no answer.
+    for score, cutoff in (("s <~> 'cedar'", 0.4), ("s <#> 'oak'", 5), ("s <%> 'cedar'", 0.9)):
+        near = f"SELECT {score} FROM t WHERE {{}} ORDER BY 1 LIMIT 7"
+        assert rows_by(trees, "indexscan", near.format("true")) == rows_by(
+            trees, "seqscan", near.format("tag < 2")
+        )
+        within = f"SELECT id FROM t WHERE {{}} AND {score} <= {cutoff} ORDER BY id"
+        expected = rows_by(trees, "seqscan", within.format("tag < 2"))
+        for scan in ("indexscan", "bitmapscan"):
+            assert expected and rows_by(trees, scan, within.format("true")) == expected
+
+    # A query that needs such a score fails in any plan.
     too_long = "(SELECT repeat('x', 65536))"
-    queries = [NEAR.format("true", 1), "SELECT FROM t WHERE s <%> 'oak' < 0.1"]
+    queries = [NEAR.format("true", 8)]
     queries += [f"SELECT FROM t WHERE tag < 2 ORDER BY s <#> {too_long} LIMIT 1"]
     queries += [f"SELECT FROM t WHERE tag < 2 AND s <#> {too_long} < 2"]
     for query in queries:
         for scan in ("seqscan", "indexscan"):
             with pytest.raises(errors.ProgramLimitExceeded):
                 rows_by(trees, scan, query)
-    trees.execute("DELETE FROM t WHERE tag = 2")
-    assert ids(trees, NEAR.format("true", 1)) == [1]
     assert check_order(trees, f"s <#> {too_long}", "", "FROM t WHERE tag = 9") == 0
+    assert ids(trees, f"SELECT id FROM t WHERE tag = 9 AND s <#> {too_long} < 2") == []
 
 
-def test_rows_that_a_policy_hides_are_not_scored(trees):
+def test_rows_that_a_policy_hides_are_not_shown_and_fail_nothing(trees):
     trees.execute(
         """INSERT INTO t VALUES (7, repeat('x', 70000), 1);
+           CREATE FUNCTION pries(text) RETURNS bool IMMUTABLE COST 0.001 LANGUAGE plpgsql
+           AS $$ BEGIN ASSERT $1 ~ '^ced'; RETURN true; END $$;
            ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (tag = 0);
            SET ROLE pg_read_all_data"""
     )
     assert ids(trees, NEAR.format("true", "ALL")) == [1, 2, 3, 6]
-    with only(trees, "indexscan"):
-        assert trees.execute("SELECT id FROM t WHERE s <#> 'alder' <= 2").fetchall() == [(3,)]
+    query = "SELECT id FROM t WHERE pries(s) AND s <#> 'alder' <= 2"
+    assert ids(trees, query) == [3]
+    # A bitmap that has lost its detail would have the cutoff tested on hidden rows.
+    with only(trees, "bitmapscan"):
+        assert "Bitmap" not in str(trees.execute(f"EXPLAIN {query}").fetchall())
+
+
+def test_cutoff_ends_an_ordered_scan_under_row_security(db):
+    create_names(db, 5000)
+    db.execute(
+        """ANALYZE t; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+           CREATE POLICY own ON t USING (id % 2 = 0); SET ROLE pg_read_all_data"""
+    )
+    score = "trigram_similarity(s, '{}')"
+    rest = f"FROM t WHERE {score} > 0.5"
+    assert check_order(db, score.format("jon li"), "DESC", rest.format("jon li")) > 5
+    query = f"SELECT id {rest} ORDER BY {score} DESC LIMIT 10".format("quux", "quux")
+    [scan] = index_scans(db, query, "ANALYZE")
+    assert scan["Actual Rows"] == scan["Rows Removed by Filter"] == 0
 
 
 @pytest.mark.parametrize("encoding", ["LATIN1", "EUC_JP", "SQL_ASCII"])

@@ -3,8 +3,9 @@
 import pytest
 from psycopg import errors
 
-from test.index.compare import create_names, index_scans, only
-from test.join.compare import fuzzy_joins, nodes_of
+from test.engine.observe import scalar
+from test.index.compare import create_names, index_scans, only, rows_by
+from test.join.compare import fuzzy_joins, nodes_of, setting
 
 LOOKUPS = [
     "SELECT * FROM t ORDER BY s <~> 'jon smith' LIMIT 10",
@@ -59,6 +60,46 @@ def test_each_class_serves_only_its_own_measures(trees):
         for operator, index in (("<~>", "characters"), ("<#>", "characters"), ("<%>", "trigrams")):
             [scan] = index_scans(trees, f"SELECT id FROM t ORDER BY s {operator} 'oak'")
             assert scan["Index Name"] == index
+
+
+def test_table_whose_method_has_no_bitmap_scans(db):
+    db.execute(
+        """CREATE FUNCTION without_bitmaps(internal) RETURNS table_am_handler LANGUAGE C
+           AS 'pg_kernels_probes', 'probe_table_without_bitmaps';
+           CREATE ACCESS METHOD plain TYPE TABLE HANDLER without_bitmaps;
+           CREATE TABLE t (id int, s varchar(40)) USING plain;
+           INSERT INTO t SELECT i, name_of(i) FROM generate_series(1, 3000) AS i;
+           CREATE INDEX ON t USING fuzzy (s)"""
+    )
+    query = "SELECT id FROM t WHERE s <#> 'jon li' <= 2"
+    expected = sorted(rows_by(db, "seqscan", query))
+    assert expected and sorted(rows_by(db, "indexscan", query)) == expected
+    with only(db, "bitmapscan"):
+        assert "Bitmap" not in str(db.execute(f"EXPLAIN {query}").fetchall())
+        assert sorted(db.execute(query).fetchall()) == expected
+
+
+@pytest.mark.parametrize("advice", ["SEQ_SCAN(t)", "INDEX_SCAN(t plain)"])
+def test_advice_for_another_scan_is_taken(db, advice):
+    try:
+        db.execute("LOAD 'pg_plan_advice'")
+    except errors.UndefinedFile:
+        pytest.skip("this PostgreSQL has no pg_plan_advice")
+    create_names(db, 20000)
+    db.execute("CREATE INDEX plain ON t (id); ANALYZE t")
+    for rest in ("ORDER BY s <~> 'jon li' LIMIT 1", "AND s <#> 'jon li' < 2"):
+        query = f"SELECT * FROM t WHERE id > 9 {rest}"
+        assert index_scans(db, query, "PLAN_ADVICE")
+        with setting(db, "pg_plan_advice.advice", advice):
+            assert not index_scans(db, query)
+
+
+def test_properties_of_a_column(trees):
+    asked = "SELECT pg_index_column_has_property(%s, 1, %s)"
+    for index in ("characters", "trigrams"):
+        assert scalar(trees, asked, index, "distance_orderable") is True
+        for absent in ("orderable", "returnable", "search_nulls"):
+            assert scalar(trees, asked, index, absent) is False
 
 
 def test_extension_in_a_schema_that_is_not_searched(trees):

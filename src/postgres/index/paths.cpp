@@ -2,9 +2,11 @@
 
 #include "index/features.h"
 #include "postgres/index/keys.h"
+#include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/race/node.h"
+#include "postgres/index/race/path.h"
 #include "postgres/scores/cutoffs.h"
-#include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres::fuzzy {
@@ -31,8 +33,12 @@ void set_rows(RelOptInfo* relation, double rows) {
 // The paths of one index.
 class IndexPaths {
  public:
-  IndexPaths(PlannerInfo* root, IndexOptInfo* index)
-      : root_(root), relation_(index->rel), index_(index), family_(index->opfamily[0]) {
+  IndexPaths(PlannerInfo* root, IndexOptInfo* index, List* rivals)
+      : root_(root),
+        relation_(index->rel),
+        index_(index),
+        family_(index->opfamily[0]),
+        rivals_(rivals) {
     const Oid kind_function = get_opfamily_proc(family_, TEXTOID, TEXTOID, 1);
     kind_ = static_cast<index::Kind>(DatumGetInt32(OidFunctionCall0(kind_function)));
   }
@@ -73,6 +79,13 @@ class IndexPaths {
     return Items<RestrictInfo>(clause->indexquals)[0]->norm_selec;
   }
 
+  // It reads a page and may warn, so it is asked only once the index could serve.
+  bool is_usable() const {
+    is_known_usable_ = is_known_usable_ || kind_ != index::Kind::kTrigrams ||
+                       index_->hypothetical || has_current_words(index_->indexoid);
+    return is_known_usable_;
+  }
+
   // Which of the call's texts is indexed, if the index can search by the call.
   std::optional<int> column_in(const ScoreCall& call) const {
     if (!is_ours(call.function()) || index::kind_serving(call.default_comparison()) != kind_) {
@@ -102,12 +115,12 @@ class IndexPaths {
   }
 
   // The key finds a little more than the condition, which is still tested. So `>`, `=` and numbers
-  // of other types mean just what they do in SQL.
+  // of other types mean just what they do in SQL. Row security need not come first: the search
+  // calls no function on a row, and fails on none.
   IndexClause* as_index_clause(RestrictInfo* condition) const {
     const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
     const std::optional<int> column = cutoff ? column_in(cutoff->score) : std::nullopt;
-    if (!cutoff || !column || !restriction_is_securely_promotable(condition, relation_))
-      return nullptr;
+    if (!cutoff || !column || !is_usable()) return nullptr;
     Node* const bound = eval_const_expressions(
         root_, coerce_to_target_type(nullptr, cutoff->bound, exprType(cutoff->bound), FLOAT8OID, -1,
                                      COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1));
@@ -154,11 +167,11 @@ class IndexPaths {
       if (!bms_equal(member->em_relids, relation_->relids)) continue;
       const std::optional<ScoreCall> call = as_score_call(as_node(member->em_expr));
       Expr* const key = call ? as_order_key(order, *call) : nullptr;
-      if (!call || key == nullptr) continue;
+      if (!call || key == nullptr || !is_usable()) continue;
       IndexPath* const path = create_index_path(
           root_, index_, cutoff_on(*call), list_of(key), lappend_int(NIL, 0), list_of(order),
           ForwardScanDirection, false, relation_->lateral_relids, 1, false);
-      add_path(relation_, &path->path);
+      add_path(relation_, with_rival(root_, path, &*call, rivals_));
     }
   }
 
@@ -178,9 +191,15 @@ class IndexPaths {
   void add_unordered(IndexClause* clause, Relids outer, double loops) const {
     IndexPath* const path = create_index_path(root_, index_, list_of(clause), NIL, NIL, NIL,
                                               ForwardScanDirection, false, outer, loops, false);
-    add_path(relation_,
-             &create_bitmap_heap_path(root_, relation_, &path->path, outer, loops, 0)->path);
-    add_path(relation_, &path->path);
+    Path* const scan = with_rival(root_, path, nullptr, rivals_);
+    // A bitmap cannot be made by turns. And one that has lost its detail has the condition tested
+    // on whole pages, before row security.
+    if (index_->amhasgetbitmap && scan == &path->path &&
+        restriction_is_securely_promotable(clause->rinfo, relation_)) {
+      add_path(relation_,
+               &create_bitmap_heap_path(root_, relation_, &path->path, outer, loops, 0)->path);
+    }
+    add_path(relation_, scan);
   }
 
   void add_for_each_outer_row(IndexClause* clause) const {
@@ -203,7 +222,9 @@ class IndexPaths {
   RelOptInfo* relation_;
   IndexOptInfo* index_;
   Oid family_;
+  List* rivals_;
   index::Kind kind_;
+  mutable bool is_known_usable_ = false;
   List* own_ = NIL;      // IndexClauses that read no other relation
   List* joining_ = NIL;  // and those that do
 };
@@ -211,11 +232,13 @@ class IndexPaths {
 void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
   if (next_hook != nullptr) next_hook(root, relation, number, entry);
   if (entry->inh || entry->tablesample != nullptr || IS_DUMMY_REL(relation)) return;
+  std::optional<List*> rivals;
   for (IndexOptInfo* const index : Items<IndexOptInfo>(relation->indexlist)) {
     if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) ==
             at_border<estimate_costs> &&
         (index->indpred == NIL || index->predOK)) {
-      IndexPaths paths(root, index);
+      if (!rivals) rivals = possible_rivals(relation);
+      IndexPaths paths(root, index, *rivals);
       paths.find_cutoffs();
       paths.estimate_rows();
       paths.add();
@@ -225,6 +248,9 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
 
 }  // namespace
 
-void install_hook() { next_hook = std::exchange(set_rel_pathlist_hook, on_relation); }
+void install_hook() {
+  RegisterCustomScanMethods(&kRaceMethods);
+  next_hook = std::exchange(set_rel_pathlist_hook, at_border<on_relation>);
+}
 
 }  // namespace pgk::postgres::fuzzy

@@ -1,0 +1,15 @@
+// Plans a Fuzzy Race wherever a scan of the index might lose to PostgreSQL's own.
+#pragma once
+
+#include "postgres/index/server.h"
+#include "postgres/scores/functions.h"
+
+namespace pgk::postgres::fuzzy {
+
+// Copies of the paths that could be rivals, since adding a path may free others.
+List* possible_rivals(const RelOptInfo* relation);
+
+// The path itself if it needs no rival, or has none. `order` is null if it is in no order.
+Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreCall* order, List* rivals);
+
+}  // namespace pgk::postgres::fuzzy
