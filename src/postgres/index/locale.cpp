@@ -3,7 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "index/letters.h"
-#include "postgres/index/attempt.h"
+#include "postgres/support/attempt.h"
 #include "postgres/values/words.h"
 
 namespace pgk::postgres::fuzzy {

@@ -2,7 +2,7 @@
 
 #include <sys/statvfs.h>
 
-#include "postgres/index/attempt.h"
+#include "postgres/support/attempt.h"
 #include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {

@@ -184,6 +184,9 @@ Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreCall* order, Lis
   race->path.type = T_CustomPath;
   race->path.pathtype = T_CustomScan;
   race->path.parallel_safe &= rival->parallel_safe;
+  // A join under a LIMIT must know that it starts as soon as PostgreSQL's own scan.
+  if (order == nullptr && rival->param_info != nullptr)
+    race->path.startup_cost = std::min(race->path.startup_cost, rival->startup_cost);
   race->flags = kCustomPathProjects;
   race->custom_paths = list_of(path, rival);
   Expr* const key = order == nullptr ? nullptr : sparing_long_texts(*order, path->indexinfo);

@@ -1,5 +1,6 @@
 #include "postgres/join/executor/key_reader.h"
 
+#include "postgres/support/attempt.h"
 #include "postgres/support/versions.h"
 #include "runtime/keys.h"
 
@@ -16,36 +17,6 @@ bool is_about_values(const ErrorData& error) {
   const int category = ERRCODE_TO_CATEGORY(error.sqlerrcode);
   return category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_CARDINALITY_VIOLATION ||
          category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION || category == ERRCODE_PLPGSQL_ERROR;
-}
-
-ErrorData* error_of(Callback<> work) {
-  MemoryContext context = CurrentMemoryContext;
-  ErrorData* volatile error = nullptr;
-  PG_TRY();
-  { call_cpp(work); }
-  PG_CATCH();
-  {
-    MemoryContextSwitchTo(context);
-    error = CopyErrorData();
-    FlushErrorState();
-  }
-  PG_END_TRY();
-  return error;
-}
-
-ErrorData* error_in_subtransaction(Callback<> work) {
-  MemoryContext context = CurrentMemoryContext;
-  ResourceOwner owner = CurrentResourceOwner;
-  BeginInternalSubTransaction(nullptr);
-  MemoryContextSwitchTo(context);
-  ErrorData* const error = error_of([&] {
-    work();
-    ReleaseCurrentSubTransaction();
-  });
-  if (error != nullptr) RollbackAndReleaseCurrentSubTransaction();
-  MemoryContextSwitchTo(context);
-  CurrentResourceOwner = owner;
-  return error;
 }
 
 }  // namespace
@@ -91,13 +62,13 @@ void KeyReader::compile() {
 // A parameter's subquery runs when it is first read, which must not be inside an attempt.
 void KeyReader::prepare() const { ExecSetParamPlanMulti(parameters_, tuple_.context()); }
 
-bool KeyReader::attempt(Callback<> evaluate) {
+bool KeyReader::succeeds(Callback<> evaluate) {
   const bool is_isolated = guard_ == Guard::kSubtransaction;
   if (guard_ == Guard::kNone || (is_isolated && !can_begin_subtransaction())) {
     evaluate();
     return true;
   }
-  ErrorData* const error = is_isolated ? error_in_subtransaction(evaluate) : error_of(evaluate);
+  ErrorData* const error = is_isolated ? attempt_in_subtransaction(evaluate) : attempt(evaluate);
   if (error == nullptr) return true;
   if (!is_about_values(*error)) ReThrowError(error);
   if (is_isolated) compile();
@@ -123,11 +94,11 @@ SearchKey KeyReader::read(const TupleTableSlot* row) {
   if (text_ != nullptr || filter_ != nullptr || keys_ != NIL) {
     std::copy_n(row->tts_values, tuple_.width(side_), tuple_.values(side_));
     std::copy_n(row->tts_isnull, tuple_.width(side_), tuple_.nulls(side_));
-    const bool is_evaluated = attempt([&] {
+    const bool is_evaluated = succeeds([&] {
       block = passes_filter() ? hash_keys() : std::nullopt;
       if (block && text_ != nullptr) text = tuple_.evaluate(text_);
     });
-    if (!is_evaluated && !attempt([&] { block = hash_keys(); })) return {RowKind::kUnblocked};
+    if (!is_evaluated && !succeeds([&] { block = hash_keys(); })) return {RowKind::kUnblocked};
     if (!is_evaluated && block) return {.kind = RowKind::kOdd, .block = *block};
   }
   if (!block) return {RowKind::kExcluded};

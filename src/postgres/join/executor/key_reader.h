@@ -26,7 +26,7 @@ class KeyReader {
 
  private:
   void compile();
-  bool attempt(Callback<> evaluate);
+  bool succeeds(Callback<> evaluate);
   std::optional<uint64_t> hash_keys() const;
 
   const JoinPlan& plan_;

@@ -113,7 +113,7 @@ void Race::begin(Step step, size_t rows) {
 
   const bool is_sure_to_win =
       has_search_won() || (!may_search_slowly_ && current_.rows >= kManyRows);
-  is_timed_ = step != Step::kNone && !(step == Step::kSearch && is_sure_to_win);
+  is_timed_ = step == Step::kSearch ? !is_sure_to_win : step != Step::kNone;
   resume();
 }
 

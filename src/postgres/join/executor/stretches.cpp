@@ -163,7 +163,8 @@ void Join::begin_search(size_t rows) {
       list_length(plan_.sort_keys) > 1 && (plan_.with_ties || !plan_.is_presorted);
   const bool ranks = plan_.is_ranked() && (compares_further_keys || !matcher_.keeps_order() ||
                                            parts_.state() == InnerRows::kInParts);
-  if (!ranks && !(plan_.keeps_outer_order && rows > 1 && plan_.type != JOIN_ANTI)) return;
+  const bool reorders = plan_.keeps_outer_order && rows > 1 && plan_.type != JOIN_ANTI;
+  if (!ranks && !reorders) return;
   const double pairs_each = quota().is_limited() ? quota().pairs : kUsualPairsPerRow;
   ranker_.begin(range_, memory_.bytes_for_ranking(static_cast<double>(rows) * pairs_each));
 }
