@@ -189,3 +189,11 @@ def test_in_a_parallel_worker(db):
     plan = str(db.execute(f"EXPLAIN {query}").fetchall())
     assert "Gather" in plan and "Fuzzy Race" in plan
     assert db.execute(query).fetchall() == expected
+
+
+def test_tenant_that_a_join_names_is_read_by_its_own_index(db):
+    db.execute("CREATE TEMP TABLE accounts AS SELECT -1 AS at; ANALYZE accounts")
+    query = "SELECT id FROM t JOIN accounts USING (at) " + NEAREST.format("'jon smith'")
+    [([explained],)] = db.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")
+    scans = [node for node in nodes_of(explained["Plan"]) if node.get("Relation Name") == "t"]
+    assert scans and sum(map(rows_read, scans)) == 0

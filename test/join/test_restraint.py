@@ -78,6 +78,15 @@ def test_index_on_a_condition_does_the_work(db, near):
     assert rows_given_to_loop(node) > 2500
 
 
+def test_index_on_a_third_table_is_not_buried(db):
+    create(db, 300)
+    db.execute(TABLE.format(table="c", rows=ROWS, seed=3))
+    query = f"""SELECT a.id, b.id FROM a JOIN (b JOIN c ON b.tags = c.tags)
+                ON {NEAR} AND jaro_winkler(a.x, c.x) > 0.6"""
+    assert check_rows(db, query)
+    assert not [node for node in fuzzy_joins(db, query) if "Pair Filter" in node]
+
+
 def test_search_takes_over_from_an_index_that_helps_little(db):
     create(db, 400)
     db.execute("CREATE INDEX ON b (zip); SET enable_seqscan = off")

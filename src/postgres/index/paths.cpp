@@ -158,9 +158,28 @@ class IndexPaths {
     return make_row_key(kClosestFirst, call, *column, makeBoolConst(order->pk_nulls_first, false));
   }
 
+  // Whether a join is expected to fetch the lesser part of the rows through another index. It may
+  // fetch none, while a scan in order would go through them all, with no rival to stop it.
+  bool is_narrowed_by_join() const {
+    return std::ranges::any_of(Items<Path>(rivals_), [&](const Path* rival) {
+      return !bms_is_subset(PATH_REQ_OUTER(rival), relation_->lateral_relids) &&
+             most_rows_of(PATH_REQ_OUTER(rival)) * rival->rows < relation_->rows / 2;
+    });
+  }
+
+  double most_rows_of(Relids relations) const {
+    double rows = 1;
+    for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
+      // An outer join has a number too, but no relation.
+      if (const RelOptInfo* const other = root_->simple_rel_array[number])
+        rows = std::max(rows, other->rows);
+    }
+    return rows;
+  }
+
   // Further sort keys are left to an incremental sort.
   void add_ordered() const {
-    if (root_->query_pathkeys == NIL) return;
+    if (root_->query_pathkeys == NIL || is_narrowed_by_join()) return;
     PathKey* const order = Items<PathKey>(root_->query_pathkeys)[0];
     for (const auto* const member :
          Items<EquivalenceMember>(members_of(order->pk_eclass, relation_))) {
@@ -209,13 +228,7 @@ class IndexPaths {
     if (info == nullptr || !list_member_ptr(info->ppi_clauses, clause->rinfo)) return;
     info->ppi_rows =
         std::min(info->ppi_rows, clamp_row_est(relation_->rows * share_passing(clause)));
-    double loops = 1;
-    for (int number = -1; (number = bms_next_member(outer, number)) >= 0;) {
-      // An outer join has a number too, but no relation.
-      if (const RelOptInfo* const other = root_->simple_rel_array[number])
-        loops = std::max(loops, other->rows);
-    }
-    add_unordered(clause, outer, loops);
+    add_unordered(clause, outer, most_rows_of(outer));
   }
 
   PlannerInfo* root_;

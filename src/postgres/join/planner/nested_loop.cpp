@@ -73,6 +73,31 @@ List* find_probes(const Pairing& pairing) {
   return probes;
 }
 
+bool buries_an_index(const Pairing& pairing) {
+  // Less than one inequality is taken to leave, and no less than two.
+  constexpr double kNarrow = 0.2;
+  const Candidate& candidate = pairing.candidate;
+  List* const rejecting = list_difference_ptr(candidate.plan.pair_filter, candidate.equalities);
+  const auto is_rejecting = [&](const RestrictInfo* condition) {
+    return list_member_ptr(rejecting, condition->clause);
+  };
+  const auto is_narrow = [&](const Path* path) {
+    return path->param_info != nullptr && path->rows < kNarrow * path->parent->rows &&
+           std::ranges::all_of(Items<RestrictInfo>(path->param_info->ppi_clauses), is_rejecting);
+  };
+  for (const RelOptInfo* const side : {pairing.outer, pairing.inner}) {
+    if (pairing.type != JOIN_INNER || rejecting == NIL || !IS_JOIN_REL(side)) continue;
+    for (int number = -1; (number = bms_next_member(side->relids, number)) >= 0;) {
+      const RelOptInfo* const table = pairing.root->simple_rel_array[number];
+      if (table != nullptr && table->rtekind == RTE_RELATION &&
+          std::ranges::any_of(Items<Path>(table->pathlist), is_narrow)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 bool scans_everything(const Path* probe) {
   if (const auto* const cache = PGK_AS(MemoizePath, probe)) return scans_everything(cache->subpath);
   if (const auto* const scan = PGK_AS(SubqueryScanPath, probe))

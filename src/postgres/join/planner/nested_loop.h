@@ -9,6 +9,10 @@ namespace pgk::postgres::join {
 // they cannot stand in one plan with the node.
 List* find_probes(const Pairing& pairing);
 
+// Whether an index serves a narrow condition of the join, such as a window in time, on a table that
+// one side has already joined to others. Only another order of the joins can use that index.
+bool buries_an_index(const Pairing& pairing);
+
 // Whether a LATERAL subquery surely reads all of its table each time.
 bool scans_everything(const Path* probe);
 

@@ -64,6 +64,7 @@ bool recognise(Pairing& pairing) {
   candidate->plan.gate = extract_actual_clauses(pairing.restrictions, true);
   candidate->row_filter = row_filter;
   pairing.candidate = *candidate;
+  if (!candidate->plan.is_ranked() && buries_an_index(pairing)) return false;
   pairing.in_block = block_selectivity(pairing);
   pairing.probes = find_probes(pairing);
   return true;
