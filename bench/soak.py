@@ -224,8 +224,9 @@ class Soak:
 
 
 def other_than_files(backend: psutil.Process) -> int:
-    """PostgreSQL keeps each table that a backend has read open, which is no leak."""
-    return int(backend.num_fds() - sum("/base/" in file.path for file in backend.open_files()))
+    """PostgreSQL keeps each table that a backend has read open, and its WAL, which is no leak."""
+    own = re.compile(r"/(base/\d+|global|pg_wal)/")
+    return int(backend.num_fds() - sum(bool(own.search(f.path)) for f in backend.open_files()))
 
 
 def main() -> int:
