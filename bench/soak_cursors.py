@@ -27,7 +27,7 @@ class Cursors:
         """Reads some partly and some to their end, waits, and then closes or finishes each."""
         read: dict[str, list[list[int]]] = {}
 
-        def fetch(cursor: str, count: int | str) -> None:
+        def fetch(cursor: str, count: str) -> None:
             read[cursor] += [
                 [left, right] for left, right, _ in db.execute(f"FETCH {count} {cursor}")
             ]
@@ -40,7 +40,9 @@ class Cursors:
 
         db.execute(f"BEGIN; SET LOCAL search_path = {SCHEMA}, public")
         for _ in range(random.randint(1, MOST_CURSORS)):
-            fetch(declare(), random.choice(["ALL", 1, random.randrange(1, len(self.expected))]))
+            fetch(
+                declare(), random.choice(["ALL", "1", str(random.randrange(1, len(self.expected)))])
+            )
         time.sleep(IDLE_SECONDS)
         finished = []
         for cursor in random.sample(list(read), len(read)):
