@@ -88,9 +88,12 @@ Node* Decorrelation::refer_to_columns(Node* node, Index depth) {
 }
 
 Node* Decorrelation::lift(Node* expression) {
-  Node* const lifted = refer_to_columns(copy_of(expression), 0);
+  // Folded while its columns are still a level up. From version 19 on, folding looks up the
+  // relations of its own level, and the new one is not among them yet.
+  Node* const lifted =
+      copy_of(eval_const_expressions(root_, refer_to_columns(copy_of(expression), 0)));
   IncrementVarSublevelsUp(lifted, -1, 1);
-  return eval_const_expressions(root_, lifted);
+  return lifted;
 }
 
 List* Decorrelation::split_conditions(Node* conditions, bool are_all_needed) {
