@@ -1,3 +1,25 @@
 \echo Use "ALTER EXTENSION pg_kernels UPDATE" to load this file. \quit
 
 -- A fresh install runs 0.1.0's script, and then each update in turn.
+
+-- 0.2.0 did not record which letters a trigram index depends on. Its first check does.
+DO $$
+DECLARE
+    trigrams regclass;
+BEGIN
+    FOR trigrams IN
+        SELECT indexrelid
+        FROM pg_catalog.pg_index
+        JOIN pg_catalog.pg_class AS class ON class.oid = indexrelid
+        JOIN pg_catalog.pg_opclass AS opclass ON opclass.oid = indclass[0]
+        JOIN pg_catalog.pg_am AS am ON am.oid = opcmethod
+        WHERE amname = 'fuzzy' AND opcname = 'fuzzy_trigram_ops'
+          AND indisvalid AND relkind = 'i' AND relpersistence <> 't'
+    LOOP
+        BEGIN
+            PERFORM fuzzy_index_check(trigrams);
+        EXCEPTION WHEN OTHERS THEN
+            RAISE WARNING 'index % failed its check: %', trigrams, SQLERRM USING HINT = 'REINDEX it.';
+        END;
+    END LOOP;
+END $$;

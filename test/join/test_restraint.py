@@ -87,6 +87,13 @@ def test_index_on_a_third_table_is_not_buried(db):
     assert not [node for node in fuzzy_joins(db, query) if "Pair Filter" in node]
 
 
+def test_loop_that_would_lose_to_a_hash_join_is_no_yardstick(db):
+    create(db, 3000)
+    db.execute("CREATE INDEX ON b (zip)")
+    [node] = fuzzy_joins(db, pairs(f"{CLOSE} AND a.zip = b.zip AND a.x <> b.x"))
+    assert len(node["Plans"]) == 2
+
+
 def test_search_takes_over_from_an_index_that_helps_little(db):
     create(db, 400)
     db.execute("CREATE INDEX ON b (zip); SET enable_seqscan = off")

@@ -88,7 +88,7 @@ class IndexPaths {
 
   // Which of the call's texts is indexed, if the index can search by the call.
   std::optional<int> column_in(const ScoreCall& call) const {
-    if (!is_ours(call.function()) || index::kind_serving(call.default_comparison()) != kind_) {
+    if (!is_ours(call.function()) || index::kind_serving(call.expected_comparison()) != kind_) {
       return std::nullopt;
     }
     for (const int column : {0, 1}) {

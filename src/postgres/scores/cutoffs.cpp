@@ -98,7 +98,7 @@ double expected_value(PlannerInfo* root, Node* expression, double usual) {
 }
 
 double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
-  const search::Traits traits = cutoff.score.default_comparison().measure().traits();
+  const search::Traits traits = cutoff.score.expected_comparison().measure().traits();
   const ScoreFunction& function = cutoff.score.function();
   const double usual = function.score_of(usual_cutoff(function.family));
   const double bound = function.score_of(
@@ -107,7 +107,7 @@ double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
 }
 
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
-  const double by_chance = cutoff.score.default_comparison().measure().share_reaching(
+  const double by_chance = cutoff.score.expected_comparison().measure().share_reaching(
       expected_least_score(root, cutoff));
   // Tables are matched because they have things in common, as if each row had one counterpart.
   return std::min(by_chance + 1 / rows_read_by(root, as_node(cutoff.score.arguments)), 1.0);

@@ -177,7 +177,7 @@ measures::AnyMeasure measure_of(Family family, FunctionCallInfo options, size_t 
   pg_unreachable();
 }
 
-measures::Comparison ScoreCall::default_comparison() const {
+measures::Comparison ScoreCall::expected_comparison() const {
   if (function().family == kRecord) return {record::Measure(expected_rules(*this))};
   return {measure_of(function().family)};
 }

@@ -55,7 +55,7 @@ struct ScoreCall {
   Node* text(int position) const { return static_cast<Node*>(list_nth(arguments, position)); }
   List* options() const { return list_copy_tail(arguments, 2); }
   // For estimates, and for no encoding. A record's options count where they are constants.
-  measures::Comparison default_comparison() const;
+  measures::Comparison expected_comparison() const;
   // Whether they show the same score, though their texts may be swapped.
   bool is_like(const ScoreCall& other) const;
 };

@@ -41,7 +41,8 @@ uint32_t HeadStart::next_candidate() {
   if (outer_.has_blocks())
     return target_ == kNone ? chains_.first(outer_.block(row_)) : chains_.after(target_);
   for (uint32_t target = target_ + 1;; ++target) {
-    if (target == inner_.rows().size()) inner_.read_more(kRowsAtOnce);
+    if (target == inner_.rows().size())
+      inner_.read_more(std::min<size_t>(target / 4 + 1, kRowsAtOnce));
     if (target == inner_.rows().size()) return kNone;
     if (inner_.rows().kind(target) != RowKind::kExcluded) return target;
   }

@@ -31,8 +31,8 @@ const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* 
   return nullptr;
 }
 
-search::Shape shape_of(PlannerInfo* root, Expr* text, double rows) {
-  int bytes = kUsualTextBytes;
+search::Shape shape_of(PlannerInfo* root, Expr* text, size_t field_count, double rows) {
+  int bytes = kUsualTextBytes * static_cast<int>(field_count);
   if (const auto* const column = PGK_AS(Var, without_relabel(text))) {
     const RelOptInfo* const relation = find_base_rel(root, static_cast<int>(column->varno));
     bytes = std::max(relation->attr_widths[column->varattno - relation->min_attr], 1);
@@ -74,16 +74,18 @@ Cost cost_each(PlannerInfo* root, void* expression) {
   return cost.per_tuple;
 }
 
-void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation) {
-  for (RestrictInfo* const condition : Items<RestrictInfo>(relation->joininfo)) {
-    if (condition->norm_selec >= 0) continue;
+bool estimate_cutoffs(PlannerInfo* root, List* conditions) {
+  bool has_cutoff = false;
+  for (RestrictInfo* const condition : Items<RestrictInfo>(conditions)) {
     const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
     if (!cutoff) continue;
+    has_cutoff = true;
     condition->norm_selec = selectivity_of(root, *cutoff);
     // For EXISTS it is the share of rows with a match. Half is least wrong for NOT EXISTS too.
     condition->outer_selec =
         existence_test_of(root, condition) != nullptr ? 0.5 : condition->norm_selec;
   }
+  return has_cutoff;
 }
 
 double block_selectivity(const Pairing& pairing) {
@@ -98,7 +100,7 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
   const JoinPlan& plan = candidate.plan;
   const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
   const Path& inner = *Items<Path>(path.custom_paths)[kInner];
-  const measures::Comparison comparison = candidate.score.default_comparison();
+  const measures::Comparison comparison = candidate.score.expected_comparison();
 
   double cutoff = comparison.measure().traits().lowest_score;
   double reaching = 1;
@@ -119,8 +121,9 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
     k = static_cast<uint32_t>(std::min<double>(depth, kMaxEntries));
   }
 
-  const search::Shape queries = shape_of(root, plan.text(kOuter), outer.rows);
-  const search::Shape targets = shape_of(root, plan.text(kInner), inner.rows);
+  const size_t fields = comparison.measure().traits().field_count;
+  const search::Shape queries = shape_of(root, plan.text(kOuter), fields, outer.rows);
+  const search::Shape targets = shape_of(root, plan.text(kInner), fields, inner.rows);
   const double seconds =
       search::seconds_to_prepare(queries, targets) +
       search::seconds_to_scan(comparison.measure(), queries, targets, in_block, cutoff, k);
@@ -146,6 +149,17 @@ void add_nested_loop(CustomPath& path, Path* loop) {
   path.custom_paths = lappend(path.custom_paths, loop);
   path.path.startup_cost = std::min(path.path.startup_cost, loop->startup_cost + cpu_tuple_cost);
   path.path.total_cost = std::min(path.path.total_cost, loop->total_cost + cpu_tuple_cost);
+}
+
+Cost cost_of_hash_join(const Pairing& pairing) {
+  if (pairing.candidate.equalities == NIL || pairing.candidate.plan.is_ranked() || !enable_hashjoin)
+    return get_float8_infinity();
+  const RelOptInfo& outer = *pairing.outer;
+  const RelOptInfo& inner = *pairing.inner;
+  return outer.cheapest_total_path->total_cost + inner.cheapest_total_path->total_cost +
+         (outer.rows + inner.rows) * 2 * cpu_tuple_cost +
+         outer.rows * inner.rows * pairing.in_block *
+             (cpu_tuple_cost + cost_each(pairing.root, pairing.restrictions));
 }
 
 Cost cost_without_us(const Pairing& pairing, const Path& path, List* order) {

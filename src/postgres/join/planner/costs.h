@@ -10,7 +10,8 @@ namespace pgk::postgres::join {
 Cost cost_each(PlannerInfo* root, void* expression);
 
 // PostgreSQL would take a third of all pairs for any cutoff. Call it before any join is formed.
-void estimate_cutoffs(PlannerInfo* root, RelOptInfo* relation);
+// Returns whether there is one.
+bool estimate_cutoffs(PlannerInfo* root, List* conditions);
 
 // The share of all pairs that are in one block.
 double block_selectivity(const Pairing& pairing);
@@ -20,6 +21,9 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path);
 
 // Makes the loop the path's third child. The node then takes about as long as the quicker way.
 void add_nested_loop(CustomPath& path, Path* loop);
+
+// Roughly, and rather too high. Infinite if there can be none.
+Cost cost_of_hash_join(const Pairing& pairing);
 
 // What PostgreSQL's own estimates would make of a path, for the rows that the query wants.
 Cost cost_without_us(const Pairing& pairing, const Path& path, List* order);

@@ -22,7 +22,7 @@ join_search_hook_type next_search_hook = nullptr;
 void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
   if (next_relation_hook != nullptr) next_relation_hook(root, relation, number, entry);
   if (!is_join_enabled() || relation->reloptkind != RELOPT_BASEREL) return;
-  estimate_cutoffs(root, relation);
+  estimate_cutoffs(root, relation->joininfo);
   explain_unplanned_scores(root, relation);
   if (entry->rtekind == RTE_SUBQUERY && !entry->inh && relation->lateral_vars != NIL &&
       !IS_DUMMY_REL(relation)) {
@@ -33,8 +33,13 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
 void on_join(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* inner,
              JoinType type, JoinPathExtraData* extra) {
   if (next_join_hook != nullptr) next_join_hook(root, join, outer, inner, type, extra);
-  if (is_join_enabled() && !is_join_advised(root, extra))
-    offer_paths({root, join, outer, inner, type, extra->restrictlist});
+  if (!is_join_enabled() || is_join_advised(root, extra)) return;
+  // A join of two partitions has copies of the conditions, which have lost their estimates.
+  if (IS_OTHER_REL(join) && type == extra->sjinfo->jointype &&
+      estimate_cutoffs(root, extra->restrictlist)) {
+    set_joinrel_size_estimates(root, join, outer, inner, extra->sjinfo, extra->restrictlist);
+  }
+  offer_paths({root, join, outer, inner, type, extra->restrictlist});
 }
 
 // Before version 17, a condition on no row, such as `$1 IS NULL`, keeps the planner from calling

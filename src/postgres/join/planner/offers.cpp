@@ -114,7 +114,10 @@ int least_outer_rows(PlannerInfo* root, const JoinPlan& plan, double limit) {
 
 bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& loop,
                      const Path& search) {
-  if (plan.demand != Demand::kEveryRow || plan.may_search_slowly()) return true;
+  if (plan.demand != Demand::kEveryRow) return true;
+  // Then the loop is not the plan to keep up with, and the search does all that a hash join would.
+  if (cost_of_hash_join(pairing) < loop.total_cost) return false;
+  if (plan.may_search_slowly()) return true;
   if (plan.loop_scans_everything) return seems_to_have_few_rows(pairing.outer);
   return !surely_has_many_rows(pairing.outer) || loop.total_cost < kHopeless * search.total_cost;
 }
@@ -136,6 +139,10 @@ Loop best_loop(const Pairing& pairing, const Path* outer, List* order, List* inn
   return best;
 }
 
+bool mostly_hits_cache(const Loop& loop, const Path* outer) {
+  return loop.path->total_cost < outer->rows * loop.inner->total_cost / 2;
+}
+
 struct Offer {
   CustomPath* path;
   Cost loop_cost;  // of the nested loop that it has, or begins as; infinite if there is none
@@ -149,7 +156,8 @@ Offer make_offer(const Pairing& pairing, Path* outer, List* order) {
   plan.least_outer_rows = least_outer_rows(pairing.root, plan, limit);
   plan.keeps_outer_order = order != NIL;
   const Loop loop = best_loop(pairing, outer, order, pairing.probes);
-  plan.loop_scans_everything = loop.path != nullptr && scans_everything(loop.inner);
+  plan.loop_scans_everything =
+      loop.path != nullptr && scans_everything(loop.inner) && !mostly_hits_cache(loop, outer);
 
   Offer offer{make_path(pairing.join, outer, candidate), get_float8_infinity()};
   Path& path = offer.path->path;
