@@ -101,7 +101,6 @@ struct Meta {
 
   std::span<Segment> segments() { return std::span(slots).first(segment_count); }
   std::span<const Segment> segments() const { return std::span(slots).first(segment_count); }
-  size_t stored_bytes() const { return offsetof(Meta, slots) + segments().size_bytes(); }
 };
 
 // A segment's directory is an array of these.

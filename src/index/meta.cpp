@@ -51,6 +51,24 @@ void decode_meta(Bytes stored, Kind kind, Meta& meta) {
   expect_possible(meta, meta.segments());
 }
 
+StoredMeta encode_meta(const Meta& meta) {
+  StoredMeta stored;
+  stored.size = 0;
+  const auto put = [&](Bytes bytes) {
+    std::ranges::copy(bytes, stored.bytes.begin() + stored.size);
+    stored.size += bytes.size();
+  };
+  const uint32_t version = meta.shelf.count > 0 ? kVersion : meta.version;
+  put(raw_item(version));
+  put(raw_item(meta).first(offsetof(Meta, shelf)).subspan(sizeof(version)));
+  if (version > 1) {
+    put(raw_item(meta.shelf));
+    put(raw_item(meta.letters));
+  }
+  put(raw(meta.segments()));
+  return stored;
+}
+
 void expect_possible(const Meta& meta, std::span<const Segment> segments) {
   for (const Segment& segment : segments) {
     expect(was_given(meta, segment.owner) && segment.dead_rows <= segment.rows,

@@ -10,11 +10,15 @@ Meta empty_meta(Kind kind);
 // From the page's bytes, in any version.
 void decode_meta(Bytes stored, Kind kind, Meta& meta);
 Meta read_meta(Pages& pages, Kind kind);
-// Also brings it up to this release's version.
-inline Bytes encode_meta(Meta& meta) {
-  meta.version = kVersion;
-  return raw_item(meta).first(meta.stored_bytes());
-}
+
+struct StoredMeta {
+  std::array<uint8_t, sizeof(Meta)> bytes;
+  size_t size;
+
+  operator Bytes() const { return {bytes.data(), size}; }  // NOLINT(google-explicit-constructor)
+};
+// In its own version, unless that has no place for its shelf.
+StoredMeta encode_meta(const Meta& meta);
 
 void expect_possible(const Meta& meta, std::span<const Segment> segments);
 // Whether the page itself has that owner, leaving aside what is on its shelf.

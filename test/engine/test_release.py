@@ -104,7 +104,15 @@ def test_its_calls_finish_and_its_indexes_need_no_reindex(server, connect, threa
     db = connect()
     warnings = collect_warnings(db)
     assert contents(db, version) == expected
+    for writer in (db, observer):  # The second still has the old library.
+        writer.execute(
+            "INSERT INTO people SELECT i, md5(i::text) FROM generate_series(901, 2900) i"
+        )
+        writer.execute("DELETE FROM people WHERE id > 900")
+        writer.execute("VACUUM people")
+    observer.execute("SELECT fuzzy_index_check('by_characters'), fuzzy_index_check('by_trigrams')")
     db.execute("ALTER EXTENSION pg_kernels UPDATE")
+    assert scalar(db, "SELECT version FROM fuzzy_index_stats('by_trigrams')") == 2
     assert contents(db, version) == expected
     assert not call.done()
 

@@ -58,6 +58,8 @@ def test_every_version_is_read_and_written(version):
         for name in CLASSES:
             assert list(stats(db, name).values()) == [version, 2, 640, 10, 10]
         db.execute("DELETE FROM t WHERE id = 1")
+        db.execute("VACUUM t")
+        assert [stats(db, name)["version"] for name in CLASSES] == [version] * len(CLASSES)
         for operator in ("<~>", "<%>"):
             check_order(db, f"s {operator} 'ab 語c'")
         check_indexes(db, "longer than a page " * 20)

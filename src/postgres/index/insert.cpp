@@ -14,7 +14,7 @@ void append(Storage& storage, Bytes encoded, const index::Letters& seen) {
     bool is_due = false;
     bool outdates = false;
     storage.change_meta([&](index::Meta& meta) {
-      outdates = record_letters(meta.letters, seen);
+      outdates = meta.version > 1 && record_letters(meta.letters, seen);
       has_room = index::has_room(meta.open, encoded);
       if (has_room) index::append_pending(storage, meta.open, encoded);
       is_due = index::is_due_for_merge(meta.open);

@@ -64,8 +64,12 @@ struct Mention {
 // An index from before version 2 has no fingerprint, so the check records what it learns of the
 // index's words.
 void change_letters(Storage& storage, Callback<index::Letters&> change) {
-  if (storage.kind() == index::Kind::kTrigrams && !RecoveryInProgress())
-    storage.change_meta([&](index::Meta& meta) { change(meta.letters); });
+  if (storage.kind() == index::Kind::kTrigrams && !RecoveryInProgress()) {
+    storage.change_meta([&](index::Meta& meta) {
+      meta.version = index::kVersion;
+      change(meta.letters);
+    });
+  }
 }
 
 void compare_mentions(Storage& storage, SortedBytes& sorted,

@@ -89,6 +89,9 @@ IndexBulkDeleteResult* clear_dead_rows(IndexVacuumInfo* info, IndexBulkDeleteRes
   };
   with_storage(info->index, [&](Storage& storage) {
     storage.throttle(info->strategy);
+    // The lists of version 1 cannot have cleared rows.
+    if (storage.meta().version == 1 && !try_merging(storage, [&] { merge_all_pending(storage); }))
+      storage.change_meta([](index::Meta& meta) { meta.version = index::kVersion; });
     const auto clear_list = [&](const index::PendingEntries& list) {
       list.clear_rows(storage, clear);
     };
