@@ -233,6 +233,7 @@ def test_error_in_a_condition_leaves_the_connection_usable(db):
 
 
 def test_explain_shows_the_search(db, device):
+    db.execute("SET enable_nestloop = off")  # Or the clock decides how many rows are searched.
     query = best(
         "score DESC NULLS LAST, b.id LIMIT 3", f"{CLOSE} AND a.zip = b.zip AND a.id <> b.id"
     )

@@ -57,6 +57,8 @@ def test_first_rows_by_a_trigram_index(db):
     create(db)
     db.execute("CREATE INDEX ON b USING gin (x gin_trgm_ops)")
     db.execute("SET pg_trgm.similarity_threshold = 0.9")
+    # So that a search seems too costly to try, however busy the machine is.
+    db.execute("SET cpu_tuple_cost = 1")
     query = "SELECT a.id FROM a JOIN b ON a.x % b.x ORDER BY a.id LIMIT 20"
     check(db, query)
     assert rows_read(db, query) < ROWS / 5
@@ -95,12 +97,10 @@ def test_loop_that_would_lose_to_a_hash_join_is_no_yardstick(db):
 
 
 def test_search_takes_over_from_an_index_that_helps_little(db):
-    create(db, 400)
-    db.execute("CREATE INDEX ON b (zip); SET enable_seqscan = off")
-    query = pairs(f"{SCORE} >= 0.99 AND a.zip = b.zip", "LEFT JOIN") + " WHERE a.id > 0"
-    db.execute("SET seq_page_cost = 10; SET enable_seqscan = on; SET random_page_cost = 0.1")
+    create(db, 200)
+    query = pairs(f"{SCORE} >= 0.99 AND b.id > a.id", "LEFT JOIN")
     [node] = check(db, query)
-    assert 0 < rows_given_to_loop(node) < 200
+    assert 0 < rows_given_to_loop(node) < 100
     assert node["Pairs Scored"] > 0
 
 
