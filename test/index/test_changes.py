@@ -114,6 +114,7 @@ def test_inserts_and_scans_go_on_during_a_vacuum(db, connect, background):
     vacuum = background(slow, "VACUUM t")
     locks = """SELECT array_agg(tuple) FROM pg_locks
                WHERE relation = 'characters'::regclass AND locktype = 'tuple'"""
+    waits = f"SELECT wait_event FROM pg_stat_activity WHERE pid = {slow.info.backend_pid}"
     db.execute("SET lock_timeout = '10s'")
     near = "SELECT id FROM t WHERE s <#> 'john smith' <= 2"
 
@@ -121,7 +122,8 @@ def test_inserts_and_scans_go_on_during_a_vacuum(db, connect, background):
         if scalar(db, locks) != [2]:
             return False
         with frozen(backend(slow)):
-            if scalar(db, locks) != [2]:
+            # Only asleep is it sure to hold no lock on a page or on the WAL.
+            if scalar(db, locks) != [2] or scalar(db, waits) != "VacuumDelay":
                 return False
             add_names(db, 30001, 40000)
             add_full_segments(db, 110)

@@ -9,7 +9,7 @@ namespace {
 // Of the loop's time, what the search may waste; and what it may in any case.
 constexpr double kShare = 0.25;
 constexpr double kShareAfterLoss = 0.1;
-constexpr double kFreeSeconds = 3e-3;
+constexpr double kFreeSeconds = 2e-3;
 
 // Going by a scan under the default costs.
 constexpr double kSecondsPerCost = 8e-6;
