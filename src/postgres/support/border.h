@@ -70,12 +70,12 @@ template <auto Function>
 constexpr auto at_border = Border<Function>::call;
 
 // Begins the definition of a function that SQL calls.
-#define PGK_SQL_FUNCTION(name)                                                        \
-  PGK_EXPORT const Pg_finfo_record* pg_finfo_##name() {                               \
-    static const Pg_finfo_record version_1{1};                                        \
-    return &version_1;                                                                \
-  }                                                                                   \
-  static Datum name##_body(PG_FUNCTION_ARGS);                                         \
+#define PGK_SQL_FUNCTION(name)                                                       \
+  PGK_EXPORT const Pg_finfo_record* pg_finfo_##name() {                              \
+    static const Pg_finfo_record version_1{1};                                       \
+    return &version_1;                                                               \
+  }                                                                                  \
+  static Datum name##_body(PG_FUNCTION_ARGS);                                        \
   PGK_EXPORT Datum name(PG_FUNCTION_ARGS) { return at_border<name##_body>(fcinfo); } \
   static Datum name##_body(PG_FUNCTION_ARGS)
 
