@@ -111,9 +111,7 @@ void Race::begin(Step step, size_t rows) {
   (last == Step::kLoop ? loop_ : search_)
       .add({last == Step::kReading ? 0 : ended.rows, ended.seconds});
 
-  const bool is_sure_to_win =
-      has_search_won() || (!may_search_slowly_ && current_.rows >= kManyRows);
-  is_timed_ = step == Step::kSearch ? !is_sure_to_win : step != Step::kNone;
+  is_timed_ = step == Step::kSearch ? !has_search_won() : step != Step::kNone;
   resume();
 }
 
