@@ -85,8 +85,9 @@ bool buries_an_index(const Pairing& pairing) {
     return path->param_info != nullptr && path->rows < kNarrow * path->parent->rows &&
            std::ranges::all_of(Items<RestrictInfo>(path->param_info->ppi_clauses), is_rejecting);
   };
+  if (pairing.type != JOIN_INNER || rejecting == NIL) return false;
   for (const RelOptInfo* const side : {pairing.outer, pairing.inner}) {
-    if (pairing.type != JOIN_INNER || rejecting == NIL || !IS_JOIN_REL(side)) continue;
+    if (IS_SIMPLE_REL(side)) continue;
     for (int number = -1; (number = bms_next_member(side->relids, number)) >= 0;) {
       const RelOptInfo* const table = pairing.root->simple_rel_array[number];
       if (table != nullptr && table->rtekind == RTE_RELATION &&
