@@ -188,7 +188,9 @@ def test_inserts_that_are_cancelled_leave_no_page_behind(db, connect):
     create_names(db, 0)
     db.execute("DROP INDEX trigrams")
     many = "INSERT INTO t SELECT 0, repeat(md5(i::text), 60) FROM generate_series(1, 100000) AS i"
-    for turn in range(30):
+    turn = 0
+    while turn < 30 or stats(db)["rows"] < 3000:
+        turn += 1
         with connect() as hasty:
             assert is_cancelled(hasty, many, 5 + turn)
     assert stats(db)["segments"] > 1
