@@ -104,11 +104,13 @@ def test_search_takes_over_from_an_index_that_helps_little(db):
     assert node["Pairs Scored"] > 0
 
 
-def test_cutoff_on_another_score_does_not_list_all_pairs(db):
-    create(db, 60)
+def test_cutoff_on_another_score_leaves_rows_to_the_loop(db):
+    create(db, 30)
     other = "jaro_winkler(reverse(a.x), reverse(b.x)) >= 0.99"
     [node] = check(db, best(where=other))
-    assert node["Pairs Scored"] < 60 * ROWS
+    with setting(db, "enable_nestloop", "off"):
+        [alone] = fuzzy_joins(db, best(where=other), "ANALYZE")
+    assert rows_given_to_loop(node) > 0 and node["Pairs Scored"] < alone["Pairs Scored"]
 
 
 def test_exists_with_a_rare_condition_ends_in_a_loop(db):
