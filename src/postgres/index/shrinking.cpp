@@ -13,7 +13,7 @@ bool lock_when_idle(Oid oid) {
   for (int tries = 0; tries < kTries; ++tries) {
     if (ConditionalLockRelationOid(oid, AccessExclusiveLock)) return true;
     WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, kMillisecondsBetween,
-              WAIT_EVENT_VACUUM_TRUNCATE);
+              PG_WAIT_EXTENSION);
     ResetLatch(MyLatch);
     CHECK_FOR_INTERRUPTS();
   }
