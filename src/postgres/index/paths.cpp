@@ -163,18 +163,8 @@ class IndexPaths {
   bool is_narrowed_by_join() const {
     return std::ranges::any_of(Items<Path>(rivals_), [&](const Path* rival) {
       return !bms_is_subset(PATH_REQ_OUTER(rival), relation_->lateral_relids) &&
-             most_rows_of(PATH_REQ_OUTER(rival)) * rival->rows < relation_->rows / 2;
+             most_rows_of(root_, PATH_REQ_OUTER(rival)) * rival->rows < relation_->rows / 2;
     });
-  }
-
-  double most_rows_of(Relids relations) const {
-    double rows = 1;
-    for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
-      // An outer join has a number too, but no relation.
-      if (const RelOptInfo* const other = root_->simple_rel_array[number])
-        rows = std::max(rows, other->rows);
-    }
-    return rows;
   }
 
   // Further sort keys are left to an incremental sort.
@@ -228,7 +218,7 @@ class IndexPaths {
     if (info == nullptr || !list_member_ptr(info->ppi_clauses, clause->rinfo)) return;
     info->ppi_rows =
         std::min(info->ppi_rows, clamp_row_est(relation_->rows * share_passing(clause)));
-    add_unordered(clause, outer, most_rows_of(outer));
+    add_unordered(clause, outer, most_rows_of(root_, outer));
   }
 
   PlannerInfo* root_;

@@ -26,17 +26,6 @@ double usual_cutoff(Family family) {
   return family == Family::kEditDistance ? -2 : family == Family::kTrigram ? 0.4 : 0.9;
 }
 
-double rows_read_by(PlannerInfo* root, Node* expression) {
-  double rows = 1;
-  const Bitmapset* const relations = pull_varnos(root, expression);
-  for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
-    // An outer join has a number too, but no relation.
-    if (const RelOptInfo* const relation = root->simple_rel_array[number])
-      rows = std::max(rows, relation->rows);
-  }
-  return rows;
-}
-
 }  // namespace
 
 bool is_fixed(Node* expression) {
@@ -106,11 +95,22 @@ double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
   return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
 }
 
+double most_rows_of(const PlannerInfo* root, const Bitmapset* relations) {
+  double rows = 1;
+  for (int number = -1; (number = bms_next_member(relations, number)) >= 0;) {
+    // An outer join has a number too, but no relation.
+    if (const RelOptInfo* const relation = root->simple_rel_array[number])
+      rows = std::max(rows, relation->rows);
+  }
+  return rows;
+}
+
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
   const double by_chance = cutoff.score.expected_comparison().measure().share_reaching(
       expected_least_score(root, cutoff));
   // Tables are matched because they have things in common, as if each row had one counterpart.
-  return std::min(by_chance + 1 / rows_read_by(root, as_node(cutoff.score.arguments)), 1.0);
+  const double rows = most_rows_of(root, pull_varnos(root, as_node(cutoff.score.arguments)));
+  return std::min(by_chance + 1 / rows, 1.0);
 }
 
 }  // namespace pgk::postgres

@@ -27,6 +27,9 @@ double expected_least_score(PlannerInfo* root, const Cutoff& cutoff);
 // The share of all pairs that reach it.
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff);
 
+// Of the largest of these relations, and at least 1.
+double most_rows_of(const PlannerInfo* root, const Bitmapset* relations);
+
 // Of a numeric expression, or `usual` if the planner cannot know it.
 double expected_value(PlannerInfo* root, Node* expression, double usual);
 
