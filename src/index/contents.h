@@ -29,11 +29,11 @@ class Contents {
   // Neither has the rows that VACUUM has cleared.
   template <class Use>
   void for_pending(const Use& use) const {
-    for (const PendingEntries& list : pending_) std::ranges::for_each(list.entries(), use);
+    for (const PendingPostings& list : pending_) std::ranges::for_each(list.postings(), use);
   }
   uint64_t live_rows() const {
     uint64_t rows = 0;
-    for (const PendingEntries& list : pending_) rows += list.entries().size();
+    for (const PendingPostings& list : pending_) rows += list.postings().size();
     for (const Segment& segment : segments_) rows += segment.rows - segment.dead_rows;
     return rows;
   }
@@ -41,7 +41,7 @@ class Contents {
  private:
   Meta meta_;
   Segments segments_;
-  std::vector<PendingEntries> pending_;
+  std::vector<PendingPostings> pending_;
 };
 
 }  // namespace pgk::index

@@ -12,14 +12,13 @@ uint32_t scatter(uint32_t value, uint32_t count) {
 
 }  // namespace
 
-std::optional<Kind> kind_serving(const measures::Comparison& comparison) {
-  if (!comparison.has_probe()) return std::nullopt;
-  const Speller speller = comparison.measure().speller(0);
-  if (speller == nullptr) return Kind::kCharacters;
-  return speller == trigram::spell ? std::optional(Kind::kTrigrams) : std::nullopt;
+std::optional<Kind> kind_serving(const measures::Formula& formula) {
+  const Spelling spelling = measures::spelling_of(formula);
+  if (spelling.form == Form::kWords) return Kind::kTrigrams;
+  return spelling.speller == nullptr ? std::optional(Kind::kCharacters) : std::nullopt;
 }
 
-Entry Features::entry(Bytes text, Row row) {
+Posting Features::posting(Bytes text, Row row) {
   const uint32_t size = kind_ == Kind::kTrigrams ? trigram::spell(encoding_, text, symbols_).size()
                                                  : encoding_.count_characters(text);
   return {size, head(text), text, row};
@@ -38,23 +37,23 @@ uint32_t Features::head(Bytes text) const {
 
 // A character's nth occurrence is n lines below its first, until the lines run out. The first line
 // is 0 for a character of one byte, and scattered for the thousands that other scripts have.
-std::span<const uint16_t> Features::slices(Bytes text, uint32_t slice_count) {
-  if (slices_.size() < text.size()) slices_.resize(text.size());
-  uint16_t* end = slices_.data();
+std::span<const uint16_t> Features::bitmaps(Bytes text, uint32_t bitmap_count) {
+  if (bitmaps_.size() < text.size()) bitmaps_.resize(text.size());
+  uint16_t* end = bitmaps_.data();
   if (kind_ == Kind::kTrigrams) {
     for (const Symbol symbol : trigram::spell(encoding_, text, symbols_))
-      *end++ = scatter(symbol, slice_count);
+      *end++ = scatter(symbol, bitmap_count);
   } else {
-    const uint32_t lines = slice_count / kColumns;
-    seen_.assign(slice_count, 0);
+    const uint32_t lines = bitmap_count / kColumns;
+    seen_.assign(bitmap_count, 0);
     encoding_.for_characters(text, [&](Character character) {
       const uint32_t first = scatter(character >> 8, lines) * kColumns + character % kColumns;
       uint8_t& seen = seen_[first];
-      *end++ = (first + seen * kColumns) & (slice_count - 1);
+      *end++ = (first + seen * kColumns) & (bitmap_count - 1);
       seen += seen + 1U < lines ? 1 : 0;
     });
   }
-  return {slices_.data(), end};
+  return {bitmaps_.data(), end};
 }
 
 }  // namespace pgk::index

@@ -110,24 +110,24 @@ struct StripeSummary {
   uint32_t greatest_size;
 };
 
-// Begins a stripe. After it come a bit for each slice, set if it is stored; the pieces; and the
+// Begins a stripe. After it come a bit for each bitmap, set if it is stored; the pieces; and the
 // head of every kFenceTexts-th text.
 struct StripeHeader {
-  uint32_t slice_count;
+  uint32_t bitmap_count;
   uint32_t text_count;
   uint32_t row_count;
   uint32_t piece_count;
   uint32_t records_at;
   uint32_t rows_at;  // even, so that no row's item lies on two pages
-  uint32_t slices_at;
+  uint32_t bitmaps_at;
 };
 constexpr uint32_t kFenceTexts = 128;
-constexpr uint32_t kFewestSlices = 256;
-constexpr uint32_t kMostSlices = 8192;
+constexpr uint32_t kFewestBitmaps = 256;
+constexpr uint32_t kMostBitmaps = 8192;
 
-// With the fewest slices, each fills a page.
-constexpr uint32_t most_texts(uint32_t slice_count) {
-  return 8 * kPageBytes * kFewestSlices / slice_count;
+// With the fewest bitmaps, each fills a page.
+constexpr uint32_t most_texts(uint32_t bitmap_count) {
+  return 8 * kPageBytes * kFewestBitmaps / bitmap_count;
 }
 
 // A stripe's texts of one size and one length in bytes.

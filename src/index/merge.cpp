@@ -49,24 +49,24 @@ Segments choose_for_vacuum(Segments available, double most_bytes) {
 }
 
 std::optional<Segment> merge(Pages& pages, Features& features, Owner owner,
-                             std::span<Entry> pending, const Segments& sources) {
+                             std::span<Posting> pending, const Segments& sources) {
   std::sort(pending.begin(), pending.end());
   struct Input {
-    const Entry* entry;
-    SegmentCursor* cursor;  // null for the pending entries
+    const Posting* posting;
+    SegmentCursor* cursor;  // null for the pending postings
   };
   std::deque<SegmentCursor> cursors;
   std::vector<Input> heap;
-  const auto is_later = [](const Input& a, const Input& b) { return *b.entry < *a.entry; };
+  const auto is_later = [](const Input& a, const Input& b) { return *b.posting < *a.posting; };
   const auto advance = [&](SegmentCursor* cursor) {
-    const Entry* entry = nullptr;
+    const Posting* posting = nullptr;
     if (cursor != nullptr) {
-      entry = cursor->next();
+      posting = cursor->next();
     } else if (!pending.empty()) {
-      entry = &std::exchange(pending, pending.subspan(1)).front();
+      posting = &std::exchange(pending, pending.subspan(1)).front();
     }
-    if (entry == nullptr) return;
-    heap.push_back({entry, cursor});
+    if (posting == nullptr) return;
+    heap.push_back({posting, cursor});
     std::ranges::push_heap(heap, is_later);
   };
   advance(nullptr);
@@ -77,7 +77,7 @@ std::optional<Segment> merge(Pages& pages, Features& features, Owner owner,
     std::ranges::pop_heap(heap, is_later);
     const Input first = heap.back();
     heap.pop_back();
-    writer.add(*first.entry);
+    writer.add(*first.posting);
     advance(first.cursor);
   }
   return writer.finish();

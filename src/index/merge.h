@@ -19,6 +19,6 @@ Segments choose_for_vacuum(Segments available, double most_bytes);
 
 // Leaves out the rows that are cleared. None if no row is left. It sorts `pending`.
 std::optional<Segment> merge(Pages& pages, Features& features, Owner owner,
-                             std::span<Entry> pending, const Segments& sources);
+                             std::span<Posting> pending, const Segments& sources);
 
 }  // namespace pgk::index

@@ -44,7 +44,7 @@ void append_pending(Pages& pages, PendingList& list, Bytes encoded) {
   }
 }
 
-PendingEntries::PendingEntries(Pages& pages, const PendingList& list)
+PendingPostings::PendingPostings(Pages& pages, const PendingList& list)
     : owner_(list.owner), bytes_(list.bytes) {
   for (PendingLink later{list.last, list.bytes}; later.start > 0;) {
     const Block block = blocks_.emplace_back(later.previous);
@@ -54,21 +54,22 @@ PendingEntries::PendingEntries(Pages& pages, const PendingList& list)
     starts_.push_back(link.start);
     later = link;
   }
-  entries_.reserve(std::min<size_t>(list.rows, list.bytes));
-  for (Bytes rest = bytes_; !rest.empty();) entries_.push_back(Entry::take_from(rest));
-  expect(entries_.size() == list.rows, "A pending list has the wrong number of rows.");
-  std::erase_if(entries_, [](const Entry& entry) { return entry.row.item >> 8 == kClearedMark; });
+  postings_.reserve(std::min<size_t>(list.rows, list.bytes));
+  for (Bytes rest = bytes_; !rest.empty();) postings_.push_back(Posting::take_from(rest));
+  expect(postings_.size() == list.rows, "A pending list has the wrong number of rows.");
+  std::erase_if(postings_,
+                [](const Posting& posting) { return posting.row.item >> 8 == kClearedMark; });
 }
 
-void PendingEntries::clear_rows(Pages& pages,
-                                const std::function<void(std::span<Row>)>& clear) const {
+void PendingPostings::clear_rows(Pages& pages,
+                                 const std::function<void(std::span<Row>)>& clear) const {
   std::vector<Row> rows;
-  rows.reserve(entries_.size());
-  for (const Entry& entry : entries_) rows.push_back(entry.row);
+  rows.reserve(postings_.size());
+  for (const Posting& posting : postings_) rows.push_back(posting.row);
   clear(rows);
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].is_dead()) continue;
-    const Bytes text = entries_[i].text;
+    const Bytes text = postings_[i].text;
     const size_t at = text.data() + text.size() + offsetof(Row, item) - bytes_.data();
     const size_t page = std::ranges::lower_bound(starts_, at, std::greater()) - starts_.begin();
     pages.write(owner_, blocks_[page], sizeof(PendingLink) + at - starts_[page],

@@ -1,4 +1,4 @@
-// A pending list: encoded entries in the order of their coming, on a chain of pages.
+// A pending list: encoded postings in the order of their coming, on a chain of pages.
 //
 // Only the meta page says how many of the bytes count, so a row that a crash cut short was never
 // there.
@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "index/entry.h"
+#include "index/posting.h"
 
 namespace pgk::index {
 
@@ -21,13 +21,13 @@ inline bool has_room(const PendingList& list, Bytes encoded) {
 void append_pending(Pages& pages, PendingList& list, Bytes encoded);
 
 // A copy of a list, without the rows that are cleared.
-class PendingEntries {
+class PendingPostings {
  public:
-  PendingEntries(Pages& pages, const PendingList& list);
-  PendingEntries(PendingEntries&&) = default;
+  PendingPostings(Pages& pages, const PendingList& list);
+  PendingPostings(PendingPostings&&) = default;
 
-  std::span<Entry> entries() { return entries_; }
-  std::span<const Entry> entries() const { return entries_; }
+  std::span<Posting> postings() { return postings_; }
+  std::span<const Posting> postings() const { return postings_; }
   std::span<const Block> blocks() const { return blocks_; }
 
   // Clears rows in the list itself, which nobody may merge meanwhile, and not in this copy.
@@ -37,7 +37,7 @@ class PendingEntries {
  private:
   Owner owner_;
   std::vector<uint8_t> bytes_;
-  std::vector<Entry> entries_;
+  std::vector<Posting> postings_;
   std::vector<Block> blocks_;     // last first
   std::vector<uint32_t> starts_;  // of their bytes
 };

@@ -79,17 +79,17 @@ bool SegmentCursor::next_text() {
   const uint8_t* const record = records_.at(stripe_->blob(), piece_->record_at(next_text_++),
                                             piece_->width() + sizeof(uint32_t));
   const Bytes text(record + sizeof(uint32_t), piece_->length);
-  entry_ = {piece_->size, features_.head(text), text};
+  posting_ = {piece_->size, features_.head(text), text};
   rows_left_ = stripe_->rows_in(*piece_, record);
   return true;
 }
 
-const Entry* SegmentCursor::next() {
+const Posting* SegmentCursor::next() {
   while (!rows_left_.empty() || next_text()) {
-    std::memcpy(&entry_.row,
+    std::memcpy(&posting_.row,
                 rows_.at(stripe_->blob(), stripe_->row_at(rows_left_.begin++), sizeof(Row)),
                 sizeof(Row));
-    if (!entry_.row.is_dead()) return &entry_;
+    if (!posting_.row.is_dead()) return &posting_;
   }
   return nullptr;
 }

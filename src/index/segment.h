@@ -1,4 +1,4 @@
-// Reads a segment as a whole: its stripes, its entries in order, its rows and its pages.
+// Reads a segment as a whole: its stripes, its postings in order, its rows and its pages.
 #pragma once
 
 #include <functional>
@@ -19,13 +19,13 @@ void for_blocks(Pages& pages, const Segment& segment,
 uint64_t clear_rows(Pages& pages, const Segment& segment,
                     const std::function<void(std::span<Row>)>& clear);
 
-// Goes through the entries that are not cleared, with a few pages of memory.
+// Goes through the postings that are not cleared, with a few pages of memory.
 class SegmentCursor {
  public:
   SegmentCursor(Pages& pages, const Segment& segment, const Features& features);
 
   // Null at the end; valid until the next call.
-  const Entry* next();
+  const Posting* next();
 
  private:
   // Bytes of the stripe, read ahead.
@@ -49,7 +49,7 @@ class SegmentCursor {
   Range rows_left_{};
   Window records_;
   Window rows_;
-  Entry entry_{};
+  Posting posting_{};
 };
 
 }  // namespace pgk::index

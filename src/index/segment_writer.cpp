@@ -6,9 +6,9 @@ namespace {
 // Of a stripe's records and rows. A text with more rows goes on in the next stripe.
 constexpr size_t kEnoughBytes = 3 * kMiB;
 
-// Long texts would fill a few slices, and then pass every filter.
-uint32_t slices_for(uint32_t size) {
-  return std::clamp(std::bit_ceil(8 * size), kFewestSlices, kMostSlices);
+// Long texts would fill a few bitmaps, and then pass every filter.
+uint32_t bitmaps_for(uint32_t size) {
+  return std::clamp(std::bit_ceil(8 * size), kFewestBitmaps, kMostBitmaps);
 }
 
 void append(std::vector<uint8_t>& out, Bytes bytes) {
@@ -17,78 +17,78 @@ void append(std::vector<uint8_t>& out, Bytes bytes) {
 
 }  // namespace
 
-void SegmentWriter::add(const Entry& entry) {
+void SegmentWriter::add(const Posting& posting) {
   if (records_.size() + rows_.size() * sizeof(Row) >= kEnoughBytes) write_stripe();
   const std::strong_ordering order =
-      text_count_ == 0 ? std::strong_ordering::less : last_.compare_texts(entry);
+      text_count_ == 0 ? std::strong_ordering::less : last_.compare_texts(posting);
   expect(order <= 0, "A segment's texts are out of order.");
-  if (order < 0) add_text(entry);
-  rows_.push_back(entry.row);
+  if (order < 0) add_text(posting);
+  rows_.push_back(posting.row);
   ++segment_.rows;
-  segment_.bytes += entry.encoded_size();
+  segment_.bytes += posting.encoded_size();
 }
 
-void SegmentWriter::add_text(const Entry& entry) {
-  const uint32_t slice_count = entry.has_score() ? slices_for(entry.size) : slice_count_;
-  if (slice_count != slice_count_ || text_count_ == most_texts(slice_count_)) write_stripe();
-  slice_count_ = slice_count;
+void SegmentWriter::add_text(const Posting& posting) {
+  const uint32_t bitmap_count = posting.has_score() ? bitmaps_for(posting.size) : bitmap_count_;
+  if (bitmap_count != bitmap_count_ || text_count_ == most_texts(bitmap_count_)) write_stripe();
+  bitmap_count_ = bitmap_count;
 
-  const auto length = static_cast<uint32_t>(entry.text.size());
-  if (pieces_.empty() || pieces_.back().size != entry.size || pieces_.back().length != length)
-    pieces_.push_back({entry.size, length, 0});
+  const auto length = static_cast<uint32_t>(posting.text.size());
+  if (pieces_.empty() || pieces_.back().size != posting.size || pieces_.back().length != length)
+    pieces_.push_back({posting.size, length, 0});
   ++pieces_.back().text_count;
-  if (text_count_++ % kFenceTexts == 0) fences_.push_back(entry.head);
+  if (text_count_++ % kFenceTexts == 0) fences_.push_back(posting.head);
   append(records_, raw_item(static_cast<uint32_t>(rows_.size())));
-  append(records_, entry.text);
-  last_ = {entry.size, entry.head, Bytes(records_).last(length)};
+  append(records_, posting.text);
+  last_ = {posting.size, posting.head, Bytes(records_).last(length)};
 }
 
-SliceMatrix SegmentWriter::make_slices() {
-  SliceMatrix slices(slice_count_, text_count_);
+BitmapMatrix SegmentWriter::make_bitmaps() {
+  BitmapMatrix bitmaps(bitmap_count_, text_count_);
   uint32_t text = 0;
   const uint8_t* at = records_.data();
   for (const StoredPiece& piece : pieces_) {
     for (uint32_t i = 0; i < piece.text_count; ++i, at += piece.length) {
       at += sizeof(uint32_t);
-      slices.add(text++, features_.slices({at, piece.length}, slice_count_));
+      bitmaps.add(text++, features_.bitmaps({at, piece.length}, bitmap_count_));
     }
   }
-  return slices;
+  return bitmaps;
 }
 
 void SegmentWriter::write_stripe() {
   if (text_count_ == 0) return;
-  const SliceMatrix slices = make_slices();
-  std::vector<uint64_t> is_stored(slice_count_ / 64);
-  size_t slice_bytes = 0;
-  for (uint32_t slice = 0; slice < slice_count_; ++slice) {
-    if (slices.is_empty(slice)) continue;
-    is_stored[slice / 64] |= uint64_t{1} << slice % 64;
-    slice_bytes += slices[slice].size_bytes();
+  const BitmapMatrix bitmaps = make_bitmaps();
+  std::vector<uint64_t> is_stored(bitmap_count_ / 64);
+  size_t bitmap_bytes = 0;
+  for (uint32_t bitmap = 0; bitmap < bitmap_count_; ++bitmap) {
+    if (bitmaps.is_empty(bitmap)) continue;
+    is_stored[bitmap / 64] |= uint64_t{1} << bitmap % 64;
+    bitmap_bytes += bitmaps[bitmap].size_bytes();
   }
 
-  StripeHeader header{slice_count_, text_count_, static_cast<uint32_t>(rows_.size()),
+  StripeHeader header{bitmap_count_, text_count_, static_cast<uint32_t>(rows_.size()),
                       static_cast<uint32_t>(pieces_.size())};
   const std::array tables{raw(std::span(is_stored)), raw(std::span(pieces_)),
                           raw(std::span(fences_))};
   header.records_at = sizeof(header);
   for (const Bytes table : tables) header.records_at += table.size();
   header.rows_at = round_up(header.records_at + records_.size() + sizeof(uint32_t), 2);
-  header.slices_at = header.rows_at + rows_.size() * sizeof(Row);
-  if (slices[0].size_bytes() == kPageBytes)
-    header.slices_at = Blob::page_start_from(header.slices_at);
+  header.bitmaps_at = header.rows_at + rows_.size() * sizeof(Row);
+  if (bitmaps[0].size_bytes() == kPageBytes)
+    header.bitmaps_at = Blob::page_start_from(header.bitmaps_at);
 
   std::vector<uint8_t> content;
-  content.reserve(header.slices_at + slice_bytes);
+  content.reserve(header.bitmaps_at + bitmap_bytes);
   append(content, raw_item(header));
   for (const Bytes table : tables) append(content, table);
   append(content, records_);
   append(content, raw_item(header.row_count));
   content.resize(header.rows_at);
   append(content, raw(std::span(rows_)));
-  content.resize(header.slices_at);
-  for (uint32_t slice = 0; slice < slice_count_; ++slice) {
-    if (!slices.is_empty(slice)) append(content, raw(slices[slice]));
+  content.resize(header.bitmaps_at);
+  for (uint32_t bitmap = 0; bitmap < bitmap_count_; ++bitmap) {
+    if (!bitmaps.is_empty(bitmap)) append(content, raw(bitmaps[bitmap]));
   }
   directory_.push_back(
       {Blob::write(pages_, segment_.owner, content), pieces_.front().size, pieces_.back().size});

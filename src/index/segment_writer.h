@@ -1,4 +1,5 @@
-// Writes a segment from entries in order, a stripe at a time, in about 10 MB however many they are.
+// Writes a segment from postings in order, a stripe at a time, in about 10 MB however many they
+// are.
 #pragma once
 
 #include "index/stripe.h"
@@ -10,13 +11,13 @@ class SegmentWriter {
   SegmentWriter(Pages& pages, Owner owner, Features& features)
       : pages_(pages), features_(features), segment_{.owner = owner} {}
 
-  void add(const Entry& entry);
-  // None if there was no entry. Nothing refers to its pages yet.
+  void add(const Posting& posting);
+  // None if there was no posting. Nothing refers to its pages yet.
   std::optional<Segment> finish();
 
  private:
-  void add_text(const Entry& entry);
-  SliceMatrix make_slices();
+  void add_text(const Posting& posting);
+  BitmapMatrix make_bitmaps();
   void write_stripe();
 
   Pages& pages_;
@@ -25,9 +26,9 @@ class SegmentWriter {
   std::vector<StripeSummary> directory_;
 
   // The stripe in hand.
-  uint32_t slice_count_ = kFewestSlices;
+  uint32_t bitmap_count_ = kFewestBitmaps;
   uint32_t text_count_ = 0;
-  Entry last_{};  // its text is in records_
+  Posting last_{};  // its text is in records_
   std::vector<StoredPiece> pieces_;
   std::vector<uint32_t> fences_;
   std::vector<uint8_t> records_;

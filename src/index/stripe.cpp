@@ -6,19 +6,19 @@ namespace pgk::index {
 
 Stripe::Stripe(Pages& pages, Owner owner, Block root) : blob_(pages, owner, root) {
   blob_.read(0, std::span(&header_, 1));
-  const uint32_t slices = header_.slice_count;
-  expect(std::has_single_bit(slices) && slices >= kFewestSlices && slices <= kMostSlices &&
-             header_.text_count <= most_texts(slices) && header_.piece_count > 0 &&
+  const uint32_t bitmaps = header_.bitmap_count;
+  expect(std::has_single_bit(bitmaps) && bitmaps >= kFewestBitmaps && bitmaps <= kMostBitmaps &&
+             header_.text_count <= most_texts(bitmaps) && header_.piece_count > 0 &&
              header_.rows_at % 2 == 0 && row_at(header_.row_count) <= blob_.size(),
          "A stripe has an impossible header.");
 
-  is_stored_ = blob_.read_items<uint64_t>(sizeof(header_), slices / 64);
+  is_stored_ = blob_.read_items<uint64_t>(sizeof(header_), bitmaps / 64);
   stored_before_.reserve(is_stored_.size());
   int stored = 0;
   for (const uint64_t word : is_stored_)
     stored_before_.push_back(std::exchange(stored, stored + count_ones(word)));
 
-  const size_t pieces_at = sizeof(header_) + slices / 8;
+  const size_t pieces_at = sizeof(header_) + bitmaps / 8;
   const auto pieces = blob_.read_items<StoredPiece>(pieces_at, header_.piece_count);
   fences_at_ = pieces_at + pieces.size() * sizeof(StoredPiece);
   pieces_.reserve(pieces.size());
@@ -44,12 +44,12 @@ std::vector<uint32_t> Stripe::read_fences() const {
   return blob_.read_items<uint32_t>(fences_at_, ceil_div(header_.text_count, kFenceTexts));
 }
 
-std::optional<size_t> Stripe::slice_at(uint32_t slice) const {
-  const uint64_t word = is_stored_[slice / 64];
-  const uint64_t bit = uint64_t{1} << slice % 64;
+std::optional<size_t> Stripe::bitmap_at(uint32_t bitmap) const {
+  const uint64_t word = is_stored_[bitmap / 64];
+  const uint64_t bit = uint64_t{1} << bitmap % 64;
   if ((word & bit) == 0) return std::nullopt;
-  const size_t number = stored_before_[slice / 64] + count_ones(word & (bit - 1));
-  return header_.slices_at + number * slice_words(header_.text_count) * sizeof(uint64_t);
+  const size_t number = stored_before_[bitmap / 64] + count_ones(word & (bit - 1));
+  return header_.bitmaps_at + number * bitmap_words(header_.text_count) * sizeof(uint64_t);
 }
 
 Range Stripe::rows_of(uint32_t text) const {

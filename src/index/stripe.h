@@ -1,7 +1,7 @@
-// Reads a stripe: up to 65,024 of a segment's distinct texts, with their rows and their slices.
+// Reads a stripe: up to 65,024 of a segment's distinct texts, with their rows and their bitmaps.
 //
 // A text's record is the number of its first row, and then its bytes. One more number follows the
-// last record. A slice has a bit for each text, set if any of its features falls there.
+// last record. A bitmap has a bit for each text, set if any of its features falls there.
 #pragma once
 
 #include <optional>
@@ -25,7 +25,7 @@ struct Piece {
   }
 };
 
-inline size_t slice_words(size_t text_count) { return ceil_div(text_count, 64); }
+inline size_t bitmap_words(size_t text_count) { return ceil_div(text_count, 64); }
 
 class Stripe {
  public:
@@ -38,7 +38,7 @@ class Stripe {
 
   std::vector<uint32_t> read_fences() const;
   // None if no text has it.
-  std::optional<size_t> slice_at(uint32_t slice) const;
+  std::optional<size_t> bitmap_at(uint32_t bitmap) const;
 
   Range rows_of(uint32_t text) const;
   // `record` goes on into the number that follows it.
@@ -56,21 +56,21 @@ class Stripe {
   size_t fences_at_;
 };
 
-// All the slices of some texts, in memory.
-class SliceMatrix {
+// All the bitmaps of some texts, in memory.
+class BitmapMatrix {
  public:
-  SliceMatrix(uint32_t slice_count, uint32_t text_count)
-      : words_(slice_words(text_count)), bits_(slice_count * words_) {}
+  BitmapMatrix(uint32_t bitmap_count, uint32_t text_count)
+      : words_(bitmap_words(text_count)), bits_(bitmap_count * words_) {}
 
-  void add(uint32_t text, std::span<const uint16_t> slices) {
-    for (const uint16_t slice : slices)
-      bits_[slice * words_ + text / 64] |= uint64_t{1} << text % 64;
+  void add(uint32_t text, std::span<const uint16_t> bitmaps) {
+    for (const uint16_t bitmap : bitmaps)
+      bits_[bitmap * words_ + text / 64] |= uint64_t{1} << text % 64;
   }
-  std::span<const uint64_t> operator[](uint32_t slice) const {
-    return std::span(bits_).subspan(slice * words_, words_);
+  std::span<const uint64_t> operator[](uint32_t bitmap) const {
+    return std::span(bits_).subspan(bitmap * words_, words_);
   }
-  bool is_empty(uint32_t slice) const {
-    return std::ranges::all_of((*this)[slice], [](uint64_t word) { return word == 0; });
+  bool is_empty(uint32_t bitmap) const {
+    return std::ranges::all_of((*this)[bitmap], [](uint64_t word) { return word == 0; });
   }
 
  private:

@@ -9,11 +9,11 @@
 namespace pgk::index {
 
 // Throws Damage unless all that a search relies on follows from the stored texts. Calls
-// use(entry, owner) for each entry that is not cleared.
+// use(posting, owner) for each posting that is not cleared.
 //
 // A merge meanwhile makes some rows come again under another owner. This returns, in order, the
 // owners that together had each row once; it calls the pending lists' kMetaOwner.
 std::vector<Owner> verify(Pages& pages, Features& features,
-                          const std::function<void(const Entry&, Owner)>& use);
+                          const std::function<void(const Posting&, Owner)>& use);
 
 }  // namespace pgk::index

@@ -60,7 +60,7 @@ void score_rows(Context& context, const Grid& grid, std::span<const uint32_t> ro
     const size_t column = (across - 1 - patch % across) * patch_width;
     jaro_winkler::score_patch(
         context,
-        {grid.scoring, grid.alphabet_size, grid.rows.view(), grid.columns.view(),
+        {grid.formula, grid.alphabet_size, grid.rows.view(), grid.columns.view(),
          rows.subspan(row, std::min<size_t>(patch_rows, rows.size() - row)),
          Range::of(column, std::min(width, column + patch_width))},
         scores + row * width + column, width);

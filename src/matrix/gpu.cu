@@ -43,7 +43,7 @@ class GpuGridScorer : public GridScorer {
     const size_t launch_rows = std::max<size_t>(
         kLaunchSteps / (grid_.columns.symbols.size() + width) / most_words(band), 1);
     gpu_.context.for_ranges_in_order(texts.size(), launch_rows, [&](size_t begin, size_t end) {
-      const GridArguments arguments{grid_.scoring,
+      const GridArguments arguments{grid_.formula,
                                     rows_.view,
                                     planes_.view,
                                     columns_.view,

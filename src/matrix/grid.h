@@ -9,13 +9,13 @@
 
 namespace pgk::matrix {
 
-using jaro_winkler::Scoring;
+using jaro_winkler::Formula;
 
 struct Grid {
   const DistinctTexts& rows;
   const DistinctTexts& columns;
   std::span<const uint32_t> column_texts;  // for each column of the result
-  Scoring scoring;
+  Formula formula;
   size_t alphabet_size;
 };
 

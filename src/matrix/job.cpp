@@ -36,7 +36,7 @@ Buffer<Entry> list_entries(Context& context, const Column& texts) {
 
 void Job::validate() const {
   encoding.validate();
-  scoring.validate();
+  formula.validate();
   Side{rows}.validate();
   Side{columns}.validate();
   require(rows.size() * columns.size() <= kMaxEntries, "matrix too large");
@@ -83,7 +83,7 @@ void Job::write(Context& context,
   const Buffer<uint32_t> row_texts = texts_of(context, distinct_rows);
   const Buffer<uint32_t> column_texts = texts_of(context, distinct_columns);
   const auto scorer =
-      make_scorer({distinct_rows, distinct_columns, column_texts, scoring, alphabet.size()});
+      make_scorer({distinct_rows, distinct_columns, column_texts, formula, alphabet.size()});
 
   const Buffer<uint32_t> place_of(context.memory, distinct_rows.size());
   std::vector<uint32_t> texts;

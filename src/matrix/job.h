@@ -10,9 +10,9 @@ struct Job {
   Column rows;
   Column columns;
   Encoding encoding;
-  Scoring scoring;
+  Formula formula;
 
-  void serialize(auto&& visit) { visit(rows, columns, encoding, scoring); }
+  void serialize(auto&& visit) { visit(rows, columns, encoding, formula); }
   void validate() const;
   Estimate estimate() const;
 

@@ -6,8 +6,8 @@
 namespace pgk::matrix {
 
 using jaro_winkler::FastDivisor;
+using jaro_winkler::Formula;
 using jaro_winkler::kMaxPrefix;
-using jaro_winkler::Scoring;
 
 // Short texts in a small alphabet, which is most of them, are matched by tables in shared memory.
 constexpr int kShortLength = 32;
@@ -16,7 +16,7 @@ constexpr int kTableDepth = 7;
 constexpr int kTableRows = 32;
 
 struct GridArguments {
-  Scoring scoring;
+  Formula formula;
   TextsView rows;
   Planes planes;
   TextsView columns;
@@ -40,7 +40,7 @@ __global__ void score_any(const __grid_constant__ GridArguments a, Range lengths
   const Symbols text = a.columns[column];
   if (a.is_short_row(row) && text.size() <= kShortLength) return;
   a.scores[size_t{place} * a.width + column] = static_cast<float>(
-      jaro_winkler::score_by_planes<Words>(a.scoring, a.rows, a.planes, row, text, 0));
+      jaro_winkler::score_by_planes<Words>(a.formula, a.rows, a.planes, row, text, 0));
 }
 
 struct ShortRows {
@@ -108,7 +108,7 @@ __device__ __forceinline__ void score_short_column(const GridArguments& a, const
 #pragma unroll
       for (int j = 0; j < kMaxPrefix; ++j) in_place |= same[j] & 1U << j;
       const double value =
-          jaro_winkler::score_by(a.scoring, row_length, column, divisor(matches.count),
+          jaro_winkler::score_by(a.formula, row_length, column, divisor(matches.count),
                                  matches.out_of_order, __popc(in_place & ~(in_place + 1)));
       if (wanted) scores[size_t(row) * a.width] = static_cast<float>(value);
     }

@@ -17,7 +17,8 @@ struct ClustersJob {
 
   void validate() const {
     comparison.validate(side);
-    require(comparison.measure().traits().can_score(cutoff), "bad cutoff");
+    const search::Traits traits = comparison.measure().traits();
+    require(traits.can_score(cutoff) && traits.is_symmetric, "bad cutoff or measure");
   }
 
   Estimate estimate() const {

@@ -1,66 +1,58 @@
 #include "measures/pair_scorer.h"
 
-#include "measures/trigram/score.h"
-#include "measures/trigram/spelling.h"
-
 namespace pgk::measures {
 
-// While the symbols that the patterns hold are still there.
-void PairScorer::forget() {
-  patterns_.jaro_winkler.assign({});
-  patterns_.edit.forget();
-}
-
-Symbols PairScorer::encode(Bytes text, std::vector<Symbol>& symbols) {
+template <class WideSymbol>
+Symbols PairScorer::encode(Bytes text, std::vector<Symbol>& symbols,
+                           const WideSymbol& wide_symbol) const {
+  if (speller_ != nullptr) return speller_(encoding_, text, symbols);
   if (symbols.size() < text.size()) symbols.resize(text.size());
   Symbol* end = symbols.data();
   encoding_.for_characters(text, [&](Character character) {
-    *end++ = character < kByteValues
-                 ? character
-                 : wide_.try_emplace(character, kByteValues + wide_.size()).first->second;
+    *end++ = character < kByteValues ? character : wide_symbol(character);
   });
   return {symbols.data(), end};
 }
 
-std::pair<Symbols, Symbols> PairScorer::encode(Bytes a, Bytes b) {
-  forget();
-  pacer_.spend(a.size() + b.size());
-  // A script's characters keep their numbers from pair to pair, up to a point.
+void PairScorer::set_query(const Formula& formula, Bytes query) {
+  scorer_.forget(formula_);  // while the last query's symbols are still there
+  formula_ = formula;
+  speller_ = spelling_of(formula).speller;
+  // A script's characters keep their numbers from query to query, up to a point.
   if (wide_.size() > kMaxLength) wide_ = {};
-  Symbols shorter = encode(a, a_);
-  Symbols longer = encode(b, b_);
-  if (shorter.size() > longer.size()) std::swap(shorter, longer);
-
-  const size_t alphabet_size = kByteValues + wide_.size();
-  if (alphabet_size > patterns_.jaro_winkler.alphabet_size())
-    patterns_ = make_patterns(std::bit_ceil(alphabet_size));
-  return {shorter, longer};
+  query_ = encode(query, query_symbols_, [&](Character character) {
+    return wide_.try_emplace(character, kStranger + 1 + wide_.size()).first->second;
+  });
+  if (const size_t size = kStranger + 1 + wide_.size(); size > alphabet_size_) {
+    scorer_ = {memory_, pacer_, std::bit_ceil(size)};
+    alphabet_size_ = std::bit_ceil(size);
+  }
 }
 
-double PairScorer::jaro_winkler(jaro_winkler::Scoring scoring, Bytes a, Bytes b) {
-  const auto [shorter, longer] = encode(a, b);
-  patterns_.jaro_winkler.assign(shorter);
-  return patterns_.jaro_winkler.score(scoring, longer, 0);
+double PairScorer::score(Bytes target, double cutoff) {
+  const Symbols symbols = encode(target, target_symbols_, [&](Character character) {
+    const auto found = wide_.find(character);
+    return found == wide_.end() ? kStranger : found->second;
+  });
+  return scorer_.score(formula_, query_, symbols, cutoff);
 }
 
-double PairScorer::edit(edit::Scoring scoring, Bytes a, Bytes b) {
-  const auto [shorter, longer] = encode(a, b);
-  const int most = static_cast<int>(longer.size());
-  return patterns_.edit.score(scoring, shorter, longer, scoring.score(most, most));
+double PairScorer::score(const Formula& formula, Bytes query, Bytes target) {
+  const search::Traits traits = traits_of(formula);
+  // A short query takes less to set up.
+  if (traits.is_symmetric && query.size() > target.size()) std::swap(query, target);
+  set_query(formula, query);
+  return score(target, traits.lowest_score);
 }
 
-double PairScorer::trigram(Bytes a, Bytes b) {
-  forget();
-  pacer_.spend(a.size() + b.size());
-  return trigram::score(trigram::spell(encoding_, a, a_), trigram::spell(encoding_, b, b_), 0);
+double PairScorer::bound(int size, int shared, int prefix) const {
+  return with_measure(formula_, [&](const auto& measure) {
+    return measure.bound(static_cast<int>(query_.size()), size, shared, prefix);
+  });
 }
 
-double PairScorer::field(const record::Rules& rules, size_t field, Bytes a, Bytes b) {
-  const record::FieldRule& rule = rules.fields[field];
-  if (rule.kind == record::Kind::kTrigram) return trigram(a, b);
-  if (rule.kind != record::Kind::kEdit) return jaro_winkler(rules.scoring_of(rule.kind), a, b);
-  if (rule.floor == 1) return std::ranges::equal(a, b) ? 1 : 0;
-  return edit({.is_similarity = true}, a, b);
+bool PairScorer::favours_prefix() const {
+  return with_measure(formula_, [](const auto& measure) { return measure.favours_prefix(); });
 }
 
 }  // namespace pgk::measures

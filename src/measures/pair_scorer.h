@@ -1,51 +1,49 @@
-// The scores of single pairs, by any measure.
+// The scores of single pairs of texts, each in its measure's form. No text may be longer than
+// kMaxLength characters.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
-#include "measures/edit/scorer.h"
-#include "measures/jaro_winkler/pattern.h"
-#include "measures/record/score.h"
-#include "text/encoding.h"
+#include "measures/scorer.h"
 
 namespace pgk::measures {
 
-// Keeps its tables from pair to pair, so that a query's calls allocate nothing. No text may be
-// longer than kMaxLength characters.
+// Keeps its tables from pair to pair, so that a query's calls allocate nothing.
 class PairScorer {
  public:
-  PairScorer(Encoding encoding, std::function<void()> check)
-      : encoding_(encoding), pacer_(std::move(check)) {}
+  // The pacer must outlive it.
+  PairScorer(Encoding encoding, Pacer& pacer) : encoding_(encoding), pacer_(pacer) {}
 
-  double jaro_winkler(jaro_winkler::Scoring scoring, Bytes a, Bytes b);
-  double edit(edit::Scoring scoring, Bytes a, Bytes b);
-  // Of texts in words.
-  double trigram(Bytes a, Bytes b);
-  double field(const record::Rules& rules, size_t field, Bytes a, Bytes b);
+  double score(const Formula& formula, Bytes query, Bytes target);
+
+  // For one query against many targets, as an index scores its probe.
+  void set_query(const Formula& formula, Bytes query);
+  // Or kRejected if it is surely below `cutoff`.
+  double score(Bytes target, double cutoff);
+  // See TextMeasure.
+  double bound(int size, int shared, int prefix) const;
+  bool favours_prefix() const;
 
  private:
-  struct Patterns {
-    jaro_winkler::Pattern jaro_winkler;
-    edit::Scorer edit;
-  };
+  // Characters of one byte are their own symbols, and the queries' others are numbered as they
+  // come. All the rest are this one.
+  static constexpr Symbol kStranger = kByteValues;
 
-  // The shorter first.
-  std::pair<Symbols, Symbols> encode(Bytes a, Bytes b);
-  Symbols encode(Bytes text, std::vector<Symbol>& symbols);
-  Patterns make_patterns(size_t alphabet_size) {
-    return {{memory_, alphabet_size}, {memory_, pacer_, alphabet_size}};
-  }
-  void forget();
+  template <class WideSymbol>
+  Symbols encode(Bytes text, std::vector<Symbol>& symbols, const WideSymbol& wide_symbol) const;
 
   Encoding encoding_;
-  Pacer pacer_;
+  Pacer& pacer_;
   Memory memory_;
-  // Characters of one byte are their own symbols. The others are numbered as they come.
   boost::unordered_flat_map<Character, Symbol> wide_;
-  std::vector<Symbol> a_;
-  std::vector<Symbol> b_;
-  Patterns patterns_ = make_patterns(2 * kByteValues);
+  size_t alphabet_size_ = kStranger + 1;
+  Scorer scorer_{memory_, pacer_, alphabet_size_};
+  Formula formula_;
+  Speller speller_ = nullptr;
+  std::vector<Symbol> query_symbols_;
+  std::vector<Symbol> target_symbols_;
+  Symbols query_;
 };
 
 }  // namespace pgk::measures

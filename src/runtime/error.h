@@ -1,6 +1,7 @@
 // Failures that end a job. Each keeps its SQLSTATE all the way to the client.
 #pragma once
 
+#include <bit>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -40,5 +41,8 @@ Error current_error();
 inline void require(bool condition, const char* what) {
   if (!condition) throw Error(sqlstate::kProtocolViolation, std::string("malformed job: ") + what);
 }
+
+// Of a flag whose byte came as it was from the other process.
+inline bool is_sound(const bool& flag) { return std::bit_cast<unsigned char>(flag) <= 1; }
 
 }  // namespace pgk

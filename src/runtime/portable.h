@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 
+// Lets the instructions of a SIMD target reach into the code that it calls.
+#define PGK_INLINE inline __attribute__((always_inline))
+
 #ifdef __CUDACC__
 #include <cuda/atomic>
 #define PGK_HOST_DEVICE __host__ __device__ __forceinline__
 #else
-// Inlining lets a SIMD target's instructions reach into the shared code.
-#define PGK_HOST_DEVICE inline __attribute__((always_inline))
+#define PGK_HOST_DEVICE PGK_INLINE
 #endif
 
 namespace pgk {

@@ -42,7 +42,7 @@ size_t gpu_bytes(const Measure& measure, const Side& side, size_t run = SIZE_MAX
 
 // Targets get half of a search's memory and queries a quarter, but no tile or task can be divided.
 size_t least_gpu_bytes(const Measure& measure, const Side& queries, const Side& targets) {
-  constexpr size_t kOptionBytesPerField = 64;
+  constexpr size_t kOptionBytesPerField = 256;
   const size_t tiles = 2 * ceil_div(targets.size(), kFewestTileTargets);
   return tiles * sizeof(Tile) + targets.field_count * kOptionBytesPerField +
          std::max({kLeastGpuSearchBytes, 2 * gpu_bytes(measure, targets, kTileTargets) + kMiB,
@@ -77,7 +77,7 @@ void add_session(Estimate& estimate, const Batch& batch, size_t targets, size_t 
   estimate.result_bytes =
       row_result_bytes(static_cast<double>(all_queries) * pairs_each, sizeof(Pair));
   // So that a slot, which is a quarter of this, holds a scan's pairs, and the next scan can begin.
-  if (all_queries > kSliceQueries) estimate.result_bytes = 4 * (2 * kSliceQueries * sizeof(Pair));
+  if (all_queries > kScanQueries) estimate.result_bytes = 4 * (2 * kScanQueries * sizeof(Pair));
 }
 
 // `batches` like this one, of whose pairs `compared` are compared. Memory is for the targets, a

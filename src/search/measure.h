@@ -1,7 +1,7 @@
 // All that the search knows of a measure.
 //
-// A score is a double, higher for a closer pair, and the same whichever text is the query. A
-// distance takes part as its negative, which is exact for any integer.
+// A score is a double, higher for a closer pair. A distance takes part as its negative, which is
+// exact for any integer.
 //
 // A text is a sequence of symbols, which the search only tests for equality: its characters, or
 // whatever the measure's speller makes of them. A feature is the nth occurrence of a symbol, so
@@ -21,6 +21,7 @@
 namespace pgk::search {
 
 class CpuMatcher;
+class Scanner;
 class TiledTargets;
 
 // Sets one bit, perhaps a shared one, for most of a text's features. Each bit that one text has and
@@ -33,6 +34,8 @@ struct alignas(32) Signature {
 struct Traits {
   double lowest_score = 0;
   double highest_score = 1;
+  double usual_cutoff = 0.9;  // for the planner, where it cannot know
+  bool is_symmetric = true;   // whichever text is the query, the score is the same
   uint32_t field_count = 1;
   bool scores_nulls = false;  // otherwise a NULL text is in no pair
 
@@ -66,10 +69,12 @@ class Measure {
  public:
   virtual void validate() const = 0;
   virtual Traits traits() const = 0;
-  virtual Speller speller(size_t /*field*/) const { return nullptr; }
+  virtual Spelling spelling(size_t /*field*/) const { return {}; }
   virtual Costs costs(const Workload& workload) const = 0;
   // For the planner: of the pairs of unrelated texts.
   virtual double share_reaching(double cutoff) const = 0;
+  // Unless it has a better way, it goes through the tiles with its matcher.
+  virtual std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets) const;
   virtual std::unique_ptr<CpuMatcher> cpu_matcher(Context& context,
                                                   const TiledTargets& targets) const = 0;
 

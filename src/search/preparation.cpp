@@ -15,7 +15,8 @@ Buffer<T> copy_of(Context& context, std::span<const T> values) {
 
 std::vector<Speller> spellers_of(const Measure& measure) {
   std::vector<Speller> spellers(measure.traits().field_count);
-  for (size_t field = 0; field < spellers.size(); ++field) spellers[field] = measure.speller(field);
+  for (size_t field = 0; field < spellers.size(); ++field)
+    spellers[field] = measure.spelling(field).speller;
   return spellers;
 }
 

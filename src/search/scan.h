@@ -14,7 +14,7 @@ constexpr size_t kBytesPerSparePair = 4 * sizeof(Pair);
 // the first two are small blocks, which the allocator keeps when they are freed.
 constexpr size_t kBytesPerKeptPair = 4 * sizeof(Pair);
 // The caller of a scan for all pairs may hold this many for each spare one.
-constexpr size_t kSlicePerSpare = kSlicePairs / (2 * kPairBatch);
+constexpr size_t kHeldPerSpare = kScanPairs / (2 * kPairBatch);
 
 // Some prepared queries against the targets.
 struct Scan {
@@ -39,7 +39,7 @@ struct Scan {
   // What its pairs may take, here and with the caller, if each query has two heaps.
   size_t pair_bytes() const {
     return spare_pairs * kBytesPerSparePair +
-           (keep > 0 ? 2 * size_t{keep} * part.size() : kSlicePerSpare * spare_pairs) *
+           (keep > 0 ? 2 * size_t{keep} * part.size() : kHeldPerSpare * spare_pairs) *
                kBytesPerKeptPair;
   }
 };
@@ -60,8 +60,6 @@ class Scanner {
   virtual uint64_t pairs_scored() const = 0;
   virtual Preparer preparer() const { return {}; }
 };
-
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets);
 
 // For a template that serves both devices. The second only in builds with CUDA.
 inline Preparer preparer(Context& /*context*/) { return {}; }

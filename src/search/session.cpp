@@ -98,7 +98,7 @@ void Session::search_more(Scanner& scanner) {
     }
     prepare_round(scanner.preparer());
   }
-  if (round_) scan_slice(scanner, *round_);
+  if (round_) scan_next(scanner, *round_);
 }
 
 void Session::begin_depth(uint32_t depth) {
@@ -118,7 +118,7 @@ void Session::prepare_round(const Preparer& preparer) {
   const size_t query_bytes =
       prepared_bytes(count, side.field_count, side.texts.bytes.size()) + count * heap_bytes;
   const size_t spare_bytes_each =
-      kBytesPerSparePair + (depth_ == 0 ? kSlicePerSpare * kBytesPerKeptPair : 0);
+      kBytesPerSparePair + (depth_ == 0 ? kHeldPerSpare * kBytesPerKeptPair : 0);
   size_t spare_bytes = useful_spare_pairs(count, targets_.texts().size()) * spare_bytes_each;
   const size_t room =
       std::max(context_.memory.room(query_bytes + spare_bytes), kSmallestRoundBytes);
@@ -142,14 +142,14 @@ void Session::prepare_round(const Preparer& preparer) {
 
 // Heaps bound the pairs of a whole round. Without them, nobody knows how many pairs there will be:
 // a scan that finds too many is given up, and tells by how far it came how many queries would do.
-void Session::scan_slice(Scanner& scanner, Round& round) {
-  const size_t most_pairs = depth_ == 0 ? kSlicePerSpare * round.spare_pairs : SIZE_MAX;
+void Session::scan_next(Scanner& scanner, Round& round) {
+  const size_t most_pairs = depth_ == 0 ? kHeldPerSpare * round.spare_pairs : SIZE_MAX;
   const double progress_each =
       progress_each_ * static_cast<double>(round.queries.entries.size()) / round.queries.size();
-  const size_t even_slice =
-      ceil_div(round.unscanned.size(), ceil_div(round.unscanned.size(), kSliceQueries));
+  const size_t even_size =
+      ceil_div(round.unscanned.size(), ceil_div(round.unscanned.size(), kScanQueries));
   for (;;) {
-    const size_t size = std::min<size_t>({round.slice_size, round.unscanned.size(), even_slice});
+    const size_t size = std::min<size_t>({round.scan_size, round.unscanned.size(), even_size});
     const Range part = Range::of(round.unscanned.begin, round.unscanned.begin + size);
     std::vector<Buffer<Pair>> batches;
     size_t found = 0;
@@ -162,8 +162,8 @@ void Session::scan_slice(Scanner& scanner, Round& round) {
     const auto advance = [&](double step) {
       context_.advance_to(progress_ + (done += step) * progress_each * static_cast<double>(size));
     };
-    const auto resize_slice = [&](double factor) {
-      round.slice_size =
+    const auto resize_scans = [&](double factor) {
+      round.scan_size =
           std::max<size_t>(static_cast<size_t>(static_cast<double>(size) * factor), 1);
     };
     std::ranges::fill(round.cutoffs.subspan(part.begin, size), batch_.cutoff);
@@ -178,13 +178,13 @@ void Session::scan_slice(Scanner& scanner, Round& round) {
                     .consume = consume,
                     .advance = advance});
     } catch (const TooManyPairs&) {
-      resize_slice(std::clamp(done / 2, 1e-4, 0.5));
+      resize_scans(std::clamp(done / 2, 1e-4, 0.5));
       continue;
     }
     ranking_.emplace(context_, round.queries, targets_.texts(), std::move(batches));
     round.unscanned.begin = part.end;
     progress_ += progress_each * static_cast<double>(size);
-    return resize_slice(std::min(share(most_pairs / 2, found + 1), 4.0));
+    return resize_scans(std::min(share(most_pairs / 2, found + 1), 4.0));
   }
 }
 

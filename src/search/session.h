@@ -31,7 +31,7 @@ class Session {
     Buffer<double> cutoffs;
     size_t spare_pairs;
     Range unscanned;
-    size_t slice_size;  // the queries that the next scan takes
+    size_t scan_size;  // the queries that the next scan takes
   };
 
   bool has_unwritten() const { return ranking_ && !ranking_->is_done(); }
@@ -40,7 +40,7 @@ class Session {
   void search_more(Scanner& scanner);
   void begin_depth(uint32_t depth);
   void prepare_round(const Preparer& preparer);
-  void scan_slice(Scanner& scanner, Round& round);
+  void scan_next(Scanner& scanner, Round& round);
 
   Context& context_;
   const PreparedTargets& targets_;

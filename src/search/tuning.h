@@ -44,9 +44,9 @@ constexpr size_t kPairBatch = 1 << 20;
 // Pairs that a session's heaps hold at once; it takes queries in as many rounds as that needs.
 constexpr size_t kKeptPairs = 16 << 20;
 // Pairs that a scan for all pairs holds at once; it takes as few queries as that needs.
-constexpr size_t kSlicePairs = 4 << 20;
+constexpr size_t kScanPairs = 4 << 20;
 // Queries in a scan. The caller works on one scan's pairs during the next.
-constexpr size_t kSliceQueries = 128 << 10;
+constexpr size_t kScanQueries = 128 << 10;
 // A session first keeps at most this many matches a query, and goes deeper by this factor for
 // queries that fill them, so that a huge k costs nothing unless there are that many matches.
 constexpr uint32_t kFirstDepth = 128;

@@ -70,7 +70,7 @@ class TwoPassScanner : public Scanner {
         targets_(targets),
         device_(std::move(second)),
         has_telling_features_(targets.traits().summarize == nullptr &&
-                              targets.measure().speller(0) == nullptr),
+                              targets.measure().spelling(0).speller == nullptr),
         first_(device_.make_scanner(targets)) {}
 
   void warm_up(size_t queries) override {

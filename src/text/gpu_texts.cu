@@ -21,7 +21,7 @@ Range symbols_of(const DistinctTexts& distinct, Range texts) {
   return {distinct.fields[fields.begin].offset, distinct.fields[fields.end].offset};
 }
 
-__global__ void slice_planes(TextsView texts, Range fields, Planes planes) {
+__global__ void make_planes(TextsView texts, Range fields, Planes planes) {
   const size_t field = fields.begin + thread_index();
   if (field >= fields.end) return;
   const Symbols symbols = texts[field];
@@ -74,7 +74,7 @@ DevicePlanes::DevicePlanes(Gpu& gpu, const DistinctTexts& distinct, const Device
   depths_ = gpu.allocate<uint8_t>(fields.size());
   view = {words_.data() - first * stride, depths_.data() - fields.begin, stride};
   gpu.compute(
-      [&](cudaStream_t) { gpu.launch(slice_planes, fields.size(), texts.view, fields, view); });
+      [&](cudaStream_t) { gpu.launch(make_planes, fields.size(), texts.view, fields, view); });
 }
 
 }  // namespace pgk

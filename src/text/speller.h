@@ -1,4 +1,4 @@
-// Lets a measure give a text symbols of its own, in place of its characters' numbers.
+// How a measure turns a text into symbols, if not as its characters' numbers.
 #pragma once
 
 #include <vector>
@@ -11,5 +11,16 @@ namespace pgk {
 // Returns a view of `scratch`, with at most one symbol for each character. The symbols are a set,
 // in ascending order, and are hashes: any of their top bits may index a table.
 using Speller = Symbols (*)(Encoding encoding, Bytes text, std::vector<Symbol>& scratch);
+
+// What the server makes of a text before a measure sees it, since only it knows its locale.
+enum class Form {
+  kAsGiven,
+  kWords,  // each in lower case, and followed by one space
+};
+
+struct Spelling {
+  Form form = Form::kAsGiven;
+  Speller speller = nullptr;
+};
 
 }  // namespace pgk

@@ -2,13 +2,13 @@
 #include "runtime/first_table.h"
 #include "runtime/heap.h"
 #include "runtime/parallel.h"
-#include "top_k/entry.h"
+#include "top_k/contender.h"
 
 namespace pgk::top_k {
 namespace {
 
-// Heaps pay when they see several times more entries than they hold.
-constexpr size_t kEntriesPerHeapSlot = 4;
+// Heaps pay when they see several times more contenders than they hold.
+constexpr size_t kContendersPerHeapSlot = 4;
 // One part's heaps do the work of about so many cores' sorting.
 constexpr size_t kHeapSpeedup = 8;
 
@@ -28,7 +28,7 @@ bool never_improve(const Scores& scores, size_t begin, size_t end) {
                              : are_in_order(values, begin, end, std::greater_equal());
 }
 
-// Whether two or more entries surely are in their order of rank. Much faster than offering them.
+// Whether two or more contenders surely are in their order of rank. Much faster than offering them.
 bool are_ranked(const Scores& scores, size_t begin, size_t end) {
   if (!scores.present.bits.empty()) return false;
   if (scores.values.width == 8)
@@ -37,11 +37,11 @@ bool are_ranked(const Scores& scores, size_t begin, size_t end) {
          (scores.floating ? never_improve<float> : never_improve<int32_t>)(scores, begin, end);
 }
 
-// Offers entries [begin, end) to their groups' heaps. Neighbours of one group share a look-up,
-// and are read from their better end, so that sorted input costs one comparison an entry.
+// Offers contenders [begin, end) to their groups' heaps. Neighbours of one group share a look-up,
+// and are read from their better end, so that sorted input costs one comparison a contender.
 template <class Keys, class GroupOf>
 void offer(const Job& job, Keys keys, GroupOf group_of, size_t begin, size_t end, size_t k,
-           Entry* heaps) {
+           Contender* heaps) {
   const Scores scores = job.scores;
   const Presence present = job.groups.present;
   for (size_t run = begin, next = 0; run < end; run = next) {
@@ -52,35 +52,35 @@ void offer(const Job& job, Keys keys, GroupOf group_of, size_t begin, size_t end
     const uint32_t group = group_of(run);
     if (group == kNone) continue;
 
-    Entry* const heap = heaps + group * k;
+    Contender* const heap = heaps + group * k;
     const bool rising = next - run > k && score_key(scores, next - 1) > score_key(scores, run);
     const size_t last = next - run > k && !rising && are_ranked(scores, run, next) ? run + k : next;
     for (size_t i = run; i < last; ++i) {
-      const Entry entry = entry_at(scores, rising ? run + next - 1 - i : i, group);
-      if (Better()(entry, heap[0])) replace_worst(heap, k, entry, Better());
+      const Contender contender = contender_at(scores, rising ? run + next - 1 - i : i, group);
+      if (Better()(contender, heap[0])) replace_worst(heap, k, contender, Better());
     }
   }
 }
 
-// Entries that include the best k of each of `groups` groups, numbered by group_of(position).
+// Contenders that include the best k of each of `groups` groups, numbered by group_of(position).
 template <class Keys, class GroupOf>
-Buffer<Entry> shortlist(Context& context, const Job& job, const Keys& keys, size_t groups,
-                        const GroupOf& group_of) {
+Buffer<Contender> shortlist(Context& context, const Job& job, const Keys& keys, size_t groups,
+                            const GroupOf& group_of) {
   const size_t count = job.groups.size();
   const size_t k = std::min<size_t>(job.k, count);
   const size_t grain = grain_for(count, job.groups.keys.bytes.size());
   const size_t parts = std::min(
-      {count / (kEntriesPerHeapSlot * groups * k), context.threads(), ceil_div(count, grain)});
+      {count / (kContendersPerHeapSlot * groups * k), context.threads(), ceil_div(count, grain)});
   if (parts * kHeapSpeedup < context.threads()) {
     return parallel_select(
         context, count, grain,
         [&](size_t i) { return job.groups.present.has(i) && group_of(i) != kNone; },
-        [&](size_t i) { return entry_at(job.scores, i, group_of(i)); });
+        [&](size_t i) { return contender_at(job.scores, i, group_of(i)); });
   }
 
-  const Buffer<Entry> heaps(context.memory, parts * groups * k);
+  const Buffer<Contender> heaps(context.memory, parts * groups * k);
   context.for_ranges(heaps.size(), kGrain, [&](size_t begin, size_t end) {
-    std::fill(heaps.data() + begin, heaps.data() + end, kNoEntry);
+    std::fill(heaps.data() + begin, heaps.data() + end, kNoContender);
   });
   // Parts take pieces as they come, so that a core that starts late delays nobody.
   std::atomic<size_t> next = 0;
@@ -98,10 +98,10 @@ Buffer<Entry> shortlist(Context& context, const Job& job, const Keys& keys, size
     for (size_t part = 1; part < parts; ++part) {
       for (size_t i = begin * k; i < end * k; ++i) {
         if (i % kGrain == 0) context.check();
-        const Entry& entry = heaps[part * groups * k + i];
-        Entry* const heap = &heaps[entry.group * k];
-        if (entry.position != kNone && Better()(entry, heap[0]))
-          replace_worst(heap, k, entry, Better());
+        const Contender& contender = heaps[part * groups * k + i];
+        Contender* const heap = &heaps[contender.group * k];
+        if (contender.position != kNone && Better()(contender, heap[0]))
+          replace_worst(heap, k, contender, Better());
       }
     }
   });
@@ -111,12 +111,13 @@ Buffer<Entry> shortlist(Context& context, const Job& job, const Keys& keys, size
 }
 
 template <class Name>
-Buffer<Pick> pick(Context& context, Buffer<Entry> entries, size_t k, const Name& name) {
-  parallel_sort(context, entries, InResultOrder());
+Buffer<Pick> pick(Context& context, Buffer<Contender> contenders, size_t k, const Name& name) {
+  parallel_sort(context, contenders, InResultOrder());
   return parallel_select(
-      context, entries.size(), kGrain, [&](size_t i) { return is_picked(entries.data(), i, k); },
+      context, contenders.size(), kGrain,
+      [&](size_t i) { return is_picked(contenders.data(), i, k); },
       [&](size_t i) {
-        return Pick{name(entries[i].group), entries[i].position};
+        return Pick{name(contenders[i].group), contenders[i].position};
       });
 }
 

@@ -2,7 +2,7 @@
 
 #include "runtime/first_table.h"
 #include "runtime/parallel.h"
-#include "top_k/entry.h"
+#include "top_k/contender.h"
 
 namespace pgk::top_k {
 
@@ -44,8 +44,8 @@ Estimate Job::estimate() const {
                        wanted.keys.size_bytes() + wanted.present.bits.size();
   const size_t index =
       key_index_bytes(directory().size()) + 2 * sizeof(uint32_t) * directory().size();
-  // Entries, the sort's second copy of them, and picks.
-  const size_t working = index + count * (2 * sizeof(Entry) + sizeof(Pick)) + 64 * kKiB;
+  // Contenders, the sort's second copy of them, and picks.
+  const size_t working = index + count * (2 * sizeof(Contender) + sizeof(Pick)) + 64 * kKiB;
   const double picks = static_cast<double>(directory().size()) * k;
   // Few picks are found in one pass; many take a sort.
   const double seconds_each = (all_groups                   ? 35e-9
@@ -53,14 +53,14 @@ Estimate Job::estimate() const {
                                                             : 15e-9) +
                               (groups.keys.width == 0 ? 10e-9 : 0) +
                               (!all_groups && 8 * picks > static_cast<double>(count) ? 60e-9 : 0);
-  const auto entries = static_cast<double>(count);
-  return {.cpu_seconds = entries * seconds_each + static_cast<double>(wanted.size()) * 20e-9,
+  const auto contenders = static_cast<double>(count);
+  return {.cpu_seconds = contenders * seconds_each + static_cast<double>(wanted.size()) * 20e-9,
           .gpu_seconds = 2 * kGpuCallSeconds + static_cast<double>(input) / kBusBytesPerSecond +
-                         entries * 0.4e-9,
+                         contenders * 0.4e-9,
           .gpu_host_seconds = static_cast<double>(input) / kCopyBytesPerSecond,
           .memory = {working, working},
           .gpu_memory = {input + working + count / 8, input + working + count / 8},
-          .result_bytes = row_result_bytes(all_groups ? entries : picks, sizeof(Pick))};
+          .result_bytes = row_result_bytes(all_groups ? contenders : picks, sizeof(Pick))};
 }
 
 void Job::deliver(Context& context, std::span<const Pick> picks, Sink& sink) const {

@@ -159,7 +159,7 @@ def test_meta_page_that_cannot_be_read(damaged, change, cause):
 
 
 def test_check_notices_a_changed_text(damaged):
-    with pytest.raises(errors.IndexCorrupted, match="slices do not match|out of order"):
+    with pytest.raises(errors.IndexCorrupted, match="bitmaps do not match|out of order"):
         damaged(replace(b"john smith", b"john smitz")).execute(CHECK)
 
 

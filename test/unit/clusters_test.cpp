@@ -79,7 +79,7 @@ TEST(ClusterWork, GrowsWithTheTextsAndNotWithTheirPairs) {
   search::write_clusters(
       context, targets,
       [&](const search::TiledTargets& tiled) {
-        return std::make_unique<Counting>(search::cpu_scanner(context, tiled), compared);
+        return std::make_unique<Counting>(measure.cpu_scanner(context, tiled), compared);
       },
       kCount, kCutoff, sink);
   EXPECT_LT(compared, 200 * kCount);

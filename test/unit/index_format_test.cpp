@@ -43,7 +43,7 @@ TEST_P(IndexFormat, EveryVersionVerifies) {
     EXPECT_EQ(index::read_meta(pages, GetParam()).version, version);
     size_t rows = 0;
     index::verify(pages, features,
-                  [&](const index::Entry& /*entry*/, index::Owner /*owner*/) { ++rows; });
+                  [&](const index::Posting& /*posting*/, index::Owner /*owner*/) { ++rows; });
     EXPECT_GT(rows, 500);
     EXPECT_EQ(rows, index::Contents(pages, GetParam()).live_rows());
   }
@@ -80,9 +80,9 @@ TEST_P(IndexFormat, DamageIsRefusedOrHarmless) {
     sound.insert(texts[i], i);
     if (i == 280 || i == 310) sound.merge_into_one(0);
   }
-  std::vector<measures::AnyMeasure> measures{trigram::Measure()};
+  std::vector<measures::Formula> measures{trigram::Formula()};
   if (GetParam() == Kind::kCharacters)
-    measures = {jaro_winkler::Measure(), edit::Measure({.is_similarity = true})};
+    measures = {jaro_winkler::Formula(), edit::Formula{.is_similarity = true}};
 
   const char* const given = std::getenv("INDEX_DAMAGES");
   const int rounds = given == nullptr ? 1500 : std::stoi(given);

@@ -94,10 +94,10 @@ class IndexInMemory {
 
   void insert(const Text& text, size_t number) {
     const std::string bytes = stored(text.value_or(U""));
-    index::Entry entry = features.entry(bytes_of(bytes), row_numbered(number));
-    if (!text) entry.size = index::kNullSize;
+    index::Posting posting = features.posting(bytes_of(bytes), row_numbered(number));
+    if (!text) posting.size = index::kNullSize;
     std::vector<uint8_t> encoded;
-    entry.append_to(encoded);
+    posting.append_to(encoded);
     if (!index::has_room(meta().open, encoded)) merge_into_one(kMostSources);
     index::Meta changed = meta();
     index::append_pending(pages, changed.open, encoded);
@@ -109,9 +109,9 @@ class IndexInMemory {
     index::Meta changed = meta();
     const auto newest = changed.segments().last(std::min(source_count, changed.segments().size()));
     const index::Segments sources(newest.begin(), newest.end());
-    index::PendingEntries pending(pages, std::exchange(changed.open, {changed.next_owner++}));
+    index::PendingPostings pending(pages, std::exchange(changed.open, {changed.next_owner++}));
     const auto merged =
-        index::merge(pages, features, changed.next_owner++, pending.entries(), sources);
+        index::merge(pages, features, changed.next_owner++, pending.postings(), sources);
     index::replace_segments(pages, changed, sources, merged, changed.next_owner++)
         .store_in(changed);
     store(changed);
@@ -124,20 +124,19 @@ class IndexInMemory {
         row.item = row.is_dead() || is_dead(number_of(row)) ? 0 : row.item;
     };
     const index::Meta now = meta();
-    index::PendingEntries(pages, now.open).clear_rows(pages, clear);
+    index::PendingPostings(pages, now.open).clear_rows(pages, clear);
     for (const index::Segment& segment : index::all_segments(pages, now))
       index::clear_rows(pages, segment, clear);
   }
 
   // Calls meanwhile() at each step of the search. If that returns true, the search pauses.
   std::vector<index::Hit> search(
-      const measures::AnyMeasure& measure, const std::u32string& text,
-      const index::Request& request,
+      const measures::Formula& formula, const std::u32string& text, const index::Request& request,
       const std::function<bool()>& meanwhile = [] { return false; }) {
     Pacer pacer([] {});
     const std::string bytes = stored(text);
-    const auto probe = measures::Comparison{measure, test_encoding()}.probe(bytes_of(bytes), pacer);
-    index::Question question(*probe, features, bytes_of(bytes));
+    measures::PairScorer probe(test_encoding(), pacer);
+    index::Question question(probe, formula, features, bytes_of(bytes));
     index::LastingSearch search(pages, {pages, kind_}, question, request);
     std::vector<index::Hit> hits;
     while (true) {
@@ -153,7 +152,9 @@ class IndexInMemory {
 
   size_t count_verified() {
     std::map<index::Owner, size_t> counts;
-    const auto note = [&](const index::Entry& /*entry*/, index::Owner owner) { ++counts[owner]; };
+    const auto note = [&](const index::Posting& /*posting*/, index::Owner owner) {
+      ++counts[owner];
+    };
     size_t count = 0;
     for (const index::Owner owner : index::verify(pages, features, note)) count += counts[owner];
     return count;

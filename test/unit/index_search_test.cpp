@@ -2,7 +2,6 @@
 #include <ranges>
 
 #include "index/letters.h"
-#include "index/options.h"
 #include "index_samples.h"
 #include "runtime/simd.h"
 
@@ -13,7 +12,7 @@ using index::Kind;
 using Texts = std::vector<IndexInMemory::Text>;
 
 struct NaiveMeasure {
-  measures::AnyMeasure measure;
+  measures::Formula measure;
   std::vector<double> cutoffs;  // the first is the lowest score
   std::function<double(const std::u32string&, const std::u32string&)> score;
 };
@@ -21,16 +20,16 @@ struct NaiveMeasure {
 std::vector<NaiveMeasure> measures_of(Kind kind) {
   using Text = const std::u32string&;
   if (kind == Kind::kTrigrams) {
-    return {{trigram::Measure(), {0, 0.2, 0.5, 1}, [](Text a, Text b) {
+    return {{trigram::Formula(), {0, 0.2, 0.5, 1}, [](Text a, Text b) {
                return naive_trigram_similarity(trigrams_of(a), trigrams_of(b));
              }}};
   }
   std::vector<NaiveMeasure> all{
-      {edit::Measure(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
-      {edit::Measure({.is_similarity = true}), {0, 0.5, 0.75, 1}, naive_edit_similarity}};
-  for (const jaro_winkler::Scoring scoring : {jaro_winkler::Scoring{}, {0, false}, {0.25, true}}) {
-    all.push_back({jaro_winkler::Measure(scoring), {0, 0.7, 0.9, 1}, [=](Text a, Text b) {
-                     return naive_jaro_winkler(a, b, scoring.prefix_weight, scoring.textbook);
+      {edit::Formula(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
+      {edit::Formula{.is_similarity = true}, {0, 0.5, 0.75, 1}, naive_edit_similarity}};
+  for (const jaro_winkler::Formula formula : {jaro_winkler::Formula{}, {0, false}, {0.25, true}}) {
+    all.push_back({formula, {0, 0.7, 0.9, 1}, [=](Text a, Text b) {
+                     return naive_jaro_winkler(a, b, formula.prefix_weight, formula.textbook);
                    }});
   }
   return all;
@@ -134,7 +133,7 @@ TEST(IndexSegment, OneTextMayHaveRowsInSeveralStripes) {
   index.merge_into_one(IndexInMemory::kMostSources);
   ASSERT_GT(index::read_directory(index.pages, index.meta().slots[0]).size(), 1);
   EXPECT_EQ(index.count_verified(), kRows);
-  EXPECT_EQ(index.search(edit::Measure(), U"some", {.cutoff = -1}).size(), kRows);
+  EXPECT_EQ(index.search(edit::Formula(), U"some", {.cutoff = -1}).size(), kRows);
 }
 
 TEST(IndexPending, MayBeMergedAsASearchBegins) {
@@ -146,24 +145,24 @@ TEST(IndexPending, MayBeMergedAsASearchBegins) {
     index.merge_into_one(0);
     throw index::PageReused();
   };
-  EXPECT_EQ(index.search(edit::Measure(), U"some", {.cutoff = -1}).size(), 300);
+  EXPECT_EQ(index.search(edit::Formula(), U"some", {.cutoff = -1}).size(), 300);
   EXPECT_EQ(index.meta().segment_count, 1);
 }
 
-TEST(IndexEntry, EncodedOrderIsTheOrderOfEntries) {
+TEST(IndexPosting, EncodedOrderIsTheOrderOfPostings) {
   std::mt19937 random;
   index::Features features(Kind::kCharacters, test_encoding());
   const Texts texts = similar_texts(400, 30, {0, 3, 84, 85, 254, 255, 256}, random);
   for (size_t i = 0; i < 4000; ++i) {
     std::array<std::string, 2> bytes;
-    std::array<index::Entry, 2> entries{};
+    std::array<index::Posting, 2> postings{};
     std::array<std::vector<uint8_t>, 2> encoded;
     for (const int side : {0, 1}) {
       bytes[side] = to_bytes(texts[random() % texts.size()].value_or(U""));
-      entries[side] = features.entry(bytes_of(bytes[side]), row_numbered(random() % (1 << 24)));
-      entries[side].append_to(encoded[side]);
+      postings[side] = features.posting(bytes_of(bytes[side]), row_numbered(random() % (1 << 24)));
+      postings[side].append_to(encoded[side]);
     }
-    ASSERT_EQ(entries[0] < entries[1], encoded[0] < encoded[1]);
+    ASSERT_EQ(postings[0] < postings[1], encoded[0] < encoded[1]);
   }
 }
 
@@ -179,9 +178,9 @@ TEST(IndexSearchUnderMerges, GivesEachRowOnceAndInOrder) {
     }
     const bool is_ordered = round % 2 == 0;
     const index::Request request{is_ordered, -4, index::kNullLastScore, 4 * kKiB};
-    const Found expected = sorted(index.search(edit::Measure(), U"abcd", request));
+    const Found expected = sorted(index.search(edit::Formula(), U"abcd", request));
     size_t next = kOld;
-    std::vector<index::Hit> hits = index.search(edit::Measure(), U"abcd", request, [&] {
+    std::vector<index::Hit> hits = index.search(edit::Formula(), U"abcd", request, [&] {
       if (random() % (5 << round / 4) == 0 && next < kOld + 40) {
         index.insert(U"abce", next++);
         index.merge_into_one(random() % 4);
@@ -218,7 +217,7 @@ TEST(IndexPending, RowIsClearedWhereverAPageEnds) {
   index.clear_if([](size_t number) { return number % 2 == 0; });
   Found expected;
   for (size_t i = 1; i < kRows; i += 2) expected.emplace_back(0, i);
-  EXPECT_EQ(sorted(index.search(jaro_winkler::Measure(), U"b", {.cutoff = 0})), expected);
+  EXPECT_EQ(sorted(index.search(jaro_winkler::Formula(), U"b", {.cutoff = 0})), expected);
 }
 
 TEST(IndexMerge, InsertsMergeLittleAndNeverFillTheMetaPage) {
@@ -258,24 +257,6 @@ TEST(IndexLetters, CoverEveryGroupThatWasAdded) {
     ASSERT_TRUE(index::are_possible(letters) && std::ranges::all_of(added, is_covered));
   }
   EXPECT_FALSE(is_covered(3000));
-}
-
-TEST(IndexOptions, AllOfThemCount) {
-  using Fields = std::array<record::FieldRule, 1>;
-  const Fields jaro{{{record::Kind::kJaro}}};
-  const Fields edits{{{record::Kind::kEdit}}};
-  const Fields edits_again = edits;
-  const auto measure = [](const Fields& fields) { return record::Measure(record::Rules(fields)); };
-  EXPECT_TRUE(index::are_the_same(measure(edits), measure(edits_again)));
-  EXPECT_FALSE(index::are_the_same(measure(edits), measure(jaro)));
-  EXPECT_FALSE(index::are_the_same(jaro_winkler::Measure(), jaro_winkler::Measure({0.2})));
-
-  const auto bytes_of_kind = [](Kind kind) {
-    index::OptionBytes options;
-    options(kind);
-    return options.bytes;
-  };
-  EXPECT_NE(bytes_of_kind(Kind::kCharacters), bytes_of_kind(Kind::kTrigrams));
 }
 
 }  // namespace

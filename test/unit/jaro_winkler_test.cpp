@@ -15,10 +15,10 @@ TEST(JaroWinklerScore, FastDivisionRoundsAsDivisionDoes) {
     for (int b = 1; b <= 64; ++b) {
       for (int matches = 0; matches <= std::min(a, b); ++matches) {
         for (int swapped = 0; swapped <= matches; ++swapped) {
-          const Scoring scoring{0.1, true};
+          const Formula formula{0.1, true};
           ASSERT_EQ(
-              score_by(scoring, FastDivisor{a}, FastDivisor{b}, FastDivisor{matches}, swapped, 0),
-              score(scoring, a, b, {matches, swapped}, 0));
+              score_by(formula, FastDivisor{a}, FastDivisor{b}, FastDivisor{matches}, swapped, 0),
+              score(formula, a, b, {matches, swapped}, 0));
         }
       }
     }
@@ -30,7 +30,7 @@ TEST(JaroWinklerBound, AllowsEveryPairAtItsOwnScore) {
   std::vector<int> lengths(40);
   std::iota(lengths.begin(), lengths.end(), 1);
   lengths.insert(lengths.end(), {100, 255, 1000, 65534, 65535});
-  for (const Scoring scoring : {Scoring{0.1, false},
+  for (const Formula formula : {Formula{0.1, false},
                                 {0.1, true},
                                 {0, false},
                                 {0.25, false},
@@ -40,7 +40,7 @@ TEST(JaroWinklerBound, AllowsEveryPairAtItsOwnScore) {
       for (const int b : lengths) {
         for (int matches = std::min(a, b); matches >= 0; matches -= 1 + matches / 50) {
           for (int prefix = 0; prefix <= std::min(matches, kMaxPrefix); ++prefix) {
-            const Bound bound(scoring, score(scoring, a, b, {matches, 0}, prefix), prefix);
+            const Bound bound(formula, score(formula, a, b, {matches, 0}, prefix), prefix);
             ASSERT_TRUE(bound.allows(a, b, matches) && bound.fewest_matches(a, b) <= matches)
                 << a << ' ' << b << ' ' << matches << ' ' << prefix;
           }

@@ -80,7 +80,8 @@ class Protocol : public testing::Test {
     const engine::ResidentTargets resident(keep, context, budget.take({1, 1}, [] {}));
     search::Session session(context, resident.targets(), 0);
     session.ask({texts_.queries(), 0.7, 2});
-    resident.ids_of(take_all(session, *search::cpu_scanner(context, resident.targets()), 100));
+    resident.ids_of(take_all(
+        session, *resident.comparison().scanner<Context>(context, resident.targets()), 100));
   }
 
   // A search's message is tried with the other half of each sample.
@@ -110,7 +111,7 @@ class Protocol : public testing::Test {
                                           open.expected_queries);
     search::Session session(context, targets, open.expected_queries);
     session.ask(asked != nullptr ? *asked : search::Batch{sample.queries(), 0.7, 2});
-    take_all(session, *search::cpu_scanner(context, targets), 100);
+    take_all(session, *targets.measure().cpu_scanner(context, targets), 100);
   }
 
  private:
@@ -121,7 +122,7 @@ class Protocol : public testing::Test {
                    5,
                    {0, 5},
                    {},
-                   {{}, {record::Kind::kTrigram, 2}, {record::Kind::kEdit, 1, 0.5}},
+                   {{}, {Scored::kTrigrams, 2}, {Scored::kEditSimilarity, 1, 0.5}},
                    3}};
   std::vector<int64_t> numbers_{3, 1, 4, 1, 5, 9, 2, 6};
 };

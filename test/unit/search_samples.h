@@ -13,7 +13,16 @@
 
 namespace pgk::test {
 
-enum class Scored { kJaroWinkler, kEditDistance, kEditSimilarity, kTrigrams };
+enum class Scored { kJaroWinkler, kJaro, kEditDistance, kEditSimilarity, kTrigrams };
+
+struct FieldRecipe {
+  Scored scored = Scored::kJaroWinkler;
+  double weight = 1;
+  double floor = 0;
+  // In place of those two, which make the record a plain sum: the least score of each step, and its
+  // gain. The first is the gain below all others. A NULL gains nothing.
+  std::vector<std::pair<double, double>> steps = {};
+};
 
 struct Recipe {
   const char* name;
@@ -21,8 +30,8 @@ struct Recipe {
   size_t right;
   uint32_t alphabet;
   std::vector<size_t> lengths;
-  jaro_winkler::Scoring scoring = {};
-  std::vector<record::FieldRule> fields = {};  // for records
+  jaro_winkler::Formula formula = {};
+  std::vector<FieldRecipe> fields = {};  // for records
   uint32_t blocks = 0;
   bool nulls = true;
   Scored scored = Scored::kJaroWinkler;
@@ -79,22 +88,28 @@ class Sample {
   explicit Sample(Recipe recipe) : recipe(std::move(recipe)) {
     for (size_t i = 0; i < this->recipe.right; ++i) add(right, right_);
     for (size_t i = 0; i < this->recipe.left; ++i) add(left, left_);
+    if (!this->recipe.fields.empty()) make_rules();
   }
+  Sample(const Sample&) = delete;
 
+  measures::Formula formula(Scored scored) const {
+    if (scored == Scored::kJaroWinkler) return recipe.formula;
+    if (scored == Scored::kJaro) return jaro_winkler::Formula{0, recipe.formula.textbook};
+    if (scored == Scored::kTrigrams) return trigram::Formula();
+    return edit::Formula{scored == Scored::kEditSimilarity};
+  }
   measures::Comparison comparison() const {
-    if (!recipe.fields.empty())
-      return {record::Measure(record::Rules(recipe.fields, recipe.missing, recipe.scoring)),
-              test_encoding()};
-    if (recipe.scored == Scored::kJaroWinkler)
-      return {jaro_winkler::Measure(recipe.scoring), test_encoding()};
-    if (recipe.scored == Scored::kTrigrams) return {trigram::Measure(), test_encoding()};
-    return {edit::Measure({recipe.scored == Scored::kEditSimilarity}), test_encoding()};
+    if (recipe.fields.empty())
+      return {measures::measure_of(formula(recipe.scored)), test_encoding()};
+    return {record::Measure(rules_), test_encoding()};
   }
   bool has_matrix() const {
     return recipe.fields.empty() && recipe.scored == Scored::kJaroWinkler && recipe.blocks == 0;
   }
   // One that is about as strict under this sample's measure as `strictness` is for Jaro-Winkler.
   double cutoff(double strictness) const {
+    if (has_steps())
+      return rules_.lowest + strictness * strictness * (rules_.highest - rules_.lowest);
     if (recipe.scored == Scored::kEditDistance)
       return strictness == 0 ? -1000 : std::round(15 * (strictness - 1));
     return recipe.scored == Scored::kJaroWinkler ? strictness
@@ -103,13 +118,13 @@ class Sample {
   Side queries() const { return side(left_); }
   Side targets() const { return side(right_); }
   matrix::Job matrix() const {
-    return {queries().texts, targets().texts, test_encoding(), recipe.scoring};
+    return {queries().texts, targets().texts, test_encoding(), recipe.formula};
   }
 
   // NaN for entries that are not compared.
   double score(const Entry& a, const Entry& b) const {
     if (!a.block || a.block != b.block) return NAN;
-    const auto field = [&](size_t i, Scored scored, double prefix_weight) -> double {
+    const auto field = [&](size_t i, Scored scored) -> double {
       if (!a.fields[i] || !b.fields[i]) return NAN;
       const std::u32string& one = *a.fields[i];
       const std::u32string& other = *b.fields[i];
@@ -117,19 +132,24 @@ class Sample {
       if (scored == Scored::kEditSimilarity) return naive_edit_similarity(one, other);
       if (scored == Scored::kTrigrams)
         return naive_trigram_similarity(trigrams_.at(one), trigrams_.at(other));
-      return naive_jaro_winkler(one, other, prefix_weight, recipe.scoring.textbook);
+      return naive_jaro_winkler(one, other,
+                                scored == Scored::kJaro ? 0 : recipe.formula.prefix_weight,
+                                recipe.formula.textbook);
     };
-    if (recipe.fields.empty()) return field(0, recipe.scored, recipe.scoring.prefix_weight);
+    if (recipe.fields.empty()) return field(0, recipe.scored);
     double sum = 0;
     double total = 0;
     for (size_t i = 0; i < recipe.fields.size(); ++i) {
-      const record::FieldRule& rule = recipe.fields[i];
-      const double found =
-          field(i, scored(i), rule.kind == record::Kind::kJaro ? 0 : recipe.scoring.prefix_weight);
-      sum += rule.weight * (std::isnan(found) ? recipe.missing : found < rule.floor ? 0 : found);
+      const FieldRecipe& rule = recipe.fields[i];
+      const double found = field(i, rule.scored);
+      double gain = rule.weight * (std::isnan(found)    ? recipe.missing
+                                   : found < rule.floor ? 0
+                                                        : found);
+      for (const auto& [from, step_gain] : rule.steps) gain = found >= from ? step_gain : gain;
+      sum += gain;
       total += rule.weight;
     }
-    return sum / total;
+    return has_steps() ? sum : sum / total;
   }
 
   const std::vector<double>& scores() {
@@ -156,10 +176,22 @@ class Sample {
   }
 
   Scored scored(size_t field) const {
-    if (recipe.fields.empty()) return recipe.scored;
-    const record::Kind kind = recipe.fields[field].kind;
-    if (kind == record::Kind::kTrigram) return Scored::kTrigrams;
-    return kind == record::Kind::kEdit ? Scored::kEditSimilarity : Scored::kJaroWinkler;
+    return recipe.fields.empty() ? recipe.scored : recipe.fields[field].scored;
+  }
+
+  bool has_steps() const { return !recipe.fields.empty() && !recipe.fields[0].steps.empty(); }
+
+  void make_rules() {
+    for (const FieldRecipe& field : recipe.fields) {
+      const size_t first = pieces_.size();
+      if (!has_steps()) pieces_.push_back({field.floor, field.weight});
+      for (size_t step = 1; step < field.steps.size(); ++step)
+        pieces_.push_back({field.steps[step].first, 0, field.steps[step].second});
+      fields_.push_back({formula(field.scored), Range::of(first, pieces_.size()),
+                         has_steps() ? field.steps[0].second : 0});
+    }
+    rules_ = has_steps() ? record::Rules::sum(fields_, pieces_)
+                         : record::Rules::mean(fields_, pieces_, recipe.missing);
   }
 
   std::u32string as_given(const std::u32string& text, size_t field) {
@@ -208,6 +240,9 @@ class Sample {
     entries.push_back(std::move(entry));
   }
 
+  std::vector<record::FieldRule> fields_;
+  std::vector<record::Piece> pieces_;
+  record::Rules rules_;
   std::mt19937 random_{1};
   Columns left_;
   Columns right_;

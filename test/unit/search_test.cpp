@@ -7,13 +7,13 @@
 namespace pgk::test {
 namespace {
 
-using enum record::Kind;
+using enum Scored;
 using search::Membership;
 using search::Pair;
 using Row = std::tuple<uint32_t, double, uint32_t>;  // left, -score, right: the order of `best`
 
-std::vector<record::FieldRule> weighing(const std::vector<double>& weights) {
-  std::vector<record::FieldRule> fields;
+std::vector<FieldRecipe> weighing(const std::vector<double>& weights) {
+  std::vector<FieldRecipe> fields;
   fields.reserve(weights.size());
   for (const double weight : weights) fields.push_back({.weight = weight});
   return fields;
@@ -55,13 +55,22 @@ std::deque<Sample>& samples() {
       {"twenty fields", 40, 100, 9, {2, 6}, {}, weighing(std::vector<double>(20, 3.0))},
       {"extreme weights", 40, 100, 9, names, {}, weighing({1e-300, 1e300, 1})},
       {"denormal weights", 40, 100, 9, names, {}, weighing({5e-324, 1e-323})},
-      {"mixed", 100, 600, 12, names, {}, {{kJaroWinkler, 2}, {kEdit}, {kTrigram, 0.7}, {kJaro}}},
+      {"mixed",
+       100,
+       600,
+       12,
+       names,
+       {},
+       {{kJaroWinkler, 2}, {kEditSimilarity}, {kTrigrams, 0.7}, {kJaro}}},
       {.name = "floors and missing",
        .left = 100,
        .right = 600,
        .alphabet = 6,
        .lengths = {0, 2, 4, 5, 8, 40},
-       .fields = {{kTrigram, 1, 0.5}, {kJaroWinkler, 2, 0.85}, {kEdit, 1, 1}, {kEdit, 1, 0.6}},
+       .fields = {{kTrigrams, 1, 0.5},
+                  {kJaroWinkler, 2, 0.85},
+                  {kEditSimilarity, 1, 1},
+                  {kEditSimilarity, 1, 0.6}},
        .missing = 0.75},
       {"floors, long fields",
        30,
@@ -69,7 +78,16 @@ std::deque<Sample>& samples() {
        20,
        {3, 30, 70, 300},
        {},
-       {{kEdit, 1, 0.9}, {kTrigram, 3, 0.1}}},
+       {{kEditSimilarity, 1, 0.9}, {kTrigrams, 3, 0.1}}},
+      {.name = "a sum of steps",
+       .left = 100,
+       .right = 600,
+       .alphabet = 8,
+       .lengths = {0, 3, 5, 8, 20},
+       .fields = {{.steps = {{0, -2.5}, {0.8, 1}, {0.9, 4.25}, {1, 7}}},
+                  {.scored = kEditDistance, .steps = {{-1e9, -3}, {-2, 0.5}, {0, 6}}},
+                  {.scored = kTrigrams, .steps = {{0, -0.1}, {0.4, 3}}},
+                  {.scored = kEditSimilarity, .steps = {{0, -1}, {0.5, -0.5}, {1, 0}}}}},
   };
   for (const Scored scored : {Scored::kEditDistance, Scored::kEditSimilarity, Scored::kTrigrams}) {
     for (Recipe recipe :
@@ -310,18 +328,15 @@ TEST(SearchEstimate, BlocksCutTheWork) {
 }
 
 TEST(PairScorer, AgreesWithTheDefinitions) {
-  measures::PairScorer scorer(test_encoding(), [] {});
+  Pacer pacer([] {});
+  measures::PairScorer scorer(test_encoding(), pacer);
   for (Sample& sample : samples()) {
     const Recipe& recipe = sample.recipe;
     for (size_t i = 0; i < sample.scores().size() && recipe.fields.empty(); i += 7) {
       if (std::isnan(sample.scores()[i])) continue;
       const Bytes a = sample.queries().texts[i / sample.right.size()];
       const Bytes b = sample.targets().texts[i % sample.right.size()];
-      const double score = recipe.scored == Scored::kJaroWinkler
-                               ? scorer.jaro_winkler(recipe.scoring, a, b)
-                           : recipe.scored == Scored::kTrigrams
-                               ? scorer.trigram(a, b)
-                               : scorer.edit({recipe.scored == Scored::kEditSimilarity}, a, b);
+      const double score = scorer.score(sample.formula(recipe.scored), a, b);
       ASSERT_EQ(score, sample.scores()[i]) << recipe.name;
     }
   }

@@ -123,7 +123,7 @@ class Sessions : public testing::Test {
   struct Caller {
     explicit Caller(Sessions& test)
         : context(test.cores_, [] {}),
-          scanner(search::cpu_scanner(context, test.targets_)),
+          scanner(test.targets_.measure().cpu_scanner(context, test.targets_)),
           session(context, test.targets_, 100) {}
     SharedContext context;
     std::unique_ptr<search::Scanner> scanner;

@@ -35,13 +35,13 @@ HWY_INLINE Words add_to_digit(Words& digit, Words a, Words b) {
   return carry;
 }
 
-void add_slices(std::span<const Plane> digits, Range words, const FourSlices& slices) {
+void add_bitmaps(std::span<const Plane> digits, Range words, const FourBitmaps& bitmaps) {
   for (size_t word = words.begin; word < words.end; word += hn::Lanes(WordTag())) {
     const size_t from = word - words.begin;
     Words ones = load(digits[0], word);
     Words twos = load(digits[1], word);
-    const Words first = add_to_digit(ones, load(slices[0], from), load(slices[1], from));
-    const Words second = add_to_digit(ones, load(slices[2], from), load(slices[3], from));
+    const Words first = add_to_digit(ones, load(bitmaps[0], from), load(bitmaps[1], from));
+    const Words second = add_to_digit(ones, load(bitmaps[2], from), load(bitmaps[3], from));
     Words carry = add_to_digit(twos, first, second);
     store(ones, digits[0], word);
     store(twos, digits[1], word);
@@ -147,8 +147,8 @@ Counts::Counts(uint32_t greatest, Range words)
   for (const Plane& digit : digits_) std::fill_n(digit.data() + words.begin, words.size(), 0);
 }
 
-void Counts::add(const FourSlices& slices) {
-  PGK_FOR_THIS_PROCESSOR(add_slices)(digits_, words_, slices);
+void Counts::add(const FourBitmaps& bitmaps) {
+  PGK_FOR_THIS_PROCESSOR(add_bitmaps)(digits_, words_, bitmaps);
 }
 
 int Counts::select(Range texts, int least, int most, std::vector<uint16_t>& selected) const {

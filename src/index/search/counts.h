@@ -1,5 +1,5 @@
 // A counter for each text of a stripe, in binary: digit d of all the counters is one plane of bits.
-// So one instruction adds a slice to the counters of up to 512 texts.
+// So one instruction adds a bitmap to the counters of up to 512 texts.
 #pragma once
 
 #include <memory>
@@ -30,7 +30,7 @@ class Plane {
   std::unique_ptr<Bits> bits_;
 };
 
-using FourSlices = std::array<Plane, 4>;
+using FourBitmaps = std::array<Plane, 4>;
 
 class Counts {
  public:
@@ -41,8 +41,8 @@ class Counts {
   // Zeros, for the texts of these words.
   Counts(uint32_t greatest, Range words);
 
-  // Each slice begins with the first of those words.
-  void add(const FourSlices& slices);
+  // Each bitmap begins with the first of those words.
+  void add(const FourBitmaps& bitmaps);
   // Appends the texts whose count is from `least` to `most`, in order. Returns the greatest count
   // below `least` among them all, or kNoCount.
   int select(Range texts, int least, int most, std::vector<uint16_t>& selected) const;

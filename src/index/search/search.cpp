@@ -6,7 +6,7 @@
 
 namespace pgk::index {
 
-constexpr int kAnyPrefix = measures::Probe::kLongestPrefix;
+constexpr int kAnyPrefix = measures::TextMeasure::kLongestPrefix;
 
 void Search::follow(const Contents& contents) {
   if (!stripes_.empty() || !pending_rows_.empty()) {
@@ -15,7 +15,7 @@ void Search::follow(const Contents& contents) {
     std::ranges::sort(owners);
     forget_all_but(owners);
   }
-  contents.for_pending([&](const Entry& entry) { add_pending(entry); });
+  contents.for_pending([&](const Posting& posting) { add_pending(posting); });
   for (const Segment& segment : contents.segments()) {
     const auto place = std::ranges::lower_bound(begun_, segment.owner);
     if (place != begun_.end() && *place == segment.owner) continue;
@@ -42,16 +42,16 @@ void Search::forget_all_but(const std::vector<Owner>& owners) {
   }
 }
 
-void Search::add_pending(const Entry& entry) {
+void Search::add_pending(const Posting& posting) {
   const auto number = static_cast<uint32_t>(pending_rows_.size());
-  pending_rows_.push_back(entry.row);
-  if (!entry.has_score()) return add_unscored(entry.size, kNone, number);
-  const double score = question_.probe.score(entry.text, request_.cutoff);
+  pending_rows_.push_back(posting.row);
+  if (!posting.has_score()) return add_unscored(posting.size, kNone, number);
+  const double score = question_.probe.score(posting.text, request_.cutoff);
   if (score >= request_.cutoff) add_scored({score, kNone, number});
 }
 
 void Search::add_segment(const Segment& segment) {
-  const uint32_t size = question_.entry.size;
+  const uint32_t size = question_.posting.size;
   for (const StripeSummary& stripe : read_directory(pages_, segment)) {
     const double bound =
         stripe.greatest_size >= kTooLongSize
@@ -168,10 +168,10 @@ void Search::score_to_cutoff(uint32_t stripe) {
 
 void Search::score_best_of(Cell cell) {
   StripeSearch& search = *stripes_[cell.stripe].search;
-  // Other runs will follow, and a slice takes little longer to read whole than in part.
+  // Other runs will follow, and a bitmap takes little longer to read whole than in part.
   if (!search.has_counts()) search.count({0, search.stripe().header().text_count});
   selected_.clear();
-  // Features that share a slice can make a count greater than the size. The bound is the same.
+  // Features that share a bitmap can make a count greater than the size. The bound is the same.
   const int least = std::min(cell.most_shared, static_cast<int>(cell.run.size));
   cell.most_shared = search.counts().select(cell.run.texts, least, cell.most_shared, selected_);
   score_selected(cell.stripe);

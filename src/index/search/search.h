@@ -48,7 +48,7 @@ class Search {
     double bound;
     Holds holds;
     uint32_t stripe;
-    Run run = {.prefix = measures::Probe::kLongestPrefix};
+    Run run = {.prefix = measures::TextMeasure::kLongestPrefix};
     int most_shared = 0;  // the run's texts that share more are done
 
     bool operator<(const Cell& other) const {
@@ -73,7 +73,7 @@ class Search {
   };
 
   void forget_all_but(const std::vector<Owner>& owners);
-  void add_pending(const Entry& entry);
+  void add_pending(const Posting& posting);
   void add_segment(const Segment& segment);
   void add_cell(const Cell& cell);
   void add_scored(Scored scored);

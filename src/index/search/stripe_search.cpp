@@ -7,15 +7,15 @@ namespace {
 constexpr size_t kGapBytes = 512;
 constexpr size_t kMostCopiedBytes = 16 * kKiB;
 
-constexpr int kLongestPrefix = measures::Probe::kLongestPrefix;
-static_assert(kLongestPrefix == sizeof(Entry::head));
+constexpr int kLongestPrefix = measures::TextMeasure::kLongestPrefix;
+static_assert(kLongestPrefix == sizeof(Posting::head));
 
 }  // namespace
 
-std::span<const uint16_t> Question::slices(uint32_t slice_count) {
-  std::vector<uint16_t>& known = known_slices[std::countr_zero(slice_count)];
+std::span<const uint16_t> Question::bitmaps(uint32_t bitmap_count) {
+  std::vector<uint16_t>& known = known_bitmaps[std::countr_zero(bitmap_count)];
   if (known.empty()) {
-    const std::span<const uint16_t> found = features.slices(entry.text, slice_count);
+    const std::span<const uint16_t> found = features.bitmaps(posting.text, bitmap_count);
     known.assign(found.begin(), found.end());
     std::ranges::sort(known);  // neighbours may share a page
   }
@@ -25,9 +25,9 @@ std::span<const uint16_t> Question::slices(uint32_t slice_count) {
 StripeSearch::StripeSearch(Pages& pages, Owner owner, Block root, Question& question)
     : question_(question), stripe_(pages, owner, root) {
   if (question.probe.favours_prefix()) fences_ = stripe_.read_fences();
-  slices_.reserve(question.entry.size);
-  for (const uint16_t slice : question.slices(stripe_.header().slice_count)) {
-    if (const std::optional<size_t> at = stripe_.slice_at(slice)) slices_.push_back(*at);
+  bitmaps_.reserve(question.posting.size);
+  for (const uint16_t bitmap : question.bitmaps(stripe_.header().bitmap_count)) {
+    if (const std::optional<size_t> at = stripe_.bitmap_at(bitmap)) bitmaps_.push_back(*at);
   }
 }
 
@@ -46,7 +46,7 @@ void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
   };
   for (int prefix = 0; prefix < kLongestPrefix && !fences_.empty() && rest.size() > 0; ++prefix) {
     const uint32_t later_bytes = (uint32_t{1} << 8 * (kLongestPrefix - 1 - prefix)) - 1;
-    const uint32_t least = question_.entry.head & ~later_bytes;
+    const uint32_t least = question_.posting.head & ~later_bytes;
     const uint32_t greatest = least | later_bytes;
     const auto first = fences_.begin() + ceil_div(rest.begin, kFenceTexts);
     const auto last = fences_.begin() + ceil_div(rest.end, kFenceTexts);
@@ -68,15 +68,15 @@ void StripeSearch::append_runs(const Piece& piece, std::vector<Run>& runs) {
 void StripeSearch::count(Range texts) {
   constexpr uint32_t kAtOnce = Counts::kWordsAtOnce;
   const Range words{texts.begin / 64 / kAtOnce * kAtOnce,
-                    static_cast<uint32_t>(slice_words(texts.end))};
+                    static_cast<uint32_t>(bitmap_words(texts.end))};
   const Range padded{words.begin, static_cast<uint32_t>(round_up(words.end, kAtOnce))};
-  counts_ = std::make_unique<Counts>(slices_.size(), padded);
-  const FourSlices& copies = question_.slice_copies;
-  for (size_t next = 0; next < slices_.size();) {
+  counts_ = std::make_unique<Counts>(bitmaps_.size(), padded);
+  const FourBitmaps& copies = question_.bitmap_copies;
+  for (size_t next = 0; next < bitmaps_.size();) {
     for (const Plane& copy : copies) {
-      const size_t copied = next < slices_.size() ? words.size() : 0;
+      const size_t copied = next < bitmaps_.size() ? words.size() : 0;
       if (copied > 0) {
-        stripe_.blob().read(slices_[next++] + words.begin * sizeof(uint64_t),
+        stripe_.blob().read(bitmaps_[next++] + words.begin * sizeof(uint64_t),
                             std::span(copy.data(), copied));
       }
       std::fill(copy.data() + copied, copy.data() + padded.size(), 0);

@@ -7,21 +7,24 @@ namespace pgk::index {
 
 // What all the stripes of a search have in common.
 struct Question {
-  Question(measures::Probe& probe, Features& features, Bytes text)
-      : probe(probe), features(features), entry(features.entry(text, {})) {}
+  Question(measures::PairScorer& probe, const measures::Formula& formula, Features& features,
+           Bytes text)
+      : probe(probe), features(features), posting(features.posting(text, {})) {
+    probe.set_query(formula, text);
+  }
 
   double bound(uint32_t size, uint32_t shared, int prefix) const {
     return probe.bound(static_cast<int>(size), static_cast<int>(std::min(size, shared)), prefix);
   }
   // The probe's features, in order.
-  std::span<const uint16_t> slices(uint32_t slice_count);
+  std::span<const uint16_t> bitmaps(uint32_t bitmap_count);
 
-  measures::Probe& probe;
+  measures::PairScorer& probe;
   Features& features;
-  Entry entry;
+  Posting posting;
 
-  std::array<std::vector<uint16_t>, std::bit_width(kMostSlices)> known_slices;
-  FourSlices slice_copies;
+  std::array<std::vector<uint16_t>, std::bit_width(kMostBitmaps)> known_bitmaps;
+  FourBitmaps bitmap_copies;
   std::vector<uint8_t> record_copies;
 };
 
@@ -38,7 +41,7 @@ class StripeSearch {
 
   const Stripe& stripe() const { return stripe_; }
   // No text shares more features.
-  int most_shared() const { return static_cast<int>(slices_.size()); }
+  int most_shared() const { return static_cast<int>(bitmaps_.size()); }
 
   void append_runs(const Piece& piece, std::vector<Run>& runs);
   bool has_counts() const { return counts_ != nullptr; }
@@ -50,7 +53,7 @@ class StripeSearch {
  private:
   Question& question_;
   Stripe stripe_;
-  std::vector<size_t> slices_;  // where the probe's features are, if any text has them
+  std::vector<size_t> bitmaps_;  // where the probe's features are, if any text has them
   std::vector<uint32_t> fences_;
   std::unique_ptr<Counts> counts_;
 };

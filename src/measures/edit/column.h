@@ -12,33 +12,34 @@ namespace pgk::edit {
 // By how much a cell exceeds the one to its left. In the table's top row that is 1.
 template <class Word>
 struct Carry {
-  Word rises = 1;
-  Word falls = 0;
+  Word rises = Word{} + 1;
+  Word falls = {};
 };
 
 // As many rows of a column as a word has bits: where a cell is more, or less, than the one above.
-template <class Word>
+// The word may be a vector of lanes, each with a column of its own.
+template <class Word, class Lane = Word>
 struct Column {
-  Word rises = ~Word{0};
-  Word falls = 0;
+  Word rises = ~Word{};
+  Word falls = {};
 
   // Becomes the next column, whose symbol is at the rows `same`. Takes the carry of the row above
   // these, and gives that of their last.
-  PGK_HOST_DEVICE Carry<Word> advance(Word same, Carry<Word> above) {
-    constexpr int kLast = 8 * sizeof(Word) - 1;
+  PGK_HOST_DEVICE Carry<Word> advance(const Word& same, const Carry<Word>& above) {
+    constexpr int kLast = 8 * sizeof(Lane) - 1;
     const Word start = same | above.falls;
     const Word as_diagonal = (((start & rises) + rises) ^ rises) | start | falls;
     // Than the cell to the left. Keeping the negation shortens the chain of dependent steps.
     const Word not_more = (as_diagonal | rises) & ~falls;
     const Word less = as_diagonal & rises;
-    const Word not_more_above = not_more << 1 | (above.rises ^ 1);
-    rises = less << 1 | above.falls | (not_more_above & ~as_diagonal);
+    const Word not_more_above = (not_more + not_more) | (above.rises ^ 1);
+    rises = (less + less) | above.falls | (not_more_above & ~as_diagonal);
     falls = as_diagonal & ~not_more_above;
     return {~not_more >> kLast, less >> kLast};
   }
 
   // By how much the last of these rows exceeds the row above the first.
-  PGK_HOST_DEVICE int climb(Word rows) const {
+  PGK_HOST_DEVICE int climb(const Word& rows) const {
     return count_ones(rises & rows) - count_ones(falls & rows);
   }
 };

@@ -1,7 +1,8 @@
 // Searches a tile on one core: filters by signatures, then finds the distances of what is left, in
 // SIMD lanes if that is much.
+#include <cstring>
+
 #include "measures/edit/measure.h"
-#include "measures/edit/scorer.h"
 #include "runtime/simd.h"
 #include "search/cpu/filter.h"
 
@@ -22,23 +23,27 @@ constexpr size_t kVectorBytes = 64;
 template <class Lane>
 using Tag = hn::CappedTag<Lane, kVectorBytes / sizeof(Lane)>;
 
+// The compiler's own vector of that size. Highway's lacks some of the operators.
+template <class Lane>
+struct WithOperators {
+  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias
+  typedef Lane Vector __attribute__((vector_size(hn::MaxLanes(Tag<Lane>()) * sizeof(Lane))));
+};
+
 // distance_by_columns, with a pattern in each lane. `masks` has a vector for each symbol.
 template <class Lane>
 HWY_INLINE hn::Vec<Tag<Lane>> distances_in_lanes(const Lane* masks, hn::Vec<Tag<Lane>> rows,
                                                  Symbols text) {
   const Tag<Lane> d;
-  auto rises = hn::Not(hn::Zero(d));
-  auto falls = hn::Zero(d);
+  using Lanes = typename WithOperators<Lane>::Vector;
+  Column<Lanes, Lane> column;
   for (const Symbol symbol : text) {
-    const auto same = hn::Load(d, masks + symbol * hn::Lanes(d));
-    const auto as_diagonal =
-        hn::Or(hn::Xor(hn::Add(hn::And(same, rises), rises), rises), hn::Or(same, falls));
-    const auto not_more = hn::AndNot(falls, hn::Or(as_diagonal, rises));
-    const auto less = hn::And(as_diagonal, rises);
-    const auto not_more_above = hn::Add(not_more, not_more);
-    rises = hn::Or(hn::Add(less, less), hn::AndNot(as_diagonal, not_more_above));
-    falls = hn::AndNot(not_more_above, as_diagonal);
+    Lanes same;
+    std::memcpy(&same, masks + symbol * hn::Lanes(d), sizeof same);
+    column.advance(same, {});
   }
+  const auto rises = hn::LoadU(d, reinterpret_cast<const Lane*>(&column.rises));
+  const auto falls = hn::LoadU(d, reinterpret_cast<const Lane*>(&column.falls));
   return hn::Sub(hn::Add(hn::Set(d, static_cast<Lane>(text.size())),
                          hn::PopulationCount(hn::And(rises, rows))),
                  hn::PopulationCount(hn::And(falls, rows)));
@@ -46,17 +51,17 @@ HWY_INLINE hn::Vec<Tag<Lane>> distances_in_lanes(const Lane* masks, hn::Vec<Tag<
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(CpuTask& task, Scoring scoring, const search::TiledTargets& prepared,
+  TaskMatcher(CpuTask& task, Formula formula, const search::TiledTargets& prepared,
               std::span<const search::TileBitmaps> bitmaps)
       : task_(task),
-        scoring_(scoring),
+        formula_(formula),
         prepared_(prepared),
         filter_(task, bitmaps),
         scorer_(task.context.memory, task.pacer, prepared.alphabet_size()) {}
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
-    filter_.apply(index, tile, TileBound{scoring_}, survivors_);
+    filter_.apply(index, tile, TileBound{formula_}, survivors_);
     if (survivors_.count > 0) score(tile);
   }
 
@@ -73,7 +78,7 @@ class TaskMatcher : public search::TaskMatcher {
     if (is_scored) return;
     search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
                             [&](size_t i, uint32_t target, double cutoff) {
-                              return scorer_.score(scoring_, query_of(i), task_.targets[target],
+                              return scorer_.score(formula_, query_of(i), task_.targets[target],
                                                    cutoff);
                             });
   }
@@ -92,7 +97,7 @@ class TaskMatcher : public search::TaskMatcher {
     for (size_t i = 0; i < survivors_.count; ++i) {
       const uint32_t place = survivors_.places[i];
       const int longer = std::max(task_.lengths[place], tile.longest);
-      most_edits_[i] = std::min(scoring_.most_edits(task_.cutoffs[place], longer), longer);
+      most_edits_[i] = std::min(formula_.most_edits(task_.cutoffs[place], longer), longer);
     }
     for (uint32_t first = tile.targets.begin; first < tile.targets.end; first += lanes)
       find_distances<Lane>(Range::of(first, first + lanes) & tile.targets,
@@ -103,7 +108,7 @@ class TaskMatcher : public search::TaskMatcher {
         [&](size_t i, uint32_t target, double /*cutoff*/) {
           const int longer = std::max<int>(task_.lengths[survivors_.places[i]],
                                            task_.targets.texts[target].length);
-          return scoring_.score(distances_[i * kTileTargets + target - tile.targets.begin], longer);
+          return formula_.score(distances_[i * kTileTargets + target - tile.targets.begin], longer);
         });
     return true;
   }
@@ -144,7 +149,7 @@ class TaskMatcher : public search::TaskMatcher {
   }
 
   CpuTask& task_;
-  const Scoring scoring_;
+  const Formula formula_;
   const search::TiledTargets& prepared_;
   const search::SignatureFilter filter_;
   Scorer scorer_;
@@ -154,10 +159,10 @@ class TaskMatcher : public search::TaskMatcher {
   std::array<int, search::kCpuTaskQueries> most_edits_;
 };
 
-std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Scoring scoring,
+std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Formula formula,
                                                 const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
-  return std::make_unique<TaskMatcher>(task, scoring, prepared, bitmaps);
+  return std::make_unique<TaskMatcher>(task, formula, prepared, bitmaps);
 }
 
 }  // namespace pgk::edit::HWY_NAMESPACE
@@ -168,7 +173,7 @@ namespace pgk::edit {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
     Context& context, const search::TiledTargets& targets) const {
-  return std::make_unique<search::SignatureMatcher<Scoring>>(context, targets, scoring,
+  return std::make_unique<search::SignatureMatcher<Formula>>(context, targets, formula,
                                                              PGK_FOR_THIS_PROCESSOR(begin_task));
 }
 

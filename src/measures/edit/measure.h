@@ -1,23 +1,43 @@
-// Levenshtein's distance, or the similarity made of it, as the search sees it.
+// Levenshtein's distance, or the similarity made of it, as measures/text_measure.h describes a
+// measure.
 #pragma once
 
 #include <cmath>
 
-#include "measures/edit/score.h"
-#include "runtime/job.h"
-#include "search/scan.h"
+#include "measures/text_measure.h"
+#ifdef __CUDACC__
+#include "measures/edit/planes.cuh"
+#else
+#include "measures/edit/scorer.h"
+#endif
 
 namespace pgk::edit {
 
-struct Measure final : search::Measure {
-  explicit Measure(Scoring scoring = {}) : scoring(scoring) {}
+class Scorer;
 
-  void serialize(auto&& visit) { visit(scoring); }
-  void validate() const override {}
+struct Measure final : measures::TextMeasure {
+  using Formula = edit::Formula;
+  using Scorer = edit::Scorer;
+
+  explicit Measure(Formula formula = {}) : formula(formula) {}
+
+  void serialize(auto&& visit) { visit(formula); }
+  void validate() const override { formula.validate(); }
   search::Traits traits() const override {
-    if (scoring.is_similarity) return {};
-    return {.lowest_score = -static_cast<double>(kMaxLength), .highest_score = 0};
+    if (formula.is_similarity) return {};
+    return {
+        .lowest_score = -static_cast<double>(kMaxLength), .highest_score = 0, .usual_cutoff = -2};
   }
+
+  // See score.h.
+  double bound(int size, int other_size, int shared, int /*prefix*/) const {
+    const int longer = std::max(size, other_size);
+    return formula.score(longer - shared, longer);
+  }
+  measures::Gap gap() const override {
+    return {formula.is_similarity ? measures::Gap::kOfLonger : measures::Gap::kUnknown};
+  }
+  bool favours_prefix() const override { return true; }
 
   search::Costs costs(const search::Workload& workload) const override {
     // A query's cutoff rises to its kth best score. The filter passes twelve times more pairs for
@@ -37,11 +57,11 @@ struct Measure final : search::Measure {
       Context& context, const search::TiledTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
 
-  Scoring scoring;
+  Formula formula;
 
  private:
   double edits_in_a_name(double cutoff) const {
-    return scoring.is_similarity ? 14 * (1 - cutoff) : -cutoff;
+    return formula.is_similarity ? 14 * (1 - cutoff) : -cutoff;
   }
 };
 

@@ -9,12 +9,12 @@ namespace pgk::edit {
 
 // As score_texts, for a field of at most 32 * Words symbols that has planes.
 template <int Words>
-__device__ __forceinline__ double score_by_planes(Scoring scoring, const TextsView& texts,
+__device__ __forceinline__ double score_by_planes(Formula formula, const TextsView& texts,
                                                   const Planes& planes, size_t field, Symbols other,
                                                   double cutoff) {
   const Symbols own = texts[field];
   const int length = static_cast<int>(own.size());
-  return score_texts(scoring, own, other, cutoff, [&](int /*most*/) {
+  return score_texts(formula, own, other, cutoff, [&](int /*most*/) {
     return with_positions<Words>(planes, texts, field, length, [&](const auto& positions_of) {
       return distance_by_columns<uint32_t, Words>(length, other, positions_of);
     });

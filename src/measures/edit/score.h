@@ -11,10 +11,16 @@
 
 namespace pgk::edit {
 
-struct Scoring {
+struct Measure;
+
+struct Formula {
+  using Measure = edit::Measure;
+
   bool is_similarity = false;  // otherwise the score is the distance's negative
 
   void serialize(auto&& visit) { visit(is_similarity); }
+  void validate() const { require(is_sound(is_similarity), "bad options"); }
+  bool operator==(const Formula&) const = default;
 
   // `longer` is the length of the longer text.
   PGK_HOST_DEVICE double score(int distance, int longer) const {
@@ -32,13 +38,13 @@ struct Scoring {
 };
 
 struct TileBound {
-  Scoring scoring;
+  Formula formula;
 
   // How many of a query's symbols may lack a partner in a tile.
   PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int /*prefix*/,
                             double cutoff) const {
     const int longer = std::max(length, tile.shortest);
-    const int needed = longer - scoring.most_edits(cutoff, longer);
+    const int needed = longer - formula.most_edits(cutoff, longer);
     return length - std::max(needed, 0);
   }
 };
@@ -46,14 +52,14 @@ struct TileBound {
 // The score of a pair, or kRejected if it is surely below `cutoff`. distance(most) gives their
 // distance, or anything greater than `most` if that is.
 template <class Distance>
-PGK_HOST_DEVICE double score_texts(Scoring scoring, Symbols a, Symbols b, double cutoff,
+PGK_HOST_DEVICE double score_texts(Formula formula, Symbols a, Symbols b, double cutoff,
                                    const Distance& distance) {
   const int longer = static_cast<int>(std::max(a.size(), b.size()));
   const int shorter = static_cast<int>(std::min(a.size(), b.size()));
-  const int most = scoring.most_edits(cutoff, longer);
+  const int most = formula.most_edits(cutoff, longer);
   if (longer - shorter > most) return search::kRejected;
   const int edits = distance(most);
-  return edits > most ? search::kRejected : scoring.score(edits, longer);
+  return edits > most ? search::kRejected : formula.score(edits, longer);
 }
 
 }  // namespace pgk::edit

@@ -16,6 +16,7 @@ int Scorer::distance_in_strips(Symbols pattern, Symbols text, size_t most) {
       pattern.rbegin();
   pattern = pattern.first(pattern.size() - suffix);
   text = text.first(text.size() - suffix);
+  if (pattern.size() > text.size()) std::swap(pattern, text);  // for fewer strips
   if (pattern.empty()) return static_cast<int>(text.size());
 
   carries_.assign(text.size(), {});
@@ -45,6 +46,7 @@ int Scorer::distance_in_strips(Symbols pattern, Symbols text, size_t most) {
           column.advance(masks[text[j]], {carries[j].rises, carries[j].falls});
       carries[j] = {static_cast<uint8_t>(below.rises), static_cast<uint8_t>(below.falls)};
     }
+    forget();  // they may be the text's symbols, which need not last
     if (is_last) {
       return above_last_cell +
              column.climb(Positions<uint64_t, 1>::below(static_cast<int>(rows.size())).words[0]);

@@ -18,8 +18,8 @@ class Scorer {
       : pacer_(&pacer), masks_(memory, alphabet_size) {}
 
   // The pattern's symbols must stay as they are until the next call, or forget().
-  PGK_HOST_DEVICE double score(Scoring scoring, Symbols pattern, Symbols text, double cutoff) {
-    return score_texts(scoring, pattern, text, cutoff, [&](int most) {
+  PGK_INLINE double score(Formula formula, Symbols pattern, Symbols text, double cutoff) {
+    return score_texts(formula, pattern, text, cutoff, [&](int most) {
       pacer_->spend(text.size());
       if (most == 0) return std::ranges::equal(pattern, text) ? 0 : 1;
       if (pattern.size() > kRows) return distance_in_strips(pattern, text, most);
@@ -34,7 +34,7 @@ class Scorer {
   void forget() { hold({}); }
 
  private:
-  PGK_HOST_DEVICE void hold(Symbols rows) {
+  PGK_INLINE void hold(Symbols rows) {
     if (rows.data() == held_.data() && rows.size() == held_.size()) return;
     for (const Symbol symbol : held_) masks_[symbol] = 0;
     uint64_t bit = 1;

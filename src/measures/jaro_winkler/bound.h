@@ -25,13 +25,13 @@ static_assert(kMaxPrefix <= kHeadLength);
 
 class Bound {
  public:
-  PGK_HOST_DEVICE Bound(Scoring scoring, double cutoff, int prefix) {
+  PGK_HOST_DEVICE Bound(Formula formula, double cutoff, int prefix) {
     constexpr float kSlack = 2e-6F;
     const float score_gap = static_cast<float>(1 - cutoff) + kSlack;
     const float left_by_bonus =
-        1 - kSlack - static_cast<float>(prefix) * static_cast<float>(scoring.prefix_weight);
+        1 - kSlack - static_cast<float>(prefix) * static_cast<float>(formula.prefix_weight);
     const float boosted_gap = score_gap / std::max(left_by_bonus, kSlack * kSlack);
-    const float widest_with_bonus = scoring.textbook ? 1 : 0.3F + kSlack;
+    const float widest_with_bonus = formula.textbook ? 1 : 0.3F + kSlack;
     const float jaro_gap = std::max(score_gap, std::min(boosted_gap, widest_with_bonus));
     least_shares_ = 2 - 3 * jaro_gap - kSlack;
   }
@@ -56,11 +56,11 @@ class Bound {
 };
 
 struct TileBound {
-  Scoring scoring;
+  Formula formula;
 
   // How many of a query's characters may go unmatched in a tile.
   PGK_HOST_DEVICE int spare(const search::Tile& tile, int length, int prefix, double cutoff) const {
-    return length - Bound(scoring, cutoff, prefix).fewest_matches(length, tile.shortest);
+    return length - Bound(formula, cutoff, prefix).fewest_matches(length, tile.shortest);
   }
 };
 

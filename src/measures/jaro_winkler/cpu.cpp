@@ -1,7 +1,6 @@
 // Searches a tile on one core: filters by signatures, then scores what is left.
 #include "measures/jaro_winkler/measure.h"
 #include "measures/jaro_winkler/patch.h"
-#include "measures/jaro_winkler/pattern.h"
 #include "runtime/simd.h"
 #include "search/cpu/filter.h"
 #include "search/cpu/patches.h"
@@ -22,17 +21,17 @@ using search::Tile;
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(CpuTask& task, Scoring scoring, const search::TiledTargets& prepared,
+  TaskMatcher(CpuTask& task, Formula formula, const search::TiledTargets& prepared,
               std::span<const search::TileBitmaps> bitmaps)
       : task_(task),
-        scoring_(scoring),
+        formula_(formula),
         prepared_(prepared),
         filter_(task, bitmaps),
-        pattern_(task.context.memory, prepared.alphabet_size()) {}
+        scorer_(task.context.memory, task.pacer, prepared.alphabet_size()) {}
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = prepared_.tiles()[index];
-    filter_.apply(index, tile, TileBound{scoring_}, survivors_);
+    filter_.apply(index, tile, TileBound{formula_}, survivors_);
     if (survivors_.count == 0) return;
     const auto are_many = [&](size_t pairs) {
       return search::are_patches_quicker(tile, survivors_, pairs);
@@ -54,7 +53,7 @@ class TaskMatcher : public search::TaskMatcher {
       const uint32_t place = survivors_.places[i];
       const Range targets = task_.ranges[place] & tile.targets;
       for (uint32_t target = targets.begin; target < targets.end; target += kStep) {
-        reaching += could_reach(scoring_, task_.cutoffs[place], task_.queries, query_of(i),
+        reaching += could_reach(formula_, task_.cutoffs[place], task_.queries, query_of(i),
                                 task_.targets, target)
                         ? 1
                         : 0;
@@ -64,7 +63,7 @@ class TaskMatcher : public search::TaskMatcher {
   }
 
   HWY_NOINLINE HWY_FLATTEN void score_one_by_one(const Tile& tile) {
-    const Scoring scoring = scoring_;
+    const Formula formula = formula_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
     const auto narrow = [&](size_t i, std::span<uint32_t> candidates) {
@@ -72,16 +71,14 @@ class TaskMatcher : public search::TaskMatcher {
       const double cutoff = task_.cutoffs[survivors_.places[i]];
       const uint32_t query = query_of(i);
       return search::keep_if(candidates, [&](uint32_t target) {
-        return could_reach(scoring, cutoff, queries, query, targets, target);
+        return could_reach(formula, cutoff, queries, query, targets, target);
       });
     };
-    search::score_survivors(
-        task_, tile, tile.targets, survivors_, narrow,
-        [&](size_t i, uint32_t target, double cutoff) {
-          task_.pacer.spend(queries[query_of(i)].size() + targets[target].size());
-          pattern_.assign(queries[query_of(i)]);
-          return pattern_.score(scoring, targets[target], cutoff);
-        });
+    search::score_survivors(task_, tile, tile.targets, survivors_, narrow,
+                            [&](size_t i, uint32_t target, double cutoff) {
+                              return scorer_.score(formula, queries[query_of(i)], targets[target],
+                                                   cutoff);
+                            });
   }
 
   HWY_NOINLINE HWY_FLATTEN void score_in_patches(const Tile& tile) {
@@ -90,14 +87,14 @@ class TaskMatcher : public search::TaskMatcher {
         [&](std::span<const uint32_t> queries, Range targets, double* scores) {
           jaro_winkler::score_patch(
               task_.context,
-              {scoring_, prepared_.alphabet_size(), task_.queries, task_.targets, queries, targets},
+              {formula_, prepared_.alphabet_size(), task_.queries, task_.targets, queries, targets},
               scores, search::kPatchTargets);
         });
   }
 
   // The filter's bound again, with this pair's own lengths and heads instead of its tile's, and
   // from both sides: each text's matches are at most its length less the bits that the other lacks.
-  static bool could_reach(Scoring scoring, double cutoff, const TextsView& queries, size_t query,
+  static bool could_reach(Formula formula, double cutoff, const TextsView& queries, size_t query,
                           const TextsView& targets, size_t target) {
     using Words = std::array<uint64_t, search::kSignatureBits / 64>;
     const auto a = std::bit_cast<Words>(queries.summaries<Signature>()[query]);
@@ -110,23 +107,23 @@ class TaskMatcher : public search::TaskMatcher {
       query_matches -= count_ones(a[i] & ~b[i]);
       target_matches -= count_ones(b[i] & ~a[i]);
     }
-    return Bound(scoring, cutoff, common_head(one.head, other.head))
+    return Bound(formula, cutoff, common_head(one.head, other.head))
         .allows(one.length, other.length, std::min(query_matches, target_matches));
   }
 
   CpuTask& task_;
-  const Scoring scoring_;
+  const Formula formula_;
   const search::TiledTargets& prepared_;
   const search::SignatureFilter filter_;
-  Pattern pattern_;
+  Scorer scorer_;
   search::Survivors survivors_;
   Buffer<double> patch_;
 };
 
-std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Scoring scoring,
+std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Formula formula,
                                                 const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
-  return std::make_unique<TaskMatcher>(task, scoring, prepared, bitmaps);
+  return std::make_unique<TaskMatcher>(task, formula, prepared, bitmaps);
 }
 
 }  // namespace pgk::jaro_winkler::HWY_NAMESPACE
@@ -137,7 +134,7 @@ namespace pgk::jaro_winkler {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
     Context& context, const search::TiledTargets& targets) const {
-  return std::make_unique<search::SignatureMatcher<Scoring>>(context, targets, scoring,
+  return std::make_unique<search::SignatureMatcher<Formula>>(context, targets, formula,
                                                              PGK_FOR_THIS_PROCESSOR(begin_task));
 }
 

@@ -68,7 +68,7 @@ PGK_HOST_DEVICE Matches match(const Question& question, const PositionsOf& posit
 
 // The score of a pair, or kRejected if it is surely below `cutoff`. `matcher` knows `pattern`.
 template <class Matcher>
-PGK_HOST_DEVICE double score_texts(Scoring scoring, Symbols pattern, Symbols text, double cutoff,
+PGK_HOST_DEVICE double score_texts(Formula formula, Symbols pattern, Symbols text, double cutoff,
                                    const Matcher& matcher) {
   const int length = static_cast<int>(pattern.size());
   const int shorter = static_cast<int>(std::min(pattern.size(), text.size()));
@@ -76,11 +76,11 @@ PGK_HOST_DEVICE double score_texts(Scoring scoring, Symbols pattern, Symbols tex
   while (common < shorter && pattern[common] == text[common]) ++common;
   const int prefix = std::min(common, int{kMaxPrefix});
 
-  const Question question{length, text, common, Bound(scoring, cutoff, prefix)};
+  const Question question{length, text, common, Bound(formula, cutoff, prefix)};
   if (!question.enough(shorter)) return kRejected;
   const Matches matches = matcher(question);
   if (matches.count == kTooFew) return kRejected;
-  return score(scoring, length, question.text_length(), matches, prefix);
+  return score(formula, length, question.text_length(), matches, prefix);
 }
 
 }  // namespace pgk::jaro_winkler

@@ -1,18 +1,39 @@
-// Jaro-Winkler as the search sees it.
+// Jaro-Winkler, as measures/text_measure.h describes a measure.
 #pragma once
 
-#include "measures/jaro_winkler/score.h"
-#include "runtime/job.h"
-#include "search/scan.h"
+#include "measures/text_measure.h"
+#ifdef __CUDACC__
+#include "measures/jaro_winkler/planes.cuh"
+#else
+#include "measures/jaro_winkler/pattern.h"
+#endif
 
 namespace pgk::jaro_winkler {
 
-struct Measure final : search::Measure {
-  explicit Measure(Scoring scoring = {}) : scoring(scoring) {}
+class Scorer;
 
-  void serialize(auto&& visit) { visit(scoring); }
-  void validate() const override { scoring.validate(); }
+struct Measure final : measures::TextMeasure {
+  using Formula = jaro_winkler::Formula;
+  using Scorer = jaro_winkler::Scorer;
+  static_assert(kMaxPrefix <= kLongestPrefix);
+
+  explicit Measure(Formula formula = {}) : formula(formula) {}
+
+  void serialize(auto&& visit) { visit(formula); }
+  void validate() const override { formula.validate(); }
   search::Traits traits() const override { return {}; }
+
+  // The score with nothing out of order. Rounding in the bonus can lift a lower Jaro score past a
+  // higher one by a few bits, and the slack is far more than that.
+  double bound(int size, int other_size, int shared, int prefix) const {
+    constexpr double kSlack = 1e-12;
+    return score(formula, size, other_size, {shared, 0}, std::min(prefix, shared)) + kSlack;
+  }
+  // See bound.h.
+  measures::Gap gap() const override {
+    return {measures::Gap::kOfBoth, 1 - kMaxPrefix * formula.prefix_weight};
+  }
+  bool favours_prefix() const override { return formula.prefix_weight > 0; }
 
   search::Costs costs(const search::Workload& workload) const override {
     // A query's cutoff rises to its kth best score, which grows with the number of targets. The
@@ -34,7 +55,7 @@ struct Measure final : search::Measure {
       Context& context, const search::TiledTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
 
-  Scoring scoring;
+  Formula formula;
 };
 
 }  // namespace pgk::jaro_winkler

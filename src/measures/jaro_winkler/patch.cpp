@@ -271,7 +271,7 @@ class PatchScorer : Patch {
     hn::Store(matches.count, d, counts[0]);
     hn::Store(matches.out_of_order, d, counts[1]);
     hn::Store(count_bits<Lane>(prefix), d, counts[2]);
-    const Scoring options = scoring;
+    const Formula options = formula;
     const Length row_length{length};
     // Whole vectors are faster than a loop's remainder, so all lanes are scored.
     alignas(kVectorBytes) Score found[kMostLanes];
@@ -297,7 +297,7 @@ class PatchScorer : Patch {
       const Symbols text = row_text(row);
       if (text.size() > kMaxBitParallel) context_.check();
       scores_[row * stride_ + column - columns.begin] =
-          static_cast<Score>(pattern_->score(scoring, text, 0));
+          static_cast<Score>(pattern_->score(formula, text, 0));
     }
     return 1;
   }

@@ -9,7 +9,7 @@
 namespace pgk::jaro_winkler {
 
 struct Patch {
-  Scoring scoring;
+  Formula formula;
   size_t alphabet_size;
   TextsView row_texts;
   TextsView column_texts;

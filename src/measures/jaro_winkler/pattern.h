@@ -5,6 +5,7 @@
 
 #include "measures/jaro_winkler/match.h"
 #include "runtime/buffer.h"
+#include "runtime/pacer.h"
 
 namespace pgk::jaro_winkler {
 
@@ -13,10 +14,8 @@ class Pattern {
   Pattern(Memory& memory, size_t alphabet_size)
       : memory_(&memory), alphabet_size_(alphabet_size), masks_(memory, kWords * alphabet_size) {}
 
-  size_t alphabet_size() const { return alphabet_size_; }
-
   // The symbols must stay as they are until the next assign.
-  PGK_HOST_DEVICE void assign(Symbols symbols) {
+  PGK_INLINE void assign(Symbols symbols) {
     if (symbols.data() == symbols_.data() && symbols.size() == symbols_.size()) return;
     if (std::max(symbols.size(), symbols_.size()) > kWordBits) return assign_long(symbols);
     for (const Symbol symbol : symbols_) masks_[symbol] = 0;
@@ -25,8 +24,8 @@ class Pattern {
     symbols_ = symbols;
   }
 
-  PGK_HOST_DEVICE double score(Scoring scoring, Symbols text, double cutoff) {
-    return score_texts(scoring, symbols_, text, cutoff, Matcher{*this});
+  PGK_INLINE double score(Formula formula, Symbols text, double cutoff) {
+    return score_texts(formula, symbols_, text, cutoff, Matcher{*this});
   }
 
  private:
@@ -37,7 +36,7 @@ class Pattern {
   struct Masks {
     const uint64_t* masks;
     size_t stride;
-    PGK_HOST_DEVICE Positions<uint64_t, Words> operator()(Symbol symbol) const {
+    PGK_INLINE Positions<uint64_t, Words> operator()(Symbol symbol) const {
       Positions<uint64_t, Words> set;
       for (int i = 0; i < Words; ++i) set.words[i] = masks[i * stride + symbol];
       return set;
@@ -46,7 +45,7 @@ class Pattern {
 
   struct Matcher {
     Pattern& pattern;
-    PGK_HOST_DEVICE Matches operator()(const Question& question) const {
+    PGK_INLINE Matches operator()(const Question& question) const {
       const uint64_t* const masks = pattern.masks_.data();
       const size_t stride = pattern.alphabet_size_;
       const size_t length = question.length;
@@ -71,6 +70,24 @@ class Pattern {
   std::vector<uint16_t> next_;
   std::vector<uint64_t> taken_;
   std::vector<Symbol> matched_;
+};
+
+class Scorer {
+ public:
+  Scorer(Memory& memory, Pacer& pacer, size_t alphabet_size)
+      : pacer_(&pacer), pattern_(memory, alphabet_size) {}
+
+  PGK_INLINE double score(Formula formula, Symbols query, Symbols target, double cutoff) {
+    pacer_->spend(query.size() + target.size());
+    pattern_.assign(query);
+    return pattern_.score(formula, target, cutoff);
+  }
+
+  void forget() { pattern_.assign({}); }
+
+ private:
+  Pacer* pacer_;
+  Pattern pattern_;
 };
 
 }  // namespace pgk::jaro_winkler

@@ -8,10 +8,10 @@ namespace pgk::jaro_winkler {
 
 // As score_texts, for a field of at most 32 * Words symbols that has planes.
 template <int Words>
-__device__ __forceinline__ double score_by_planes(Scoring scoring, const TextsView& texts,
+__device__ __forceinline__ double score_by_planes(Formula formula, const TextsView& texts,
                                                   const Planes& planes, size_t field, Symbols other,
                                                   double cutoff) {
-  return score_texts(scoring, texts[field], other, cutoff, [&](const Question& question) {
+  return score_texts(formula, texts[field], other, cutoff, [&](const Question& question) {
     return with_positions<Words>(
         planes, texts, field, question.length,
         [&](const auto& positions_of) { return match(question, positions_of); });

@@ -12,14 +12,20 @@ namespace pgk::jaro_winkler {
 constexpr int kMaxPrefix = 4;
 constexpr double kMaxPrefixWeight = 0.25;
 
-struct Scoring {
+struct Measure;
+
+struct Formula {
+  using Measure = jaro_winkler::Measure;
+
   double prefix_weight = 0.1;
   bool textbook = false;
 
   void serialize(auto&& visit) { visit(prefix_weight, textbook); }
   void validate() const {
-    require(prefix_weight >= 0 && prefix_weight <= kMaxPrefixWeight, "bad prefix weight");
+    require(prefix_weight >= 0 && prefix_weight <= kMaxPrefixWeight && is_sound(textbook),
+            "bad options");
   }
+  bool operator==(const Formula&) const = default;
 };
 
 struct Matches {
@@ -54,19 +60,19 @@ struct FastDivisor {
 // The build fuses no multiply and add by itself, so these operations round alike everywhere.
 // There are no branches, so that loops over it vectorise.
 template <class Length, class Count>
-PGK_HOST_DEVICE double score_by(Scoring scoring, Length a, Length b, Count matches,
+PGK_HOST_DEVICE double score_by(Formula formula, Length a, Length b, Count matches,
                                 int out_of_order, int prefix) {
   const double m = matches.count;
-  const double t = (out_of_order & (scoring.textbook ? ~0 : ~1)) * 0.5;
+  const double t = (out_of_order & (formula.textbook ? ~0 : ~1)) * 0.5;
   const double jaro = Length{3}.divide(a.divide(m) + b.divide(m) + matches.divide(m - t));
-  const double boosted = jaro + prefix * scoring.prefix_weight * (1 - jaro);
-  const double result = jaro > (scoring.textbook ? -1 : 0.7) ? boosted : jaro;
+  const double boosted = jaro + prefix * formula.prefix_weight * (1 - jaro);
+  const double result = jaro > (formula.textbook ? -1 : 0.7) ? boosted : jaro;
   return a.count + b.count == 0 ? 1 : result;
 }
 
-PGK_HOST_DEVICE double score(Scoring scoring, int length_a, int length_b, Matches matches,
+PGK_HOST_DEVICE double score(Formula formula, int length_a, int length_b, Matches matches,
                              int prefix) {
-  return score_by(scoring, Divisor{length_a}, Divisor{length_b}, Divisor{matches.count},
+  return score_by(formula, Divisor{length_a}, Divisor{length_b}, Divisor{matches.count},
                   matches.out_of_order, prefix);
 }
 

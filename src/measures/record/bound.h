@@ -1,19 +1,15 @@
-// The bound on a record's score. It counts what each field takes away from 1.
-//
-// A record reaches a cutoff only if its fields' gaps (what each lacks of 1), times their shares of
-// the weights, add up to no more than 1 - cutoff, its allowance.
+// The bound on a record's score. It counts what each field loses of its highest gain, as a share of
+// what all of them can lose. A record reaches a cutoff only if those losses are within its
+// allowance.
 //
 // Sketches bound the m symbols that two fields of lengths la and lb can pair off. Each bit that the
 // query has and the target lacks is one unpaired symbol. Those of a sketch's two words are laid
 // over each other and counted once, which can only miss some, and mostly misses none: the second
 // word's features are rare. Then:
-// - Jaro's gap is at least (2 - m/la - m/lb) / 3, and a prefix bonus leaves at least 1 - 4
-//   prefix_weight of that; see measures/jaro_winkler/bound.h. There is no bonus if the first
-//   characters differ.
-// - The gap of an edit similarity is at least 1 - m / max(la, lb). So is that of trigrams, since
-//   the two texts together have no fewer than the longer.
-// - A gap that is surely wider than the floor allows is a whole one.
-// - A NULL field loses just what `missing` says.
+// - That bounds the field's gap, what its score lacks of 1: see measures::Gap.
+// - The field loses at least its gap times the least slope of its gain, as seen from the top.
+// - With a gap that is surely too wide for its first piece, it loses all.
+// - A NULL field loses just what its rule says.
 //
 // The filter adds these losses up in integers, in units of 1 / (3 Sketch::kOne FieldBound::kWhole).
 // Inverse lengths round up and shares round down, so a loss is never overstated.
@@ -43,35 +39,23 @@ struct alignas(16) FieldBound {
   static constexpr int32_t kNever = INT32_MAX;
 
   FieldBound() = default;
-  FieldBound(const Rules& rules, uint32_t number, bool is_often_null) : number(number) {
-    const FieldRule& field = rules.fields[number];
-    const double exact_share = field.weight / rules.total_weight * kWhole;
-    const double left_by_bonus =
-        1 - jaro_winkler::kMaxPrefix * rules.scoring_of(field.kind).prefix_weight;
-    is_jaro = field.is_jaro();
-    share = static_cast<int32_t>(exact_share);
-    share_if_bonus = static_cast<int32_t>(exact_share * left_by_bonus);
-    if (field.floor > 0)
-      most_kept = static_cast<int32_t>(3 * Sketch::kOne * exact_share * (1 - field.floor)) + 2;
-    loss_if_null = static_cast<int32_t>(whole_loss() * (1 - rules.missing));
-    has_exceptions = field.floor > 0 || rules.missing > 0 || is_often_null;
-  }
+  FieldBound(const Rules& rules, uint32_t number, bool is_often_null);
 
-  PGK_HOST_DEVICE int32_t whole_loss() const { return 3 * Sketch::kOne * share; }
-
-  uint32_t number = 0;  // of the field
-  bool is_jaro = true;
+  uint32_t number = 0;          // of the field
+  bool is_jaro = true;          // its gap is of both lengths
   bool has_exceptions = false;  // floors and NULLs are worth their tests
   int32_t share = 0;
   int32_t share_if_bonus = 0;
-  int32_t most_kept = kNever;  // a greater loss means a score below the floor
+  int32_t most_kept = kNever;  // a greater loss means a score below the first piece
+  int32_t whole_loss = 0;
   int32_t loss_if_null = 0;
 };
 
+constexpr double kLossOfAll = 3.0 * Sketch::kOne * FieldBound::kWhole;
+
 PGK_HOST_DEVICE int32_t allowance(const Rules& rules, double cutoff) {
-  return static_cast<int32_t>(std::min(1 - cutoff + rules.slack(), 1.0) *
-                              (3.0 * Sketch::kOne * FieldBound::kWhole)) +
-         1;
+  const double share = rules.allowance(cutoff) / (rules.highest - rules.lowest);
+  return static_cast<int32_t>(std::clamp(share, 0.0, 1.0) * kLossOfAll) + 1;
 }
 
 // Without its exceptions, Jaro's bound shows only two thirds of what a NULL field loses. This is
@@ -80,7 +64,7 @@ PGK_HOST_DEVICE int32_t loss_to_nulls(const Sketch* query, std::span<const Field
   int32_t loss = 0;
   for (const FieldBound& field : fields) {
     if (field.is_jaro && !field.has_exceptions && query[field.number].is_null())
-      loss += field.whole_loss() / 3;
+      loss += Sketch::kOne * field.share;
   }
   return loss;
 }
@@ -101,7 +85,7 @@ PGK_HOST_DEVICE int32_t after_loss(int32_t allowed, const Sketch& a, const Sketc
         (paired * std::min(a.inverse_length, b.inverse_length) - Sketch::kOne) * (3 * field.share);
   }
   if constexpr (HasExceptions) {
-    if (change < -field.most_kept) change = -field.whole_loss();
+    if (change < -field.most_kept) change = -field.whole_loss;
     if (a.is_null() || b.is_null()) change = -field.loss_if_null;
   }
   return allowed + change;

@@ -1,9 +1,7 @@
 // Searches a tile on one core: filters by sketches, then scores what is left.
-#include "measures/edit/scorer.h"
 #include "measures/jaro_winkler/patch.h"
-#include "measures/jaro_winkler/pattern.h"
 #include "measures/record/measure.h"
-#include "measures/trigram/scorer.h"
+#include "measures/scorer.h"
 #include "runtime/simd.h"
 #include "search/cpu/patches.h"
 
@@ -52,8 +50,8 @@ HWY_INLINE hn::Vec<Tag> least_losses(Tag d, const Sketch& query, const FieldSket
                    hn::Set(d, 3 * bound.share));
   }
   if (IsPlain || !bound.has_exceptions) return loss;
-  loss = hn::IfThenElse(hn::Gt(loss, hn::Set(d, bound.most_kept)), hn::Set(d, bound.whole_loss()),
-                        loss);
+  loss =
+      hn::IfThenElse(hn::Gt(loss, hn::Set(d, bound.most_kept)), hn::Set(d, bound.whole_loss), loss);
   return hn::IfThenElse(hn::Eq(least_inverse, hn::Zero(d)), hn::Set(d, bound.loss_if_null), loss);
 }
 
@@ -66,9 +64,7 @@ class TaskMatcher : public search::TaskMatcher {
         bounds_(bounds),
         tiles_(prepared.tiles()),
         alphabet_size_(prepared.alphabet_size()),
-        jaro_(task.context.memory, prepared.alphabet_size()),
-        edit_(task.context.memory, task.pacer, prepared.alphabet_size()),
-        trigram_(task.pacer),
+        scorer_(task.context.memory, task.pacer, prepared.alphabet_size()),
         fields_(task.context.memory, bounds.size()) {}
 
   void match(uint32_t index) override {
@@ -79,12 +75,16 @@ class TaskMatcher : public search::TaskMatcher {
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
     const bool in_patches =
-        std::ranges::all_of(rules_.fields, &FieldRule::is_jaro) &&
+        std::ranges::all_of(rules_.fields, has_patches) &&
         search::are_patches_quicker(tile, survivors_, search::count_pairs(task_, tile, survivors_));
     in_patches ? score_in_patches(tile) : score_one_by_one(tile);
   }
 
  private:
+  static bool has_patches(const FieldRule& field) {
+    return std::holds_alternative<jaro_winkler::Formula>(field.formula) && field.pieces.size() == 1;
+  }
+
   void spread_sketches(const Tile& tile) {
     const size_t field_count = rules_.fields.size();
     const Sketch* const sketches =
@@ -146,7 +146,7 @@ class TaskMatcher : public search::TaskMatcher {
                                std::ranges::fill(all, 0);
                                for (size_t field = 0; field < rules_.fields.size(); ++field)
                                  add_field(field, queries, targets, sums);
-                               for (double& sum : all) sum /= rules_.total_weight;
+                               for (double& sum : all) sum /= rules_.divisor;
                              });
   }
 
@@ -154,9 +154,10 @@ class TaskMatcher : public search::TaskMatcher {
   void add_field(size_t field, std::span<const uint32_t> queries, Range targets, double* sums) {
     const Rules rules = rules_;
     const FieldRule rule = rules.fields[field];
+    const Piece piece = rules.pieces[rule.pieces.begin];
     jaro_winkler::score_patch(task_.context,
-                              {rules.scoring_of(rule.kind), alphabet_size_, task_.queries,
-                               task_.targets, queries, targets, field},
+                              {std::get<jaro_winkler::Formula>(rule.formula), alphabet_size_,
+                               task_.queries, task_.targets, queries, targets, field},
                               field_patch_.data(), kPatchTargets);
     std::array<double, kPatchTargets> if_null{};
     for (size_t j = 0; j < targets.size(); ++j)
@@ -166,9 +167,10 @@ class TaskMatcher : public search::TaskMatcher {
       const double own =
           task_.queries.is_null(queries[i] * rules.fields.size() + field) ? kMissing : 0;
       const double* const found = &field_patch_[i * kPatchTargets];
-      for (size_t j = 0; j < kPatchTargets; ++j)
-        sums[i * kPatchTargets + j] +=
-            rule.weight * rules.counted(rule, found[j] + own + if_null[j]);
+      for (size_t j = 0; j < kPatchTargets; ++j) {
+        const double gain = found[j] < piece.from ? rule.lowest : piece.gain(found[j]);
+        sums[i * kPatchTargets + j] += own + if_null[j] == kMissing ? rule.if_null : gain;
+      }
     }
   }
 
@@ -183,18 +185,10 @@ class TaskMatcher : public search::TaskMatcher {
                                 const size_t a = query * rules.fields.size() + field;
                                 const size_t b = target * rules.fields.size() + field;
                                 if (queries.is_null(a) || targets.is_null(b)) return kMissing;
-                                return score_field(rules.fields[field].kind, queries[a], targets[b],
-                                                   field_cutoff);
+                                return scorer_.score(rules.fields[field].formula, queries[a],
+                                                     targets[b], field_cutoff);
                               });
                             });
-  }
-
-  double score_field(Kind kind, Symbols query, Symbols target, double cutoff) {
-    if (kind == Kind::kEdit) return edit_.score({.is_similarity = true}, query, target, cutoff);
-    if (kind == Kind::kTrigram) return trigram_.score(query, target, cutoff);
-    task_.pacer.spend(query.size() + target.size());
-    jaro_.assign(query);
-    return jaro_.score(rules_.scoring_of(kind), target, cutoff);
   }
 
   search::CpuTask& task_;
@@ -202,9 +196,7 @@ class TaskMatcher : public search::TaskMatcher {
   const std::span<const FieldBound> bounds_;
   const std::span<const Tile> tiles_;
   const size_t alphabet_size_;
-  jaro_winkler::Pattern jaro_;
-  edit::Scorer edit_;
-  trigram::Scorer trigram_;
+  measures::Scorer scorer_;
   const Buffer<FieldSketches> fields_;
   search::Survivors survivors_;
   Buffer<double> patch_;

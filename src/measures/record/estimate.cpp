@@ -2,10 +2,7 @@
 #include <array>
 #include <numeric>
 
-#include "measures/edit/measure.h"
-#include "measures/jaro_winkler/measure.h"
 #include "measures/record/measure.h"
-#include "measures/trigram/measure.h"
 
 namespace pgk::record {
 namespace {
@@ -23,31 +20,28 @@ constexpr double kUsuallyMissing = 0.05;
 constexpr double kFilterSlack = 0.15;
 constexpr double kSecondsToFilterField = 0.3e-9;
 
+// Calls use(gain, share of the pairs) for each that the field may have.
 template <class Use>
-auto with_measure_of(const Rules& rules, const FieldRule& field, const Use& use) {
-  if (field.is_jaro()) return use(jaro_winkler::Measure(rules.scoring_of(field.kind)));
-  if (field.kind == Kind::kTrigram) return use(trigram::Measure());
-  return use(edit::Measure({.is_similarity = true}));
-}
-
-// Calls use(score, share of the pairs) for each score that the field may count as.
-template <class Use>
-void for_scores(const Rules& rules, const FieldRule& field, const Use& use) {
+void for_gains(const Rules& rules, const FieldRule& field, const Use& use) {
+  const search::Traits traits = measures::traits_of(field.formula);
+  const double floor = rules.pieces[field.pieces.begin].from;
   const auto reaching = [&](double score) {
-    if (field.floor == 1) return kEqualByChance;
-    return with_measure_of(rules, field, [&](const search::Measure& measure) {
-      return measure.share_reaching(std::max(score, field.floor));
+    if (floor == traits.highest_score) return kEqualByChance;
+    return measures::with_measure(field.formula, [&](const search::Measure& measure) {
+      return measure.share_reaching(std::max(score, floor));
     });
   };
+  // A distance has a step for each of its first values.
+  const double step = std::min((traits.highest_score - traits.lowest_score) / kFieldSteps, 1.0);
   double higher = 0;
-  for (size_t step = kFieldSteps; step > 0; --step) {
-    const double score = static_cast<double>(step) / kFieldSteps;
-    const double share = reaching(score - 0.5 / kFieldSteps);
-    use(score, (1 - kUsuallyMissing) * (share - higher));
+  for (size_t steps = 0; steps < kFieldSteps; ++steps) {
+    const double score = traits.highest_score - static_cast<double>(steps) * step;
+    const double share = reaching(score - step / 2);
+    use(rules.gain(field, std::max(score, floor)), (1 - kUsuallyMissing) * (share - higher));
     higher = share;
   }
-  use(0, (1 - kUsuallyMissing) * (1 - higher));
-  use(rules.missing, kUsuallyMissing);
+  use(field.lowest, (1 - kUsuallyMissing) * (1 - higher));
+  use(field.if_null, kUsuallyMissing);
 }
 
 }  // namespace
@@ -55,12 +49,13 @@ void for_scores(const Rules& rules, const FieldRule& field, const Use& use) {
 // As if the fields were independent.
 double Measure::share_reaching(double cutoff) const {
   using Shares = std::array<double, kRecordSteps + 2>;
+  const double range = std::max(rules.highest - rules.lowest, DBL_TRUE_MIN);
   Shares sums{1};  // of the pairs, by the score of their fields so far
   for (const FieldRule& field : rules.fields) {
     Shares next{};
-    for_scores(rules, field, [&](double score, double share) {
+    for_gains(rules, field, [&](double gain, double share) {
       // Split between the two nearest steps, so that no field is too light to count.
-      const double steps = field.weight / rules.total_weight * score * kRecordSteps;
+      const double steps = (gain - std::min(field.lowest, field.if_null)) / range * kRecordSteps;
       const auto whole = static_cast<size_t>(steps);
       const double rest = steps - static_cast<double>(whole);
       for (size_t sum = 0; sum + whole <= kRecordSteps; ++sum) {
@@ -70,7 +65,8 @@ double Measure::share_reaching(double cutoff) const {
     });
     sums = next;
   }
-  const auto least = static_cast<size_t>(std::round(std::clamp(cutoff, 0.0, 1.0) * kRecordSteps));
+  const double part = std::clamp((cutoff * rules.divisor - rules.lowest) / range, 0.0, 1.0);
+  const auto least = static_cast<size_t>(std::round(part * kRecordSteps));
   return std::min(std::accumulate(sums.begin() + least, sums.end(), 0.0), 1.0);
 }
 
@@ -79,14 +75,17 @@ search::Costs Measure::costs(const search::Workload& workload) const {
   of_a_field.text_size /= static_cast<double>(rules.fields.size());
   double scoring = 0;
   for (const FieldRule& field : rules.fields) {
-    scoring += with_measure_of(rules, field, [&](const search::Measure& measure) {
+    scoring += measures::with_measure(field.formula, [&](const search::Measure& measure) {
       return measure.costs(of_a_field).scoring;
     });
   }
   const auto filtered = static_cast<double>(std::min(rules.fields.size(), search::kFilteredFields));
   // A query's cutoff rises to its kth best score, much as it does for a single text.
-  const double passed = std::min(share_reaching(workload.cutoff - kFilterSlack),
-                                 jaro_winkler::Measure(rules.scoring).costs(workload).passed);
+  const double range = (rules.highest - rules.lowest) / rules.divisor;
+  search::Workload of_a_text = workload;
+  of_a_text.cutoff = range > 0 ? (workload.cutoff - rules.lowest / rules.divisor) / range : 0;
+  const double passed = std::min(share_reaching(workload.cutoff - kFilterSlack * range),
+                                 jaro_winkler::Measure().costs(of_a_text).passed);
   return {filtered * kSecondsToFilterField, scoring, passed};
 }
 

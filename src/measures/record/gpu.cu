@@ -1,7 +1,4 @@
-#include "measures/edit/planes.cuh"
-#include "measures/jaro_winkler/planes.cuh"
 #include "measures/record/measure.h"
-#include "measures/trigram/score.h"
 #include "search/gpu/scanner.cuh"
 
 namespace pgk::record {
@@ -105,6 +102,18 @@ class SketchFilter {
   uint4 queries_[search::kFilteredFields][kLaneQueries];
 };
 
+// std::visit does not run on the GPU.
+template <int Words, size_t Number = 0>
+__device__ __forceinline__ double score_field(const measures::Formula& formula,
+                                              const TextsView& queries, const Planes& planes,
+                                              size_t field, Symbols target, double cutoff) {
+  if (const auto* const own = std::get_if<Number>(&formula))
+    return score_by_planes<Words>(*own, queries, planes, field, target, cutoff);
+  if constexpr (Number + 1 < std::variant_size_v<measures::Formula>)
+    return score_field<Words, Number + 1>(formula, queries, planes, field, target, cutoff);
+  return search::kRejected;
+}
+
 struct GpuMatcher : BoundedRules {
   using Filter = SketchFilter;
   static constexpr bool kReadsPlanes = true;
@@ -117,13 +126,7 @@ struct GpuMatcher : BoundedRules {
       const size_t a = query * rules.fields.size() + field;
       const size_t b = target * rules.fields.size() + field;
       if (queries.is_null(a) || targets.is_null(b)) return +kMissing;
-      const Kind kind = rules.fields[field].kind;
-      if (kind == Kind::kTrigram) return trigram::score(queries[a], targets[b], least);
-      if (kind == Kind::kEdit)
-        return edit::score_by_planes<Words>({.is_similarity = true}, queries, planes, a, targets[b],
-                                            least);
-      return jaro_winkler::score_by_planes<Words>(rules.scoring_of(kind), queries, planes, a,
-                                                  targets[b], least);
+      return score_field<Words>(rules.fields[field].formula, queries, planes, a, targets[b], least);
     });
   }
 };
@@ -134,10 +137,12 @@ std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
                                                       const search::TiledTargets& targets) const {
   const std::vector<FieldBound> on_host = bounds(targets.texts());
   const DeviceArray<FieldRule> fields = gpu.upload(rules.fields);
+  const DeviceArray<Piece> pieces = gpu.upload(rules.pieces);
   GpuMatcher matcher{{rules, {}, on_host.size()}};
   std::ranges::copy(on_host, matcher.bounds.begin());
   matcher.rules.fields = fields;
-  return search::make_gpu_scanner(gpu, targets, matcher, fields);
+  matcher.rules.pieces = pieces;
+  return search::make_gpu_scanner(gpu, targets, matcher, fields, pieces);
 }
 
 }  // namespace pgk::record

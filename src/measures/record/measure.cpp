@@ -1,7 +1,5 @@
 #include "measures/record/measure.h"
 
-#include "measures/trigram/spelling.h"
-
 namespace pgk::record {
 namespace {
 
@@ -23,23 +21,49 @@ bool is_often_null(const DistinctTexts& texts, size_t field) {
   return 16 * nulls * step > texts.size();
 }
 
-bool is_share(double value) { return value >= 0 && value <= 1; }
+// The most that a field surely loses for each unit of its gap. Within a piece, that is least at one
+// of its ends.
+double least_slope(const Rules& rules, const FieldRule& field) {
+  const std::span pieces = rules.pieces.subspan(field.pieces.begin, field.pieces.size());
+  double slope = field.highest - field.lowest;
+  for (size_t i = 0; i < pieces.size() && pieces[i].from < 1; ++i) {
+    if (i + 1 == pieces.size()) return std::min(slope, pieces[i].slope);
+    for (const double score : {pieces[i].from, pieces[i + 1].from}) {
+      if (score < 1) slope = std::min(slope, (field.highest - pieces[i].gain(score)) / (1 - score));
+    }
+  }
+  return slope;
+}
 
 }  // namespace
 
-void Measure::validate() const {
-  rules.scoring.validate();
-  const auto is_sound = [](const FieldRule& field) {
-    return field.kind <= Kind::kTrigram && field.weight > 0 && is_share(field.floor);
+FieldBound::FieldBound(const Rules& rules, uint32_t number, bool is_often_null) : number(number) {
+  const FieldRule& field = rules.fields[number];
+  const auto part = [&](double loss) {
+    return loss > 0 ? loss / (rules.highest - rules.lowest) : 0;
   };
-  require(!rules.fields.empty() && std::ranges::all_of(rules.fields, is_sound) &&
-              is_share(rules.missing) && std::isfinite(rules.total_weight) &&
-              rules.total_weight == Rules(rules.fields).total_weight,
-          "bad rules");
+  const measures::Gap gap =
+      measures::with_measure(field.formula, [](const auto& measure) { return measure.gap(); });
+  const double exact_share =
+      gap.kind == measures::Gap::kUnknown ? 0 : part(least_slope(rules, field)) * kWhole;
+  const double floor = rules.pieces[field.pieces.begin].from;
+  is_jaro = gap.kind == measures::Gap::kOfBoth;
+  share = static_cast<int32_t>(exact_share);
+  share_if_bonus = static_cast<int32_t>(exact_share * gap.if_same_initial);
+  if (floor > 0) most_kept = static_cast<int32_t>(3 * Sketch::kOne * exact_share * (1 - floor)) + 2;
+  whole_loss = static_cast<int32_t>(part(field.highest - field.lowest) * kLossOfAll);
+  loss_if_null = static_cast<int32_t>(part(field.highest - field.if_null) * kLossOfAll);
+  has_exceptions = floor > 0 || loss_if_null < 3 * Sketch::kOne * share || is_often_null;
 }
 
 search::Traits Measure::traits() const {
-  return {.field_count = static_cast<uint32_t>(rules.fields.size()),
+  const auto is_symmetric = [](const FieldRule& field) {
+    return measures::traits_of(field.formula).is_symmetric;
+  };
+  return {.lowest_score = rules.lowest / rules.divisor,
+          .highest_score = rules.highest / rules.divisor,
+          .is_symmetric = std::ranges::all_of(rules.fields, is_symmetric),
+          .field_count = static_cast<uint32_t>(rules.fields.size()),
           .scores_nulls = true,
           .signature_bits = Sketch::kBits,
           .summary_size = sizeof(Sketch),
@@ -49,8 +73,8 @@ search::Traits Measure::traits() const {
           }};
 }
 
-Speller Measure::speller(size_t field) const {
-  return rules.fields[field].kind == Kind::kTrigram ? trigram::spell : nullptr;
+Spelling Measure::spelling(size_t field) const {
+  return measures::spelling_of(rules.fields[field].formula);
 }
 
 std::vector<FieldBound> Measure::bounds(const DistinctTexts& targets) const {

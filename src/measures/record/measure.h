@@ -1,5 +1,4 @@
-// Records of several fields, each with its own measure, as the search sees them. A trigram field's
-// texts are in words: see measures/trigram/spelling.h.
+// Records of several fields, each with its own measure, as the search sees them.
 #pragma once
 
 #include "measures/record/bound.h"
@@ -12,9 +11,9 @@ struct Measure final : search::Measure {
   explicit Measure(Rules rules = {}) : rules(rules) {}
 
   void serialize(auto&& visit) { visit(rules); }
-  void validate() const override;
+  void validate() const override { rules.validate(); }
   search::Traits traits() const override;
-  Speller speller(size_t field) const override;
+  Spelling spelling(size_t field) const override;
   search::Costs costs(const search::Workload& workload) const override;
   double share_reaching(double cutoff) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(

@@ -1,74 +1,90 @@
-// The score of two records: the weighted mean of their fields' scores.
+// The score of two records: a sum of what their fields gain, each by a function of its own score
+// that never falls. A weighted mean is one such sum.
 #pragma once
 
 #include <cfloat>
 
-#include "measures/jaro_winkler/score.h"
-#include "search/batch.h"
+#include "measures/text_measures.h"
 
 namespace pgk::record {
 
-enum class Kind : uint64_t { kJaroWinkler, kJaro, kEdit, kTrigram };
+// From a field's score of `from`, up to the next piece.
+struct Piece {
+  double from = 0;
+  double slope = 1;
+  double base = 0;
 
-// How one field is scored. Equality is an edit similarity with a floor of 1.
-struct FieldRule {
-  Kind kind = Kind::kJaroWinkler;
-  double weight = 1;
-  double floor = 0;  // a lower score counts as 0
-
-  bool is_jaro() const { return kind == Kind::kJaroWinkler || kind == Kind::kJaro; }
+  PGK_HOST_DEVICE double gain(double score) const { return base + slope * score; }
 };
 
-// What score_field gives for a field that is NULL on either side.
+struct FieldRule {
+  measures::Formula formula;
+  Range pieces = {};
+  double lowest = 0;   // its gain below the first piece
+  double if_null = 0;  // on either side
+  double highest = 0;  // of all its gains; Rules::sum fills it in
+};
+
+// As a field's score: it is NULL on either side.
 constexpr double kMissing = std::numeric_limits<double>::infinity();
 
 struct Rules {
-  Rules() = default;
-  explicit Rules(std::span<const FieldRule> fields, double missing = 0,
-                 jaro_winkler::Scoring scoring = {})
-      : fields(fields), missing(missing), scoring(scoring) {
-    for (const FieldRule& field : fields) total_weight += field.weight;
+  // The score is the sum of the gains, divided by `divisor`. Both keep the arrays.
+  static Rules sum(std::span<FieldRule> fields, std::span<const Piece> pieces, double divisor = 1);
+  // Each field has one piece, which begins at its floor and whose slope is its weight. A NULL field
+  // scores `missing`.
+  static Rules mean(std::span<FieldRule> fields, std::span<const Piece> pieces, double missing = 0);
+
+  void serialize(auto&& visit) { visit(fields, pieces, divisor, lowest, highest, slack); }
+  void validate() const;
+
+  // Of a field's score, which may be kMissing or kRejected.
+  PGK_HOST_DEVICE double gain(const FieldRule& field, double score) const {
+    if (score == kMissing) return field.if_null;
+    for (uint32_t piece = field.pieces.end; piece-- > field.pieces.begin;) {
+      if (score >= pieces[piece].from) return pieces[piece].gain(score);
+    }
+    return field.lowest;
   }
 
-  void serialize(auto&& visit) { visit(fields, missing, scoring, total_weight); }
-
-  PGK_HOST_DEVICE jaro_winkler::Scoring scoring_of(Kind kind) const {
-    return kind == Kind::kJaro ? jaro_winkler::Scoring{0, scoring.textbook} : scoring;
+  // A lower score gains less than `wanted`, or no more than any other.
+  PGK_HOST_DEVICE double least_score(const FieldRule& field, double wanted) const {
+    uint32_t at = field.pieces.begin;
+    while (at + 1 < field.pieces.end && pieces[at].gain(pieces[at + 1].from) < wanted) ++at;
+    const Piece piece = pieces[at];
+    if (piece.gain(piece.from) >= wanted || piece.slope == 0) return piece.from;
+    return std::min((wanted - piece.base) / piece.slope, 1.0);
   }
 
-  // More than rounding can add to a score. Products with tiny weights round by an absolute amount,
-  // and not a relative one.
-  PGK_HOST_DEVICE double slack() const {
-    return static_cast<double>(fields.size()) * (1e-12 + DBL_MIN / std::min(total_weight, 1.0));
-  }
-
-  PGK_HOST_DEVICE double counted(const FieldRule& field, double found) const {
-    const double floored = found < field.floor ? 0 : found;
-    return found == kMissing ? missing : floored;
+  // How much the gains may fall short of their highest, in all.
+  PGK_HOST_DEVICE double allowance(double cutoff) const {
+    return highest - cutoff * divisor + slack;
   }
 
   // Or kRejected if it is surely below `cutoff`. score_field(i, cutoff) does the same for a field.
   template <class ScoreField>
   PGK_HOST_DEVICE double score(double cutoff, const ScoreField& score_field) const {
-    double may_lose = 1 - cutoff + slack();
+    double may_lose = allowance(cutoff);
     double sum = 0;
     for (size_t i = 0; i < fields.size(); ++i) {
-      const FieldRule field = fields[i];
-      const double share = field.weight / total_weight;
-      const double found = score_field(i, std::max(1 - may_lose / share, field.floor));
-      // A rejected field counts as 0 too. Unless that was for its floor, it loses too much.
-      const double score = counted(field, found);
-      may_lose -= share * (1 - score);
+      const FieldRule& field = fields[i];
+      // A rejected field gets its lowest gain. Unless that is its true one, it loses too much.
+      const double gained =
+          gain(field, score_field(i, least_score(field, field.highest - may_lose)));
+      may_lose -= field.highest - gained;
       if (may_lose <= 0) return search::kRejected;
-      sum += field.weight * score;
+      sum += gained;
     }
-    return sum / total_weight;
+    return sum / divisor;
   }
 
   std::span<const FieldRule> fields;
-  double missing = 0;             // the score of a NULL field
-  jaro_winkler::Scoring scoring;  // of the Jaro-Winkler fields
-  double total_weight = 0;
+  std::span<const Piece> pieces;
+  double divisor = 1;
+  // Of the sum of the gains.
+  double lowest = 0;
+  double highest = 0;
+  double slack = 0;  // more than rounding can add
 };
 
 }  // namespace pgk::record

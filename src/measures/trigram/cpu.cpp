@@ -1,8 +1,5 @@
 // Searches a tile on one core: filters by signatures, then scores what is left.
-#include <variant>
-
 #include "measures/trigram/measure.h"
-#include "measures/trigram/scorer.h"
 #include "runtime/simd.h"
 #include "search/cpu/filter.h"
 
@@ -22,7 +19,10 @@ class TaskMatcher : public search::TaskMatcher {
  public:
   TaskMatcher(CpuTask& task, std::span<const Tile> tiles,
               std::span<const search::TileBitmaps> bitmaps)
-      : task_(task), tiles_(tiles), filter_(task, bitmaps), scorer_(task.pacer) {}
+      : task_(task),
+        tiles_(tiles),
+        filter_(task, bitmaps),
+        scorer_(task.context.memory, task.pacer, 0) {}
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = tiles_[index];
@@ -30,7 +30,7 @@ class TaskMatcher : public search::TaskMatcher {
     search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
                             [&](size_t i, uint32_t target, double cutoff) {
                               return scorer_.score(
-                                  task_.queries[task_.first + survivors_.places[i]],
+                                  {}, task_.queries[task_.first + survivors_.places[i]],
                                   task_.targets[target], cutoff);
                             });
   }
@@ -43,7 +43,7 @@ class TaskMatcher : public search::TaskMatcher {
   search::Survivors survivors_;
 };
 
-std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, std::monostate /*options*/,
+std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Formula /*formula*/,
                                                 const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
   return std::make_unique<TaskMatcher>(task, prepared.tiles(), bitmaps);
@@ -57,8 +57,8 @@ namespace pgk::trigram {
 
 std::unique_ptr<search::CpuMatcher> Measure::cpu_matcher(
     Context& context, const search::TiledTargets& targets) const {
-  return std::make_unique<search::SignatureMatcher<std::monostate>>(
-      context, targets, std::monostate(), PGK_FOR_THIS_PROCESSOR(begin_task));
+  return std::make_unique<search::SignatureMatcher<Formula>>(context, targets, formula,
+                                                             PGK_FOR_THIS_PROCESSOR(begin_task));
 }
 
 }  // namespace pgk::trigram

@@ -1,19 +1,36 @@
-// Trigram similarity as the search sees it. Its texts are in words: see spelling.h.
+// Trigram similarity, as measures/text_measure.h describes a measure.
 #pragma once
 
 #include <cmath>
 
+#include "measures/text_measure.h"
 #include "measures/trigram/spelling.h"
-#include "runtime/job.h"
-#include "search/scan.h"
+#ifdef __CUDACC__
+#include "measures/trigram/planes.cuh"
+#else
+#include "measures/trigram/scorer.h"
+#endif
 
 namespace pgk::trigram {
 
-struct Measure final : search::Measure {
+class Scorer;
+
+struct Measure final : measures::TextMeasure {
+  using Formula = trigram::Formula;
+  using Scorer = trigram::Scorer;
+
+  explicit Measure(Formula formula = {}) : formula(formula) {}
+
   void serialize(auto&& /*visit*/) {}
   void validate() const override {}
-  search::Traits traits() const override { return {}; }
-  Speller speller(size_t /*field*/) const override { return spell; }
+  search::Traits traits() const override { return {.usual_cutoff = 0.4}; }
+  Spelling spelling(size_t /*field*/) const override { return {Form::kWords, spell}; }
+
+  static double bound(int size, int other_size, int shared, int /*prefix*/) {
+    return static_cast<double>(shared) / std::max(size + other_size - shared, 1);
+  }
+  // The two texts together have no fewer trigrams than the longer.
+  measures::Gap gap() const override { return {measures::Gap::kOfLonger}; }
 
   search::Costs costs(const search::Workload& workload) const override {
     // A query's cutoff rises to its kth best score. Little but the matches passes the filter, until
@@ -30,6 +47,8 @@ struct Measure final : search::Measure {
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::TiledTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;
+
+  Formula formula;
 };
 
 }  // namespace pgk::trigram

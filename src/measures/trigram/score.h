@@ -10,6 +10,17 @@
 
 namespace pgk::trigram {
 
+struct Measure;
+
+// It has no options.
+struct Formula {
+  using Measure = trigram::Measure;
+
+  void serialize(auto&& /*visit*/) {}
+  void validate() const {}
+  bool operator==(const Formula&) const = default;
+};
+
 // The slack is far more than rounding can lose.
 PGK_HOST_DEVICE int fewest_shared(double cutoff, int a, int b) {
   constexpr float kSlack = 1e-6F;
@@ -20,6 +31,8 @@ PGK_HOST_DEVICE int fewest_shared(double cutoff, int a, int b) {
 }
 
 struct TileBound {
+  Formula formula;
+
   // How many of a query's trigrams a target in the tile may lack.
   PGK_HOST_DEVICE static int spare(const search::Tile& tile, int length, int /*prefix*/,
                                    double cutoff) {

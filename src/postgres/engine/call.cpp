@@ -58,7 +58,7 @@ engine::Usage run_in_engine(Placement placement, Take take) {
 
 const CallReport* last_call() { return has_reported ? &last_report : nullptr; }
 
-void Call::run_bytes(const engine::Job& job, Take take) {
+void SqlCall::run_bytes(const engine::Job& job, Take take) {
   call_cpp([&] {
     const Estimate estimate = engine::estimate(job);
     Placement placement =
@@ -69,8 +69,8 @@ void Call::run_bytes(const engine::Job& job, Take take) {
   });
 }
 
-void Call::run_search(const measures::Comparison& comparison, const Side& targets,
-                      const search::Batch& batch, Callback<std::span<const search::Pair>> take) {
+void SqlCall::run_search(const measures::Comparison& comparison, const Side& targets,
+                         const search::Batch& batch, Callback<std::span<const search::Pair>> take) {
   call_cpp([&] {
     SearchSession session(function_, comparison, targets);
     session.ask(batch);
@@ -80,7 +80,7 @@ void Call::run_search(const measures::Comparison& comparison, const Side& target
   });
 }
 
-void Call::run_into(const engine::Job& job, std::span<std::byte> result) {
+void SqlCall::run_into(const engine::Job& job, std::span<std::byte> result) {
   run<std::byte>(job, [&](std::span<const std::byte> batch) {
     if (batch.size() > result.size()) elog(ERROR, "pg_kernels: result too long");
     copy_on_threads(threads_, batch, result.data());
@@ -89,14 +89,14 @@ void Call::run_into(const engine::Job& job, std::span<std::byte> result) {
   if (!result.empty()) elog(ERROR, "pg_kernels: result too short");
 }
 
-void Call::record(const engine::Usage& usage) {
+void SqlCall::record(const engine::Usage& usage) {
   report_.on_gpu = usage.on_gpu;
   report_.kernel_ms = 1000 * usage.kernel_seconds;
   strlcpy(report_.reason.data(), fits_gpu_ ? usage.reason.c_str() : "this type has no GPU kernel",
           report_.reason.size());
 }
 
-Datum Call::finish(Datum result) {
+Datum SqlCall::finish(Datum result) {
   report_.total_ms = std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
   last_report = report_;
   has_reported = true;

@@ -19,10 +19,10 @@ struct CallReport {
 // Null before this connection's first call.
 const CallReport* last_call();
 
-class Call {
+class SqlCall {
  public:
   // Make it once the arguments are detoasted.
-  explicit Call(const char* function) : function_(function) {}
+  explicit SqlCall(const char* function) : function_(function) {}
 
   // For types that only PostgreSQL can compare.
   void keep_off_gpu() { fits_gpu_ = false; }

@@ -85,7 +85,7 @@ std::optional<Answer> Residence::inquire(const engine::ToEngine& message) {
   return engine::expect<Answer>(std::move(answer));
 }
 
-bool Residence::look_up(Call& call, const top_k::Groups* wanted, uint32_t k, TakeAnswer take) {
+bool Residence::look_up(SqlCall& call, const top_k::Groups* wanted, uint32_t k, TakeAnswer take) {
   return attempt([&] {
     top_k::Cursor at;
     for (bool is_done = false; !is_done;) {
@@ -113,7 +113,7 @@ std::optional<engine::TargetsOutline> Residence::find_targets() {
   return outline;
 }
 
-bool Residence::search(Call& call, const measures::Comparison& comparison,
+bool Residence::search(SqlCall& call, const measures::Comparison& comparison,
                        const engine::TargetsOutline& outline, const search::Batch& batch,
                        TakePairs take) {
   return attempt([&] {
@@ -168,7 +168,7 @@ bool Residence::send_to_keep(const engine::ToEngine& message, const Estimate& es
   return true;
 }
 
-void Residence::record(Call& call, engine::Usage usage) const {
+void Residence::record(SqlCall& call, engine::Usage usage) const {
   usage.reason += seconds_keeping_ ? "; the stored arrays are resident from now on"
                                    : "; the stored arrays were resident";
   usage.kernel_seconds += seconds_keeping_.value_or(0);

@@ -22,12 +22,12 @@ class Residence {
   // Passes the top k of the groups to `take`, in parts, each with the cursor where it begins.
   // Without `wanted`, that is all groups.
   using TakeAnswer = Callback<const top_k::Answer&, top_k::Cursor>;
-  bool look_up(Call& call, const top_k::Groups* wanted, uint32_t k, TakeAnswer take);
+  bool look_up(SqlCall& call, const top_k::Groups* wanted, uint32_t k, TakeAnswer take);
 
   std::optional<engine::TargetsOutline> find_targets();
-  // Passes pairs to `take` as Call::run_search does, with their targets' ids if those were kept.
+  // Passes pairs to `take` as SqlCall::run_search does, with their targets' ids if those were kept.
   using TakePairs = Callback<std::span<const search::Pair>, const Column&>;
-  bool search(Call& call, const measures::Comparison& comparison,
+  bool search(SqlCall& call, const measures::Comparison& comparison,
               const engine::TargetsOutline& outline, const search::Batch& batch, TakePairs take);
 
   // Whether the engine, having found no resident, would like to be sent the arrays.
@@ -42,7 +42,7 @@ class Residence {
   template <class Answer>
   std::optional<Answer> inquire(const engine::ToEngine& message);
   bool send_to_keep(const engine::ToEngine& message, const Estimate& estimate, bool fits_gpu);
-  void record(Call& call, engine::Usage usage) const;
+  void record(SqlCall& call, engine::Usage usage) const;
 
   const char* function_;
   StoredName name_;

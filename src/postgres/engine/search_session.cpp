@@ -27,7 +27,7 @@ class SearchSession::InBackend : public Place {
                                          open.comparison.encoding, open.targets,
                                          open.expected_queries);
         })),
-        scanner_(search::cpu_scanner(context_, targets_)),
+        scanner_(targets_.measure().cpu_scanner(context_, targets_)),
         session_(context_, targets_, open.expected_queries),
         pairs_(context_.memory, slot_bytes(estimate, kBackendSlotBytes) / sizeof(Pair)) {
     usage.reason = std::move(reason);

@@ -21,7 +21,7 @@ const char* shape_of(const Array& array) {
 }
 
 // NULLs are computed as C(0, k), which cannot fail, and then left out.
-Datum with_nulls(Call& call, const Array& n, Presence k_present, binom::Job job) {
+Datum with_nulls(SqlCall& call, const Array& n, Presence k_present, binom::Job job) {
   const auto is_present = [&](size_t i) { return n.present.has(i) && k_present.has(i); };
   const std::span<int64_t> values = allocate<int64_t>(n.size);
   size_t count = 0;
@@ -48,7 +48,7 @@ Datum with_nulls(Call& call, const Array& n, Presence k_present, binom::Job job)
 }
 
 Datum coefficients(const Array& n, std::span<const int64_t> k, Presence k_present) {
-  Call call("binom_array");
+  SqlCall call("binom_array");
   const binom::Job job{numbers_of(n), k};
   if (n.has_nulls() || !k_present.bits.empty())
     return call.finish(with_nulls(call, n, k_present, job));

@@ -93,7 +93,7 @@ ArrayType* build(const Array& array, const Duplicates& duplicates, std::optional
 }
 
 Datum deduplicate(const char* function, const Array& array, std::optional<NullableDatum> fill) {
-  Call call(function);
+  SqlCall call(function);
   const KeyColumns keys = equality_keys(array, nullptr, NullKeys::kDistinct);
   if (!keys.own_bytes) call.keep_off_gpu();
   const Duplicates duplicates(call, row_keys(keys.first, array.rows(), array.row_size()));
@@ -126,7 +126,7 @@ PGK_SQL_FUNCTION(pg_kernels_dedup_bytes) {
                   psprintf("%zu", values.size()));
   }
 
-  Call call("dedup_bytes");
+  SqlCall call("dedup_bytes");
   const Duplicates duplicates(call, {values, {}, width});
   const auto result =
       allocate<std::byte>(VARHDRSZ + (compact ? duplicates.survivors() * width : values.size()));

@@ -37,7 +37,7 @@ void repeat_bytes(Bytes pattern, std::span<std::byte> out) {
 
 }  // namespace
 
-Duplicates::Duplicates(Call& call, const Column& keys)
+Duplicates::Duplicates(SqlCall& call, const Column& keys)
     : count_(keys.size()),
       piece_(round_up(ceil_div(kCopyPiece, std::max(keys.width, 1U)), 64)),
       words_(allocate<uint64_t>(ceil_div(count_, 64))),

@@ -7,7 +7,7 @@ namespace pgk::postgres {
 
 class Duplicates {
  public:
-  Duplicates(Call& call, const Column& keys);
+  Duplicates(SqlCall& call, const Column& keys);
 
   bool has(size_t i) const { return (words_[i / 64] >> i % 64 & 1) != 0; }
   size_t survivors() const { return starts_.back(); }

@@ -96,14 +96,14 @@ std::optional<Residence> residence_of(const char* function, const Arguments& arg
     if (array != nullptr) name.add(*array);
   }
   // Its errors come first in any case.
-  const jaro_winkler::Scoring scoring = read_scoring(arguments.fcinfo);
-  const std::array<double, 2> options{scoring.prefix_weight, scoring.textbook ? 1.0 : 0.0};
+  const jaro_winkler::Formula formula = read_jaro_winkler(arguments.fcinfo);
+  const std::array<double, 2> options{formula.prefix_weight, formula.textbook ? 1.0 : 0.0};
   name.add(Bytes(reinterpret_cast<const uint8_t*>(options.data()), sizeof options));
   if (!name.is_valid()) return std::nullopt;
   return Residence(function, name);
 }
 
-bool search_resident(Residence& residence, Call& call, Rows& rows, const Arguments& arguments) {
+bool search_resident(Residence& residence, SqlCall& call, Rows& rows, const Arguments& arguments) {
   const std::optional<engine::TargetsOutline> outline = residence.find_targets();
   if (!outline) return false;
   const std::array<int, 2> shape{static_cast<int>(outline->entries),
@@ -134,12 +134,12 @@ Datum match_sides(FunctionCallInfo fcinfo, bool best) {
   Arguments arguments(fcinfo, SidesLayout(PG_NARGS()), best);
   Rows rows(fcinfo);
   std::optional<Residence> residence = residence_of(function, arguments);
-  if (Call call(function); residence && search_resident(*residence, call, rows, arguments))
+  if (SqlCall call(function); residence && search_resident(*residence, call, rows, arguments))
     return call.finish(0);
   SideArguments& right = arguments.right;
   right.read();
 
-  Call call(function);
+  SqlCall call(function);
   const Sides sides = read_sides(fcinfo, &arguments.left, right, arguments.weights);
   if (residence && residence->is_invited() &&
       residence->keep(sides.comparison, sides.targets,
@@ -174,7 +174,7 @@ PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_clusters) {
                            Array(fcinfo, 3, "blocks")};
   const Array weights(fcinfo, 4, "weights");
 
-  Call call("jaro_winkler_clusters");
+  SqlCall call("jaro_winkler_clusters");
   const Sides sides = read_sides(fcinfo, nullptr, side, weights);
   const measures::ClustersJob job{sides.comparison, sides.targets, min_score};
   Rows rows(fcinfo);

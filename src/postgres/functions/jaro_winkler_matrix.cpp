@@ -23,7 +23,7 @@ void flag_cells(const NewArray& matrix, const Array& a, const Array& b) {
 }  // namespace
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_matrix) {
-  const jaro_winkler::Scoring scoring = read_scoring(fcinfo);
+  const jaro_winkler::Formula formula = read_jaro_winkler(fcinfo);
   const Array a(fcinfo, 0, "a");
   const Array b(fcinfo, 1, "b");
   a.require_dimensions(1);
@@ -36,8 +36,8 @@ PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_matrix) {
                     "you need."));
   }
 
-  Call call("jaro_winkler_matrix");
-  const matrix::Job job{read_texts(a), read_texts(b), server_encoding(), scoring};
+  SqlCall call("jaro_winkler_matrix");
+  const matrix::Job job{read_texts(a), read_texts(b), server_encoding(), formula};
   const size_t cells = count_texts(job.rows) * count_texts(job.columns);
   const std::array<int, 2> dimensions{static_cast<int>(a.size), static_cast<int>(b.size)};
   const NewArray matrix(FLOAT4OID, dimensions, nullptr, cells * sizeof(float),

@@ -7,49 +7,20 @@
 namespace pgk::postgres {
 namespace {
 
-using measures::PairScorer;
-
-template <class Score>
-double with_scorer(const Score& score) {
+double score_of(const measures::Formula& formula, Bytes a, Bytes b) {
+  const Form form = measures::spelling_of(formula).form;
+  a = in_form(form, a);
+  b = in_form(form, b);
   return call_cpp([&] {
-    static PairScorer scorer(server_encoding(), check_for_interrupts);
-    return score(scorer);
+    static Pacer pacer(check_for_interrupts);
+    static measures::PairScorer scorer(server_encoding(), pacer);
+    return scorer.score(formula, a, b);
   });
 }
 
-struct Texts {
-  Bytes a;
-  Bytes b;
-};
-
-Texts read_pair(FunctionCallInfo fcinfo) {
-  return {read_text(fcinfo, 0, "a"), read_text(fcinfo, 1, "b")};
-}
-
-Texts in_words(Texts texts) {
-  GrowingArray<uint8_t> words;
-  words.extend(texts.a.size() + texts.b.size() + 2);  // almost always all that it needs
-  words.clear();
-  append_words(texts.a, words);
-  const size_t first = words.size();
-  append_words(texts.b, words);
-  return {words.items().first(first), words.items().subspan(first)};
-}
-
-double jaro_winkler_of(FunctionCallInfo fcinfo, jaro_winkler::Scoring scoring) {
-  const Texts texts = read_pair(fcinfo);
-  return with_scorer(
-      [&](PairScorer& scorer) { return scorer.jaro_winkler(scoring, texts.a, texts.b); });
-}
-
-double edit_score_of(FunctionCallInfo fcinfo, edit::Scoring scoring) {
-  const Texts texts = read_pair(fcinfo);
-  return with_scorer([&](PairScorer& scorer) { return scorer.edit(scoring, texts.a, texts.b); });
-}
-
-double trigram_similarity_of(FunctionCallInfo fcinfo) {
-  const Texts words = in_words(read_pair(fcinfo));
-  return with_scorer([&](PairScorer& scorer) { return scorer.trigram(words.a, words.b); });
+double score_of(const measures::Formula& formula, FunctionCallInfo fcinfo) {
+  const Bytes a = read_text(fcinfo, 0, "a");
+  return score_of(formula, a, read_text(fcinfo, 1, "b"));
 }
 
 void require_alike(const Record& a, const Record& b) {
@@ -70,33 +41,35 @@ void require_alike(const Record& a, const Record& b) {
 }  // namespace
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler) {
-  PG_RETURN_FLOAT8(jaro_winkler_of(fcinfo, read_scoring(fcinfo)));
+  PG_RETURN_FLOAT8(score_of(read_jaro_winkler(fcinfo), fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_similarity) {
-  PG_RETURN_FLOAT8(jaro_winkler_of(fcinfo, {}));
+  PG_RETURN_FLOAT8(score_of(jaro_winkler::Formula(), fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_distance) {
-  PG_RETURN_FLOAT8(1 - jaro_winkler_of(fcinfo, {}));
+  PG_RETURN_FLOAT8(1 - score_of(jaro_winkler::Formula(), fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_similarity) {
-  PG_RETURN_FLOAT8(jaro_winkler_of(fcinfo, {.prefix_weight = 0}));
+  PG_RETURN_FLOAT8(score_of(jaro_winkler::Formula{.prefix_weight = 0}, fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_edit_distance) {
-  PG_RETURN_INT32(-static_cast<int32>(edit_score_of(fcinfo, {})));
+  PG_RETURN_INT32(-static_cast<int32>(score_of(edit::Formula(), fcinfo)));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_edit_similarity) {
-  PG_RETURN_FLOAT8(edit_score_of(fcinfo, {.is_similarity = true}));
+  PG_RETURN_FLOAT8(score_of(edit::Formula{.is_similarity = true}, fcinfo));
 }
 
-PGK_SQL_FUNCTION(pg_kernels_trigram_similarity) { PG_RETURN_FLOAT8(trigram_similarity_of(fcinfo)); }
+PGK_SQL_FUNCTION(pg_kernels_trigram_similarity) {
+  PG_RETURN_FLOAT8(score_of(trigram::Formula(), fcinfo));
+}
 
 PGK_SQL_FUNCTION(pg_kernels_trigram_distance) {
-  PG_RETURN_FLOAT8(1 - trigram_similarity_of(fcinfo));
+  PG_RETURN_FLOAT8(1 - score_of(trigram::Formula(), fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_record_similarity) {
@@ -110,11 +83,7 @@ PGK_SQL_FUNCTION(pg_kernels_record_similarity) {
     const std::optional<Bytes> of_b = b.next_field();
     require_short(of_a.value_or(Bytes()), "a", field + 1);
     require_short(of_b.value_or(Bytes()), "b", field + 1);
-    if (!of_a || !of_b) return record::kMissing;
-    Texts texts{*of_a, *of_b};
-    if (rules.fields[field].kind == record::Kind::kTrigram) texts = in_words(texts);
-    return with_scorer(
-        [&](PairScorer& scorer) { return scorer.field(rules, field, texts.a, texts.b); });
+    return of_a && of_b ? score_of(rules.fields[field].formula, *of_a, *of_b) : record::kMissing;
   }));
 }
 

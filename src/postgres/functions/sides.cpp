@@ -52,18 +52,18 @@ void require_alike(const SideArguments& left, const SideArguments& right) {
 // Checks the sides' shapes, and reads the options and the left texts.
 Sides begin_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
                   const Array& weights) {
-  const jaro_winkler::Scoring scoring = read_scoring(fcinfo);
+  const jaro_winkler::Formula formula = read_jaro_winkler(fcinfo);
   if (left != nullptr) require_consistent(*left);
   require_consistent(right);
   if (left != nullptr) require_alike(*left, right);
   const Array& texts = left != nullptr && left->texts.size > 0 ? left->texts : right.texts;
-  const std::span fields =
-      weighted_fields(weights, texts.size > 0 ? texts.row_size() : weights.size, texts.name);
+  const MeanOfFields mean(texts.size > 0 ? texts.row_size() : weights.size, formula);
+  mean.read_weights(weights, texts.name);
 
-  Sides sides{{jaro_winkler::Measure(scoring), server_encoding()}};
+  Sides sides{{jaro_winkler::Measure(formula), server_encoding()}};
   if (texts.dimensions.size() == 2) {
-    sides.comparison.choice = record::Measure(record::Rules(fields, 0, scoring));
-    sides.queries.field_count = sides.targets.field_count = fields.size();
+    sides.comparison.choice = record::Measure(mean.rules());
+    sides.queries.field_count = sides.targets.field_count = mean.fields.size();
   }
   if (left != nullptr) sides.queries.texts = read_texts(left->texts);
   return sides;

@@ -1,8 +1,8 @@
-// CREATE INDEX: sorts the table's entries, and writes them as one segment.
+// CREATE INDEX: sorts the table's postings, and writes them as one segment.
 #include "index/segment_writer.h"
-#include "postgres/index/entries.h"
 #include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/postings.h"
 #include "postgres/index/sorted_bytes.h"
 #include "postgres/index/storage.h"
 
@@ -25,7 +25,7 @@ void write_segment(Storage& storage, index::Features& features, SortedBytes& sor
   index::SegmentWriter writer(storage, owner, features);
   int64 done = 0;
   while (std::optional<Bytes> encoded = sorted.next()) {
-    writer.add(index::Entry::take_from(*encoded));
+    writer.add(index::Posting::take_from(*encoded));
     report(PROGRESS_CREATEIDX_TUPLES_DONE, ++done);
   }
   const std::optional<index::Segment> segment = writer.finish();
@@ -45,13 +45,13 @@ IndexBuildResult* build(Relation table, Relation relation, IndexInfo* info) {
     report(PROGRESS_CREATEIDX_SUBPHASE, kScanning);
     std::vector<uint8_t> encoded;
     index::Letters seen{};
-    result->heap_tuples = for_table_entries(table, relation, info, nullptr, features, seen,
-                                            [&](const index::Entry& entry) {
-                                              encoded.clear();
-                                              entry.append_to(encoded);
-                                              sorted.add(encoded);
-                                              ++result->index_tuples;
-                                            });
+    result->heap_tuples = for_table_postings(table, relation, info, nullptr, features, seen,
+                                             [&](const index::Posting& posting) {
+                                               encoded.clear();
+                                               posting.append_to(encoded);
+                                               sorted.add(encoded);
+                                               ++result->index_tuples;
+                                             });
 
     report(PROGRESS_CREATEIDX_SUBPHASE, kSorting);
     report(PROGRESS_CREATEIDX_TUPLES_TOTAL, static_cast<int64>(result->index_tuples));

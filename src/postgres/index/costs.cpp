@@ -14,7 +14,7 @@ constexpr double kToScoreText = 5;
 // Times scale with the length of the texts, and so does the size.
 constexpr double kBytesForName = 32;
 
-// Every scan reads some slices of most stripes.
+// Every scan reads some bitmaps of most stripes.
 constexpr double kShareOfPagesCounted = 0.02;
 constexpr double kScoredForEachFound = 10;
 

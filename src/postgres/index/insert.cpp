@@ -1,9 +1,9 @@
 // Appends a row to the pending list.
 #include "index/pending.h"
-#include "postgres/index/entries.h"
 #include "postgres/index/locale.h"
 #include "postgres/index/merging.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/postings.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {
@@ -42,7 +42,7 @@ bool insert(Relation relation, Datum* values, bool* nulls, ItemPointer place, Re
     index::Features features(storage.kind(), server_encoding());
     std::vector<uint8_t> encoded;
     index::Letters seen{};
-    entry_of(features, {*values, *nulls}, *place, seen).append_to(encoded);
+    posting_of(features, {*values, *nulls}, *place, seen).append_to(encoded);
     append(storage, encoded, seen);
   });
   // PostgreSQL has looked for serializable readers, but one may have come and gone since then.

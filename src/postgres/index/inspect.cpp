@@ -1,8 +1,8 @@
 // The functions for administrators: fuzzy_index_check and fuzzy_index_stats.
 #include "index/verify.h"
-#include "postgres/index/entries.h"
 #include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/postings.h"
 #include "postgres/index/sorted_bytes.h"
 #include "postgres/index/storage.h"
 
@@ -101,17 +101,19 @@ void check(Opened opened, Snapshot snapshot) {
     require_current(storage.meta().letters);
     index::Features features(storage.kind(), server_encoding());
     SortedBytes sorted(maintenance_work_mem);
-    const auto mention = [&](const index::Entry& entry, index::Owner owner, bool is_from_table) {
-      const uint64_t hash =
-          hash_bytes_extended(entry.text.data(), static_cast<int>(entry.text.size()), entry.size);
-      sorted.add(index::raw_item(Mention{entry.row, is_from_table, hash, owner}));
+    const auto mention = [&](const index::Posting& posting, index::Owner owner,
+                             bool is_from_table) {
+      const uint64_t hash = hash_bytes_extended(
+          posting.text.data(), static_cast<int>(posting.text.size()), posting.size);
+      sorted.add(index::raw_item(Mention{posting.row, is_from_table, hash, owner}));
     };
     const std::vector<index::Owner> owners = index::verify(
         storage, features,
-        [&](const index::Entry& entry, index::Owner owner) { mention(entry, owner, false); });
+        [&](const index::Posting& posting, index::Owner owner) { mention(posting, owner, false); });
     index::Letters seen{};
-    for_table_entries(opened.table, opened.index, info, snapshot, features, seen,
-                      [&](const index::Entry& entry) { mention(entry, index::kMetaOwner, true); });
+    for_table_postings(
+        opened.table, opened.index, info, snapshot, features, seen,
+        [&](const index::Posting& posting) { mention(posting, index::kMetaOwner, true); });
     sorted.sort();
     compare_mentions(storage, sorted, owners);
     change_letters(storage, [&](index::Letters& letters) { record_letters(letters, seen); });
@@ -165,7 +167,7 @@ PGK_SQL_FUNCTION(pg_kernels_fuzzy_index_stats) {
     version = contents.meta().version;
     segments = contents.segments().size();
     rows = contents.live_rows();
-    contents.for_pending([&](const index::Entry& /*entry*/) { ++pending; });
+    contents.for_pending([&](const index::Posting& /*posting*/) { ++pending; });
     dead = contents.meta().open.rows + contents.meta().sealed.rows - pending;
     for (const index::Segment& segment : contents.segments()) dead += segment.dead_rows;
   });

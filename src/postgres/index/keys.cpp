@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "index/options.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/values/texts.h"
@@ -78,12 +77,10 @@ double Key::least_closeness() const {
 }
 
 bool Key::has_same_scores(const Key& other) const {
-  return function->family == other.function->family &&
+  return function->measure.formula == other.function->measure.formula &&
          std::ranges::equal(bytes_of(DatumGetTextPP(probe())),
                             bytes_of(DatumGetTextPP(other.probe()))) &&
-         call_cpp([own = measure(), others = other.measure()] {
-           return index::are_the_same(own, others);
-         });
+         formula() == other.formula();
 }
 
 std::optional<Key> read_key(const ScanKeyData& key) {
@@ -96,11 +93,12 @@ std::optional<Key> read_key(const ScanKeyData& key) {
   return distance;
 }
 
-Expr* make_row(const ScoreCall& call, int column, Expr* setting) {
+Expr* make_row(const ScoreExpression& call, int column, Expr* setting) {
   auto* const row = makeNode(RowExpr);
   Const* const function = makeConst(REGPROCEDUREOID, -1, InvalidOid, sizeof(Oid),
                                     ObjectIdGetDatum(call.oid), false, true);
-  row->args = list_concat(list_of(function, call.text(1 - column), setting), call.options());
+  row->args =
+      list_concat(list_of(function, call.term.texts[1 - column], setting), call.term.options);
   row->row_typeid = RECORDOID;
   row->row_format = COERCE_EXPLICIT_CALL;
   for (int i = 1; i <= list_length(row->args); ++i)

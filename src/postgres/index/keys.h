@@ -9,7 +9,7 @@
 #pragma once
 
 #include "postgres/index/server.h"
-#include "postgres/scores/functions.h"
+#include "postgres/scores/expression.h"
 
 namespace pgk::postgres::fuzzy {
 
@@ -24,7 +24,7 @@ struct Key {
   NullableDatum setting;  // the bound, or whether NULLs come first
 
   Datum probe() const { return call->args[1].value; }
-  measures::AnyMeasure measure() const { return measure_of(function->family, call); }
+  measures::Formula formula() const { return function->measure.read_formula(call); }
   // Then it gives NULL for every row.
   bool has_null_argument() const;
   // Of a bound that is not NULL: what ScoreFunction::closeness must reach.
@@ -39,6 +39,6 @@ std::optional<Key> read_key(const ScanKeyData& key);
 bool is_ours(const ScoreFunction& function);
 
 // `column` is which of the call's texts is the indexed one.
-Expr* make_row(const ScoreCall& call, int column, Expr* setting);
+Expr* make_row(const ScoreExpression& call, int column, Expr* setting);
 
 }  // namespace pgk::postgres::fuzzy

@@ -104,9 +104,9 @@ class Merge {
 
   void write() {
     index::Features features(storage_.kind(), server_encoding());
-    index::PendingEntries pending(storage_, sealed_);
+    index::PendingPostings pending(storage_, sealed_);
     list_blocks_.assign(pending.blocks().begin(), pending.blocks().end());
-    merged_ = index::merge(draft_, features, owner_, pending.entries(), sources_);
+    merged_ = index::merge(draft_, features, owner_, pending.postings(), sources_);
   }
 
   // Under the merge lock.
@@ -196,7 +196,7 @@ void merge_all_pending(Storage& storage) {
   });
 }
 
-void with_claim(Storage& storage, Callback<const index::PendingEntries&> for_list,
+void with_claim(Storage& storage, Callback<const index::PendingPostings&> for_list,
                 Callback<const Claim&> work) {
   Lock(storage, Lock::kVacuum).hold_for([&] {
     Claim claim;
@@ -215,7 +215,7 @@ void with_claim(Storage& storage, Callback<const index::PendingEntries&> for_lis
 
 void with_claim(Storage& storage, Callback<const Claim&> work) {
   with_claim(
-      storage, [](const index::PendingEntries& /*list*/) {}, work);
+      storage, [](const index::PendingPostings& /*list*/) {}, work);
 }
 
 void note_dead_rows(Storage& storage, const index::Segment& counted) {

@@ -23,7 +23,7 @@ struct Claim {
 
 // Calls for_list(list) for both pending lists while no row can move, and then work(claim) while
 // nobody else will touch those segments. Inserts go on meanwhile. It needs no new page.
-void with_claim(Storage& storage, Callback<const index::PendingEntries&> for_list,
+void with_claim(Storage& storage, Callback<const index::PendingPostings&> for_list,
                 Callback<const Claim&> work);
 void with_claim(Storage& storage, Callback<const Claim&> work);
 

@@ -87,13 +87,14 @@ class IndexPaths {
   }
 
   // Which of the call's texts is indexed, if the index can search by the call.
-  std::optional<int> column_in(const ScoreCall& call) const {
-    if (!is_ours(call.function()) || index::kind_serving(call.expected_comparison()) != kind_) {
+  std::optional<int> column_in(const ScoreExpression& call) const {
+    const std::optional<measures::Formula>& formula = call.term.measure().formula;
+    if (!is_ours(call.function()) || !formula || index::kind_serving(*formula) != kind_)
       return std::nullopt;
-    }
     for (const int column : {0, 1}) {
-      if (match_index_to_operand(call.text(column), 0, index_) &&
-          is_given(root_, relation_, lcons(call.text(1 - column), call.options()))) {
+      if (match_index_to_operand(call.term.texts[column], 0, index_) &&
+          call.term.may_ask_by(1 - column) &&
+          is_given(root_, relation_, list_of(call.term.texts[1 - column], call.term.options))) {
         return column;
       }
     }
@@ -109,8 +110,10 @@ class IndexPaths {
     return key;
   }
 
-  Expr* make_row_key(Strategy strategy, const ScoreCall& call, int column, Node* setting) const {
-    return make_key(get_opfamily_member(family_, TEXTOID, RECORDOID, strategy), call.text(column),
+  Expr* make_row_key(Strategy strategy, const ScoreExpression& call, int column,
+                     Node* setting) const {
+    return make_key(get_opfamily_member(family_, TEXTOID, RECORDOID, strategy),
+                    call.term.texts[column],
                     make_row(call, column, reinterpret_cast<Expr*>(setting)));
   }
 
@@ -144,7 +147,7 @@ class IndexPaths {
   }
 
   // Null if the index cannot give that order.
-  Expr* as_order_key(const PathKey* order, const ScoreCall& call) const {
+  Expr* as_order_key(const PathKey* order, const ScoreExpression& call) const {
     const std::optional<int> column = column_in(call);
     const Oid type = call.function().result;
     const Oid less = get_opfamily_member(order->pk_opfamily, type, type, BTLessStrategyNumber);
@@ -152,7 +155,7 @@ class IndexPaths {
       return nullptr;
     if (const Oid operation = operator_of(call.oid);
         operation != InvalidOid && !order->pk_nulls_first)
-      return make_key(operation, call.text(*column), call.text(1 - *column));
+      return make_key(operation, call.term.texts[*column], call.term.texts[1 - *column]);
     // The plan looks up a comparison for the key's type in the order's family.
     if (type != FLOAT8OID) return nullptr;
     return make_row_key(kClosestFirst, call, *column, makeBoolConst(order->pk_nulls_first, false));
@@ -174,7 +177,7 @@ class IndexPaths {
     for (const auto* const member :
          Items<EquivalenceMember>(members_of(order->pk_eclass, relation_))) {
       if (!bms_equal(member->em_relids, relation_->relids)) continue;
-      const std::optional<ScoreCall> call = as_score_call(as_node(member->em_expr));
+      const std::optional<ScoreExpression> call = as_score(as_node(member->em_expr));
       Expr* const key = call ? as_order_key(order, *call) : nullptr;
       if (!call || key == nullptr || !is_usable()) continue;
       IndexPath* const path = create_index_path(
@@ -185,11 +188,11 @@ class IndexPaths {
   }
 
   // The strictest cutoff on the score of an order, as a list of one clause; or none.
-  List* cutoff_on(const ScoreCall& call) const {
+  List* cutoff_on(const ScoreExpression& call) const {
     IndexClause* best = nullptr;
     for (IndexClause* const clause : Items<IndexClause>(own_)) {
       const std::optional<Cutoff> cutoff = as_cutoff(as_node(clause->rinfo->clause));
-      if (cutoff && cutoff->score.is_like(call) &&
+      if (cutoff && cutoff->score.term.is_like(call.term) &&
           (best == nullptr || share_passing(clause) < share_passing(best))) {
         best = clause;
       }

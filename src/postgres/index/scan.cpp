@@ -1,9 +1,9 @@
 // Ordered scans and bitmap scans.
 #include "index/search/lasting_search.h"
-#include "postgres/index/entries.h"
 #include "postgres/index/keys.h"
 #include "postgres/index/locale.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/postings.h"
 #include "postgres/index/storage.h"
 #include "postgres/index/turn.h"
 #include "postgres/values/texts.h"
@@ -13,40 +13,37 @@ namespace {
 
 // What the keys ask for.
 struct Wanted {
-  measures::Comparison comparison;
+  measures::Formula formula;
   Bytes text;
   index::Request request;
-  const ScoreFunction* function = nullptr;  // null if there is no bound
-  double least_closeness = 0;
   bool has_other_keys = false;
 };
 
 // None if the index cannot score by this key. The call then gives NULL for every row, or fails.
 std::optional<Wanted> scored_by(const Key& key, index::Kind kind) {
   if (key.has_null_argument()) return std::nullopt;
-  const measures::Comparison comparison{key.measure(), server_encoding()};
+  const measures::Formula formula = key.formula();
   const std::optional<Bytes> text = stored_text(kind, key.probe());
-  if (!text || index::kind_serving(comparison) != kind) return std::nullopt;
-  return Wanted{comparison, *text, {.cutoff = comparison.measure().traits().lowest_score}};
+  if (!text || index::kind_serving(formula) != kind) return std::nullopt;
+  return Wanted{formula, *text, {.cutoff = measures::traits_of(formula).lowest_score}};
 }
 
 Wanted every_row(index::Kind kind) {
-  const measures::Comparison comparison{
-      measure_of(kind == index::Kind::kTrigrams ? Family::kTrigram : Family::kJaro),
-      server_encoding()};
-  return {comparison, {}, {.null_score = index::kNullLastScore}};
+  const auto* const any = std::ranges::find(
+      measures::kNamedFormulas, kind,
+      [](const measures::NamedFormula& named) { return index::kind_serving(named.formula); });
+  return {any->formula, {}, {.null_score = index::kNullLastScore}};
 }
 
-// The search gets a little slack for rounding, and its hits are then tested exactly.
-void add_bound(Wanted& wanted, const Key& key) {
-  constexpr double kSlack = 1e-9;
-  wanted.function = key.function;
-  wanted.least_closeness = key.least_closeness();
-  const search::Traits traits = wanted.comparison.measure().traits();
-  wanted.request.cutoff =
-      std::clamp(wanted.least_closeness + key.function->origin.value_or(0) - kSlack,
-                 traits.lowest_score, traits.highest_score);
+// False if no score reaches it.
+bool add_bound(Wanted& wanted, const Key& key) {
+  const double least_closeness = key.least_closeness();
+  const std::optional<double> cutoff =
+      least_score(measures::traits_of(wanted.formula),
+                  [&](double score) { return key.function->closeness(score) >= least_closeness; });
+  wanted.request.cutoff = cutoff.value_or(0);
   wanted.request.null_score.reset();
+  return cutoff.has_value();
 }
 
 // None if no row can pass.
@@ -74,7 +71,7 @@ std::optional<Wanted> read_keys(IndexScanDesc scan, index::Kind kind) {
     uses_bound = wanted.has_value();
   }
   if (!wanted) wanted = every_row(kind);
-  if (uses_bound) add_bound(*wanted, *bound);
+  if (uses_bound && !add_bound(*wanted, *bound)) return std::nullopt;
   wanted->has_other_keys = scan->numberOfKeys > (uses_bound ? 1 : 0);
   return wanted;
 }
@@ -91,9 +88,9 @@ class Lookup {
   Lookup(IndexScanDesc scan, index::Kind kind, const Wanted& wanted, bool may_repeat)
       : wanted_(wanted),
         storage_(scan->indexRelation, kind, scan->xs_snapshot),
-        features_(kind, wanted.comparison.encoding),
-        probe_(wanted.comparison.probe(wanted.text, pacer_)),
-        question_(*probe_, features_, wanted.text),
+        features_(kind, server_encoding()),
+        probe_(server_encoding(), pacer_),
+        question_(probe_, wanted.formula, features_, wanted.text),
         search_(storage_, usable_contents(storage_), question_, wanted.request, may_repeat),
         turn_(turn_of(scan)) {
     if (turn_ != nullptr)
@@ -105,17 +102,13 @@ class Lookup {
 
   std::optional<ItemPointerData> next() {
     if (must_pause_ && must_pause_()) return std::nullopt;
-    while (const std::optional<index::Hit> hit = search_.next(must_pause_)) {
-      if (wanted_.function == nullptr ||
-          wanted_.function->closeness(hit->score) >= wanted_.least_closeness) {
-        if (turn_ != nullptr) {
-          ++turn_->rows;
-          turn_->last_row = hit->row;
-        }
-        return place_of(hit->row);
-      }
+    const std::optional<index::Hit> hit = search_.next(must_pause_);
+    if (!hit) return std::nullopt;
+    if (turn_ != nullptr) {
+      ++turn_->rows;
+      turn_->last_row = hit->row;
     }
-    return std::nullopt;
+    return place_of(hit->row);
   }
 
  private:
@@ -123,7 +116,7 @@ class Lookup {
   Storage storage_;
   Pacer pacer_{check_for_interrupts};
   index::Features features_;
-  std::unique_ptr<measures::Probe> probe_;
+  measures::PairScorer probe_;
   index::Question question_;
   index::LastingSearch search_;
   Turn* turn_;

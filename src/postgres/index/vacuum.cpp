@@ -2,9 +2,9 @@
 #include "index/contents.h"
 #include "index/merge.h"
 #include "index/segment.h"
-#include "postgres/index/entries.h"
 #include "postgres/index/merging.h"
 #include "postgres/index/methods.h"
+#include "postgres/index/postings.h"
 #include "postgres/index/room.h"
 #include "postgres/index/shrinking.h"
 
@@ -92,7 +92,7 @@ IndexBulkDeleteResult* clear_dead_rows(IndexVacuumInfo* info, IndexBulkDeleteRes
     // The lists of version 1 cannot have cleared rows.
     if (storage.meta().version == 1 && !try_merging(storage, [&] { merge_all_pending(storage); }))
       storage.change_meta([](index::Meta& meta) { meta.version = index::kVersion; });
-    const auto clear_list = [&](const index::PendingEntries& list) {
+    const auto clear_list = [&](const index::PendingPostings& list) {
       list.clear_rows(storage, clear);
     };
     with_claim(storage, clear_list, [&](const Claim& claim) {

@@ -28,13 +28,13 @@ void take(const List* list, int& next, T& member) {
 
 void JoinPlan::each_expression(auto&& visit) {
   for (SidePlan& side : sides) visit(side.filter, side.keys);
-  visit(gate, arguments, pair_filter, cutoffs, score_filter, sort_keys, limit, offset, outputs,
-        output_filter);
+  visit(term.texts[kOuter], term.texts[kInner], term.options, gate, arguments, pair_filter, cutoffs,
+        score_filter, sort_keys, limit, offset, outputs, output_filter);
 }
 
 void JoinPlan::each_setting(auto&& visit) {
   for (SidePlan& side : sides) visit(side.hash_functions, side.is_filter_costly, side.guard);
-  visit(type, key_collations, functions, function_oids, outer_argument, has_rejections,
+  visit(type, key_collations, term.function, functions, function_oids, has_rejections,
         has_null_scores, sort_clauses, is_presorted, with_ties, demand, least_outer_rows,
         keeps_outer_order, is_repeatable, loop_columns, loop_scans_everything);
 }

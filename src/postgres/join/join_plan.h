@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "postgres/support/server.h"
+#include "postgres/scores/expression.h"
 
 namespace pgk::postgres::join {
 
@@ -37,11 +37,12 @@ struct JoinPlan {
   std::array<SidePlan, 2> sides;
   List* key_collations;
 
-  // For each call that shows the score: its function's number and OID, and its list of arguments.
+  // What the search bounds. Its texts are in the order of the sides.
+  Term term;
+  // For each expression that shows its score: its function's number and OID, and its arguments.
   List* functions;
   List* function_oids;
   List* arguments;
-  int outer_argument;  // of the first call: 0 or 1
 
   List* pair_filter;     // conditions on a pair that do not need its score, the equalities too
   List* cutoffs;         // conditions that hold for all scores from some score up
@@ -49,7 +50,7 @@ struct JoinPlan {
   bool has_rejections;   // whether the filters may reject more than a collision of hashes
   bool has_null_scores;  // whether a pair whose score is NULL takes part
 
-  // The rest of a LATERAL subquery. The first sort key is the first call.
+  // The rest of a LATERAL subquery. The first sort key is the first score.
   List* sort_keys;
   List* sort_clauses;
   bool is_presorted;  // the inner rows come in the order of the further keys
@@ -78,11 +79,7 @@ struct JoinPlan {
   }
   // Whether one match decides an outer row.
   bool tests_existence() const { return type == JOIN_SEMI || type == JOIN_ANTI; }
-  List* arguments_of(int call) const { return static_cast<List*>(list_nth(arguments, call)); }
-  Expr* text(SideIndex side) const {
-    return static_cast<Expr*>(
-        list_nth(arguments_of(0), side == kOuter ? outer_argument : 1 - outer_argument));
-  }
+  Expr* text(SideIndex side) const { return reinterpret_cast<Expr*>(term.texts[side]); }
 
   // A plan must be made of nodes, so that PostgreSQL can copy it and resolve its columns.
   void store(CustomScan& scan);

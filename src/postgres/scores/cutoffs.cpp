@@ -21,11 +21,6 @@ std::optional<BtreeOperator> as_btree_operator(Oid operation) {
   return std::nullopt;
 }
 
-// For a parameter in a generic plan, and for pg_trgm's threshold.
-double usual_cutoff(Family family) {
-  return family == Family::kEditDistance ? -2 : family == Family::kTrigram ? 0.4 : 0.9;
-}
-
 }  // namespace
 
 bool is_fixed(Node* expression) {
@@ -38,13 +33,13 @@ std::optional<bool> is_ascending(Oid comparison) {
 }
 
 std::optional<Cutoff> as_cutoff(Node* clause) {
-  if (const std::optional<ScoreCall> test = as_score_call(clause))
+  if (const std::optional<ScoreExpression> test = as_score(clause))
     return Cutoff{clause, *test, nullptr};
   const auto* const operation = PGK_AS(OpExpr, clause);
   if (operation == nullptr || list_length(operation->args) != 2) return std::nullopt;
   const Items<Node> operands(operation->args);
   for (const int position : {0, 1}) {
-    const std::optional<ScoreCall> score = as_score_call(operands[position]);
+    const std::optional<ScoreExpression> score = as_score(operands[position]);
     const std::optional<BtreeOperator> comparison =
         score ? as_btree_operator(operation->opno) : std::nullopt;
     if (!comparison || !is_fixed(operands[1 - position])) continue;
@@ -87,9 +82,9 @@ double expected_value(PlannerInfo* root, Node* expression, double usual) {
 }
 
 double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
-  const search::Traits traits = cutoff.score.expected_comparison().measure().traits();
+  const search::Traits traits = cutoff.score.term.expected_comparison().measure().traits();
   const ScoreFunction& function = cutoff.score.function();
-  const double usual = function.score_of(usual_cutoff(function.family));
+  const double usual = function.score_of(traits.usual_cutoff);
   const double bound = function.score_of(
       cutoff.bound == nullptr ? usual : expected_value(root, cutoff.bound, usual));
   return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
@@ -106,10 +101,10 @@ double most_rows_of(const PlannerInfo* root, const Bitmapset* relations) {
 }
 
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
-  const double by_chance = cutoff.score.expected_comparison().measure().share_reaching(
+  const double by_chance = cutoff.score.term.expected_comparison().measure().share_reaching(
       expected_least_score(root, cutoff));
   // Tables are matched because they have things in common, as if each row had one counterpart.
-  const double rows = most_rows_of(root, pull_varnos(root, as_node(cutoff.score.arguments)));
+  const double rows = most_rows_of(root, pull_varnos(root, as_node(cutoff.score.sql)));
   return std::min(by_chance + 1 / rows, 1.0);
 }
 

@@ -1,7 +1,7 @@
 // Conditions that hold from some score up, and how many rows they let through.
 #pragma once
 
-#include "postgres/scores/functions.h"
+#include "postgres/scores/expression.h"
 
 namespace pgk::postgres {
 
@@ -15,7 +15,7 @@ std::optional<bool> is_ascending(Oid comparison);
 // Or pg_trgm's `%`, which has none.
 struct Cutoff {
   Node* clause;
-  ScoreCall score;
+  ScoreExpression score;
   Node* bound;
   bool is_weaker = false;  // than the equality that it was made from
 };

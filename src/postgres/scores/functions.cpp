@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
@@ -11,7 +10,15 @@
 namespace pgk::postgres {
 namespace {
 
-using enum Family;
+constexpr MeasureReader kJaroWinkler{jaro_winkler::Formula{}};
+constexpr MeasureReader kJaroWinklerWithOptions{
+    jaro_winkler::Formula{},
+    [](FunctionCallInfo options) { return measures::Formula(read_jaro_winkler(options)); }};
+constexpr MeasureReader kJaro{jaro_winkler::Formula{.prefix_weight = 0}};
+constexpr MeasureReader kEditDistance{edit::Formula{}};
+constexpr MeasureReader kEditSimilarity{edit::Formula{.is_similarity = true}};
+constexpr MeasureReader kTrigram{trigram::Formula{}};
+constexpr MeasureReader kRecord{};
 
 constexpr std::string_view kOurs = "pg_kernels";
 
@@ -31,7 +38,7 @@ constexpr ScoreFunction fuzzystrmatch(std::string_view symbol, bool has_ceiling)
 }
 
 constexpr auto kFunctions = std::to_array<ScoreFunction>({
-    {kOurs, "pg_kernels_jaro_winkler", kJaroWinkler},
+    {kOurs, "pg_kernels_jaro_winkler", kJaroWinklerWithOptions},
     {kOurs, "pg_kernels_jaro_winkler_similarity", kJaroWinkler},
     {kOurs, "pg_kernels_jaro_winkler_distance", kJaroWinkler, FLOAT8OID, 1, kMaxLength, 0.5},
     {kOurs, "pg_kernels_jaro_similarity", kJaro},
@@ -51,60 +58,16 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
 
 std::string_view text_of(Datum value) { return view_of(DatumGetTextPP(value)); }
 
-const Const* known(const List* arguments, int position) {
-  const auto* const constant = PGK_AS(Const, list_nth(arguments, position));
-  return constant == nullptr || constant->constisnull ? nullptr : constant;
-}
-
-bool has_unit_costs(const ScoreCall& call) {
-  constexpr int kCosts = 3;
-  for (int i = 2; call.function().symbol.ends_with("with_costs") && i < 2 + kCosts; ++i) {
-    const Const* const cost = known(call.arguments, i);
-    if (cost == nullptr || DatumGetInt32(cost->constvalue) != 1) return false;
-  }
-  return true;
-}
-
-// Those that change the score. None for Jaro-Winkler's defaults, which other functions have too.
-List* measure_options(const ScoreCall& call) {
-  const Family family = call.function().family;
-  if (family == kRecord) return call.options();
-  if (family != kJaroWinkler || list_length(call.arguments) == 2) return NIL;
-  const Const* const weight = known(call.arguments, 2);
-  const Const* const variant = known(call.arguments, 3);
-  const bool are_defaults =
-      weight != nullptr && variant != nullptr &&
-      DatumGetFloat8(weight->constvalue) == jaro_winkler::Scoring().prefix_weight &&
-      text_of(variant->constvalue) == "standard";
-  return are_defaults ? NIL : call.options();
-}
-
-// 0 if the expression does not show it.
-size_t visible_field_count(Node* record) {
-  while (const auto* const cast = PGK_AS(ArrayCoerceExpr, record)) record = as_node(cast->arg);
-  if (const auto* const listed = PGK_AS(ArrayExpr, record)) return list_length(listed->elements);
-  const auto* const constant = PGK_AS(Const, record);
-  return constant == nullptr || constant->constisnull ? 0
-                                                      : Record(constant->constvalue).field_count();
-}
-
-record::Rules expected_rules(const ScoreCall& call) {
-  constexpr size_t kUsualFields = 3;
-  constexpr int kArguments = 6;
-  auto* const constants =
-      static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(kArguments)));
-  for (int i = 0; i < kArguments; ++i) {
-    const Const* const constant =
-        i < list_length(call.arguments) ? known(call.arguments, i) : nullptr;
-    constants->args[i] = {constant == nullptr ? 0 : constant->constvalue, constant == nullptr};
-  }
-  const size_t field_count =
-      std::max({field_count_of_options(constants).value_or(0), visible_field_count(call.text(0)),
-                visible_field_count(call.text(1))});
-  return guess_rules(constants, field_count > 0 ? field_count : kUsualFields);
-}
-
 }  // namespace
+
+measures::Formula MeasureReader::read_formula(FunctionCallInfo options) const {
+  return read_options != nullptr ? read_options(options) : formula.value_or(measures::Formula());
+}
+
+measures::AnyMeasure MeasureReader::read(FunctionCallInfo options, size_t field_count) const {
+  if (takes_records()) return record::Measure(read_rules(options, field_count));
+  return measures::measure_of(read_formula(options));
+}
 
 const ScoreFunction& score_function(int number) { return kFunctions[number]; }
 
@@ -155,56 +118,6 @@ double ScoreFunction::closeness_of(Datum value) const {
                         : result == FLOAT4OID ? DatumGetFloat4(value)
                                               : DatumGetInt32(value);
   return origin ? -number : number;
-}
-
-measures::AnyMeasure measure_of(Family family, FunctionCallInfo options, size_t field_count) {
-  static constexpr record::FieldRule kOneField;
-  const bool has_options = options != nullptr && options->nargs > 2;
-  switch (family) {
-    case kJaroWinkler:
-      return jaro_winkler::Measure(has_options ? read_scoring(options) : jaro_winkler::Scoring());
-    case kJaro:
-      return jaro_winkler::Measure({.prefix_weight = 0});
-    case kEditDistance:
-    case kEditSimilarity:
-      return edit::Measure({.is_similarity = family == kEditSimilarity});
-    case kTrigram:
-      return trigram::Measure();
-    case kRecord:
-      return record::Measure(has_options ? read_rules(options, field_count)
-                                         : record::Rules({&kOneField, 1}));
-  }
-  pg_unreachable();
-}
-
-measures::Comparison ScoreCall::expected_comparison() const {
-  if (function().family == kRecord) return {record::Measure(expected_rules(*this))};
-  return {measure_of(function().family)};
-}
-
-bool ScoreCall::is_like(const ScoreCall& other) const {
-  const auto has_texts = [&](int first, int second) {
-    return equal(text(0), other.text(first)) && equal(text(1), other.text(second));
-  };
-  return function().family == other.function().family && (has_texts(0, 1) || has_texts(1, 0)) &&
-         equal(measure_options(*this), measure_options(other));
-}
-
-std::optional<ScoreCall> as_score_call(Node* node) {
-  ScoreCall call{.expression = reinterpret_cast<Expr*>(node)};
-  if (const auto* const function = PGK_AS(FuncExpr, node)) {
-    call.oid = function->funcid;
-    call.arguments = function->args;
-  } else if (auto* const operation = PGK_AS(OpExpr, node)) {
-    set_opfuncid(operation);
-    call.oid = operation->opfuncid;
-    call.arguments = operation->args;
-  }
-  if (list_length(call.arguments) < 2) return std::nullopt;
-  const std::optional<int> number = find_function(call.oid);
-  if (!number) return std::nullopt;
-  call.number = *number;
-  return has_unit_costs(call) ? std::optional(call) : std::nullopt;
 }
 
 // Answers nothing. The planner calls it before it forms any join, and that loads the library and

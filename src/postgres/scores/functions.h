@@ -10,14 +10,23 @@
 
 namespace pgk::postgres {
 
-// Functions of one family show the same score, each in its own way.
-enum class Family { kJaroWinkler, kJaro, kEditDistance, kEditSimilarity, kTrigram, kRecord };
+// How a function's options, which follow its two texts, make a measure.
+struct MeasureReader {
+  // Under the default options. None for a function of records.
+  std::optional<measures::Formula> formula;
+  measures::Formula (*read_options)(FunctionCallInfo) = nullptr;
 
-// Takes two texts in either order, and then perhaps options. It gives NULL if either text is NULL.
+  bool takes_records() const { return !formula; }
+  // These fail on a bad option.
+  measures::Formula read_formula(FunctionCallInfo options) const;
+  measures::AnyMeasure read(FunctionCallInfo options, size_t field_count) const;
+};
+
+// Shows a measure's score in its own way. It gives NULL if either text is NULL.
 struct ScoreFunction {
   std::string_view library;
   std::string_view symbol;
-  Family family;
+  MeasureReader measure;
   Oid result = FLOAT8OID;  // a boolean is pg_trgm's `%`
   // For a distance: what the score is taken from.
   std::optional<double> origin = {};
@@ -40,26 +49,5 @@ struct ScoreFunction {
 const ScoreFunction& score_function(int number);
 // Its number. A function is known by its code, whatever its name or schema.
 std::optional<int> find_function(Oid oid);
-
-// With no options, under the defaults. `field_count` is for records.
-measures::AnyMeasure measure_of(Family family, FunctionCallInfo options = nullptr,
-                                size_t field_count = 1);
-
-struct ScoreCall {
-  Expr* expression;
-  int number;  // of its function
-  Oid oid;
-  List* arguments;
-
-  const ScoreFunction& function() const { return score_function(number); }
-  Node* text(int position) const { return static_cast<Node*>(list_nth(arguments, position)); }
-  List* options() const { return list_copy_tail(arguments, 2); }
-  // For estimates, and for no encoding. A record's options count where they are constants.
-  measures::Comparison expected_comparison() const;
-  // Whether they show the same score, though their texts may be swapped.
-  bool is_like(const ScoreCall& other) const;
-};
-
-std::optional<ScoreCall> as_score_call(Node* node);
 
 }  // namespace pgk::postgres

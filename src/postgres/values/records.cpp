@@ -1,8 +1,7 @@
 #include "postgres/values/records.h"
 
-#include <array>
 #include <cmath>
-#include <string_view>
+#include <memory>
 
 #include "postgres/values/options.h"
 #include "postgres/values/texts.h"
@@ -10,22 +9,10 @@
 namespace pgk::postgres {
 namespace {
 
-using record::FieldRule;
-using record::Kind;
+using measures::kNamedFormulas;
+using measures::NamedFormula;
 
 enum Argument { kMeasures = 2, kWeights, kFloors, kMissing };
-
-struct NamedMeasure {
-  std::string_view name;
-  Kind kind;
-  double least_floor;
-};
-
-constexpr std::array<NamedMeasure, 5> kNamedMeasures{{{"jaro_winkler", Kind::kJaroWinkler, 0},
-                                                      {"jaro", Kind::kJaro, 0},
-                                                      {"edit", Kind::kEdit, 0},
-                                                      {"trigram", Kind::kTrigram, 0},
-                                                      {"exact", Kind::kEdit, 1}}};
 
 void require_one_each(const Array& option, size_t field_count, const char* texts_name) {
   option.require_dimensions(1);
@@ -47,24 +34,32 @@ void read_numbers(const Array& option, const char* allowed, const IsAllowed& is_
   });
 }
 
-const NamedMeasure* find_measure(const void* stored) {
-  const auto* const found = std::ranges::find(kNamedMeasures, view_of(stored), &NamedMeasure::name);
-  return found == kNamedMeasures.end() ? nullptr : found;
+const NamedFormula* find_measure(const void* stored) {
+  const auto* const found = std::ranges::find(kNamedFormulas, view_of(stored), &NamedFormula::name);
+  return found == kNamedFormulas.end() ? nullptr : found;
 }
 
-void set_measure(FieldRule& field, const NamedMeasure& measure) {
-  field.kind = measure.kind;
-  field.floor = std::max(field.floor, measure.least_floor);
+void set_measure(const MeanOfFields& mean, size_t field, const NamedFormula& measure) {
+  mean.fields[field].formula = measure.formula;
+  mean.pieces[field].from = std::max(mean.pieces[field].from, measure.floor);
 }
 
 bool is_share(double number) { return number >= 0 && number <= 1; }
 
-const NamedMeasure& measure_named(const char* stored) {
-  constexpr const char* kAllowed = "'jaro_winkler', 'jaro', 'edit', 'trigram' or 'exact'";
-  if (stored == nullptr) refuse_option("measures", kAllowed, "NULL");
-  if (const NamedMeasure* const found = find_measure(stored)) return *found;
-  const std::string_view name = view_of(stored);
-  refuse_option("measures", kAllowed, quote_literal_cstr(pnstrdup(name.data(), name.size())));
+const NamedFormula& measure_named(const char* stored) {
+  if (const NamedFormula* const found = stored == nullptr ? nullptr : find_measure(stored))
+    return *found;
+  const char* allowed = "";
+  for (const NamedFormula& named : kNamedFormulas) {
+    const char* const before = *allowed == '\0'                   ? ""
+                               : &named == &kNamedFormulas.back() ? " or "
+                                                                  : ", ";
+    allowed = psprintf("%s%s'%s'", allowed, before, named.name.data());
+  }
+  refuse_option("measures", allowed,
+                stored == nullptr
+                    ? "NULL"
+                    : quote_literal_cstr(TextDatumGetCString(PointerGetDatum(stored))));
 }
 
 }  // namespace
@@ -81,62 +76,65 @@ std::optional<Bytes> Record::next_field() {
   return field_count() > 1 && is_blank(text) ? std::nullopt : std::optional(text);
 }
 
-std::span<FieldRule> weighted_fields(const Array& weights, size_t field_count,
-                                     const char* texts_name) {
+MeanOfFields::MeanOfFields(size_t field_count, const measures::Formula& formula)
+    : fields(allocate<record::FieldRule>(field_count)),
+      pieces(allocate<record::Piece>(field_count)) {
+  std::ranges::uninitialized_fill(fields, record::FieldRule{formula});
+  std::ranges::uninitialized_fill(pieces, record::Piece());
+}
+
+void MeanOfFields::read_weights(const Array& weights, const char* texts_name) const {
   weights.require_dimensions(1);
-  const std::span fields = allocate<FieldRule>(field_count);
-  std::ranges::fill(fields, FieldRule());
   double total = 0;
   read_numbers(
       weights, "positive", [](double weight) { return weight > 0; },
       [&](size_t i, double weight) {
         total += weight;
-        if (i < field_count) fields[i].weight = weight;
+        if (i < pieces.size()) pieces[i].slope = weight;
       });
   if (!std::isfinite(total)) refuse_option("the sum of weights", "finite", "Infinity");
-  require_one_each(weights, field_count, texts_name);
-  return fields;
+  require_one_each(weights, pieces.size(), texts_name);
 }
 
 record::Rules read_rules(FunctionCallInfo call, size_t field_count) {
-  const std::span fields =
-      weighted_fields(Array(call, kWeights, "weights", FLOAT8OID), field_count, "a");
+  const MeanOfFields mean(field_count);
+  mean.read_weights(Array(call, kWeights, "weights", FLOAT8OID), "a");
 
   const Array floors(call, kFloors, "floors", FLOAT8OID);
   require_one_each(floors, field_count, "a");
   read_numbers(floors, "from 0 to 1", is_share,
-               [&](size_t i, double floor) { fields[i].floor = floor; });
+               [&](size_t i, double floor) { mean.pieces[i].from = floor; });
 
   const Array measures(call, kMeasures, "measures", TEXTOID);
   require_one_each(measures, field_count, "a");
   measures.for_each(
-      [&](size_t i, const char* stored) { set_measure(fields[i], measure_named(stored)); });
-  return record::Rules(fields, float_option(call, kMissing, "missing", 0, 1));
+      [&](size_t i, const char* stored) { set_measure(mean, i, measure_named(stored)); });
+  return mean.rules(float_option(call, kMissing, "missing", 0, 1));
 }
 
 record::Rules guess_rules(FunctionCallInfo call, size_t field_count) {
-  const std::span fields = allocate<FieldRule>(field_count);
-  std::ranges::fill(fields, FieldRule());
+  const MeanOfFields mean(field_count);
   const auto for_entries = [&](Argument argument, Oid type, const auto& use) {
     const Array option(call, argument, "option", type);
     option.for_each([&](size_t i, const char* stored) {
-      if (i < field_count && stored != nullptr) use(fields[i], option.type.fetch(stored));
+      if (i < field_count && stored != nullptr) use(i, option.type.fetch(stored));
     });
   };
   const double heaviest = DBL_MAX / 2 / static_cast<double>(field_count);
-  for_entries(kWeights, FLOAT8OID, [&](FieldRule& field, Datum weight) {
-    if (DatumGetFloat8(weight) > 0) field.weight = std::min(DatumGetFloat8(weight), heaviest);
+  for_entries(kWeights, FLOAT8OID, [&](size_t i, Datum weight) {
+    if (DatumGetFloat8(weight) > 0)
+      mean.pieces[i].slope = std::min(DatumGetFloat8(weight), heaviest);
   });
-  for_entries(kFloors, FLOAT8OID, [](FieldRule& field, Datum floor) {
-    if (is_share(DatumGetFloat8(floor))) field.floor = DatumGetFloat8(floor);
+  for_entries(kFloors, FLOAT8OID, [&](size_t i, Datum floor) {
+    if (is_share(DatumGetFloat8(floor))) mean.pieces[i].from = DatumGetFloat8(floor);
   });
-  for_entries(kMeasures, TEXTOID, [](FieldRule& field, Datum name) {
-    if (const NamedMeasure* const measure = find_measure(DatumGetPointer(name)))
-      set_measure(field, *measure);
+  for_entries(kMeasures, TEXTOID, [&](size_t i, Datum name) {
+    if (const NamedFormula* const measure = find_measure(DatumGetPointer(name)))
+      set_measure(mean, i, *measure);
   });
   const NullableDatum missing = call->args[kMissing];
-  const bool is_sound = !missing.isnull && is_share(DatumGetFloat8(missing.value));
-  return record::Rules(fields, is_sound ? DatumGetFloat8(missing.value) : 0);
+  const bool is_known = !missing.isnull && is_share(DatumGetFloat8(missing.value));
+  return mean.rules(is_known ? DatumGetFloat8(missing.value) : 0);
 }
 
 std::optional<size_t> field_count_of_options(FunctionCallInfo call) {

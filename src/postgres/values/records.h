@@ -24,9 +24,21 @@ class Record {
   size_t next_field_ = 0;
 };
 
-// Fails unless they are positive, with a finite sum. Any that are given must be `field_count`.
-std::span<record::FieldRule> weighted_fields(const Array& weights, size_t field_count,
-                                             const char* texts_name);
+// The arrays of a weighted mean's rules.
+struct MeanOfFields {
+  // With one formula for all, and equal weights.
+  explicit MeanOfFields(size_t field_count, const measures::Formula& formula = {});
+
+  // Fails unless they are positive, with a finite sum. Any that are given must be one for each
+  // field.
+  void read_weights(const Array& weights, const char* texts_name) const;
+  record::Rules rules(double missing = 0) const {
+    return record::Rules::mean(fields, pieces, missing);
+  }
+
+  std::span<record::FieldRule> fields;
+  std::span<record::Piece> pieces;
+};
 
 // From the options of a call of record_similarity. They must be for `field_count` fields.
 record::Rules read_rules(FunctionCallInfo call, size_t field_count);

@@ -56,7 +56,7 @@ Encoding server_encoding() {
   return {widths};
 }
 
-jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo) {
+jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo) {
   constexpr const char* kVariants = "'standard' or 'textbook'";
   const int last = PG_NARGS() - 1;
   const double prefix_weight =

@@ -12,7 +12,7 @@ namespace pgk::postgres {
 Encoding server_encoding();
 
 // prefix_weight and variant, which are a function's last two arguments.
-jaro_winkler::Scoring read_scoring(FunctionCallInfo fcinfo);
+jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo);
 
 inline Bytes bytes_of(const void* value) {
   const auto* const stored = static_cast<const char*>(value);

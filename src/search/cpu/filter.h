@@ -25,8 +25,8 @@ class SignatureFilter {
 
   // The tile and the measure's bound are copies, which the compiler can keep in registers.
   template <class Bound>
-  PGK_HOST_DEVICE void apply(uint32_t index, const Tile tile, const Bound bound,
-                             Survivors& survivors) const {
+  PGK_INLINE void apply(uint32_t index, const Tile tile, const Bound bound,
+                        Survivors& survivors) const {
     const CpuTask& task = task_;
     const Range prefixes = task.prefixes;
     survivors.count = 0;

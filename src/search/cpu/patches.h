@@ -13,8 +13,7 @@ constexpr uint32_t kPatchTargets = 128;
 constexpr int kShortText = 32;
 
 // Than checking and scoring so many of the survivors' pairs one by one.
-PGK_HOST_DEVICE bool are_patches_quicker(const Tile& tile, const Survivors& survivors,
-                                         size_t pairs) {
+PGK_INLINE bool are_patches_quicker(const Tile& tile, const Survivors& survivors, size_t pairs) {
   const size_t speedup = tile.longest <= kShortText ? 10 : 5;
   // Setting up a query or a target costs as much as one pair alone.
   const size_t width = tile.targets.size();
@@ -24,8 +23,8 @@ PGK_HOST_DEVICE bool are_patches_quicker(const Tile& tile, const Survivors& surv
 // score_patch(queries, targets, scores) writes those of queries[i] at scores[i * kPatchTargets].
 // `scores` is kept from tile to tile.
 template <class ScorePatch>
-PGK_HOST_DEVICE void score_in_patches(CpuTask& task, const Tile& tile, const Survivors& survivors,
-                                      Buffer<double>& scores, const ScorePatch& score_patch) {
+PGK_INLINE void score_in_patches(CpuTask& task, const Tile& tile, const Survivors& survivors,
+                                 Buffer<double>& scores, const ScorePatch& score_patch) {
   std::array<uint32_t, kCpuTaskQueries> queries;
   for (size_t i = 0; i < survivors.count; ++i) queries[i] = task.first + survivors.places[i];
   if (scores.size() < survivors.count * kPatchTargets)

@@ -108,7 +108,7 @@ class CpuScanner : public Scanner {
 
 }  // namespace
 
-std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets) {
+std::unique_ptr<Scanner> Measure::cpu_scanner(Context& context, const TiledTargets& targets) const {
   return in_two_passes(context, targets,
                        {cpu_two_pass_pairs, false, [] { return true; },
                         [&context](const TiledTargets& tiled) {

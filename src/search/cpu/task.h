@@ -74,8 +74,7 @@ struct CpuTask {
 };
 
 // The pairs that have survived in a tile.
-PGK_HOST_DEVICE size_t count_pairs(const CpuTask& task, const Tile& tile,
-                                   const Survivors& survivors) {
+PGK_INLINE size_t count_pairs(const CpuTask& task, const Tile& tile, const Survivors& survivors) {
   size_t pairs = 0;
   for (size_t i = 0; i < survivors.count; ++i) {
     size_t passed = 0;
@@ -100,8 +99,8 @@ class CpuMatcher {
 };
 
 // Lists the targets of a set that are in `range`. The set's bit 0 is target `first`.
-PGK_HOST_DEVICE std::span<uint32_t> list_targets(const TargetSet& set, uint32_t first, Range range,
-                                                 std::array<uint32_t, kTileTargets>& list) {
+PGK_INLINE std::span<uint32_t> list_targets(const TargetSet& set, uint32_t first, Range range,
+                                            std::array<uint32_t, kTileTargets>& list) {
   unsigned occupied = 0;
   for (size_t word = 0; word < set.words.size(); ++word)
     occupied |= unsigned{set.words[word] != 0} << word;
@@ -125,7 +124,7 @@ PGK_HOST_DEVICE std::span<uint32_t> list_targets(const TargetSet& set, uint32_t 
 
 // Keeps the wanted ones, without a branch.
 template <class Wanted>
-PGK_HOST_DEVICE std::span<uint32_t> keep_if(std::span<uint32_t> targets, const Wanted& wanted) {
+PGK_INLINE std::span<uint32_t> keep_if(std::span<uint32_t> targets, const Wanted& wanted) {
   size_t kept = 0;
   for (const uint32_t target : targets) {
     targets[kept] = target;
@@ -146,9 +145,9 @@ struct KeepAll {
 // targets cheaply, and score(i, target, cutoff) gives a pair's score, or kRejected if that is
 // surely below the cutoff.
 template <class Narrow, class Score>
-PGK_HOST_DEVICE void score_survivors(CpuTask& task, const Tile& tile, Range part,
-                                     const Survivors& survivors, const Narrow& narrow,
-                                     const Score& score) {
+PGK_INLINE void score_survivors(CpuTask& task, const Tile& tile, Range part,
+                                const Survivors& survivors, const Narrow& narrow,
+                                const Score& score) {
   const size_t keep = task.keep;
   const DistinctText* const targets = task.targets.texts;
   for (size_t i = 0; i < survivors.count; ++i) {

@@ -91,7 +91,7 @@ class GpuScanner : public Scanner {
       if (occur(lengths)) scan_with(words(), part);
     });
     if (occur(kLongQueries)) {
-      if (!cpu_) cpu_ = cpu_scanner(gpu_.context, prepared_);
+      if (!cpu_) cpu_ = prepared_.measure().cpu_scanner(gpu_.context, prepared_);
       part.lengths = kLongQueries;
       cpu_->scan(part);
     }

@@ -13,17 +13,17 @@
 
 namespace pgk::search {
 
-// The matcher of a measure of characters, whose namespace has score_by_planes(bound.scoring, ...).
-template <class Bound>
+// The matcher of a measure whose namespace has score_by_planes(bound.formula, ...).
+template <class Bound, bool ReadsPlanes = true>
 struct PlanesMatcher {
   using Filter = SignatureFilter<PlanesMatcher>;
-  static constexpr bool kReadsPlanes = true;
+  static constexpr bool kReadsPlanes = ReadsPlanes;
 
   template <int Words>
   __device__ __forceinline__ double score(const TextsView& queries, const Planes& planes,
                                           size_t query, const TextsView& targets, size_t target,
                                           double cutoff) const {
-    return score_by_planes<Words>(bound.scoring, queries, planes, query, targets[target], cutoff);
+    return score_by_planes<Words>(bound.formula, queries, planes, query, targets[target], cutoff);
   }
 
   Bound bound;

@@ -187,7 +187,7 @@ std::optional<Residence> residence_of(const char* function, const Arguments& arg
   return Residence(function, name);
 }
 
-bool look_up(Residence& residence, Call& call, Rows& rows, const Arguments& arguments) {
+bool look_up(Residence& residence, SqlCall& call, Rows& rows, const Arguments& arguments) {
   const top_k::Groups wanted{equality_keys(arguments.groups, nullptr, NullKeys::kAnything).first,
                              arguments.groups.present};
   // Not made sooner: a type without an order is an error only if the arrays have no other.
@@ -210,11 +210,11 @@ Datum rank_groups(FunctionCallInfo fcinfo, const char* function, Direction direc
   Arguments arguments(fcinfo, direction);
   Rows rows(fcinfo);
   std::optional<Residence> residence = residence_of(function, arguments);
-  if (Call call(function); residence && look_up(*residence, call, rows, arguments))
+  if (SqlCall call(function); residence && look_up(*residence, call, rows, arguments))
     return call.finish(0);
   arguments.read();
 
-  Call call(function);
+  SqlCall call(function);
   Ordering* const ordering = arguments.make_ordering();
   const bool plain = ordering == nullptr;
   const KeyColumns keys =

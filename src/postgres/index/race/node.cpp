@@ -1,7 +1,7 @@
 #include "postgres/index/race/node.h"
 
 #include "index/row_set.h"
-#include "postgres/index/entries.h"
+#include "postgres/index/postings.h"
 #include "postgres/index/race/ranking.h"
 #include "postgres/index/race/referee.h"
 #include "postgres/index/turn.h"

@@ -74,9 +74,9 @@ Expr* is_short(Node* text) {
              : make_orclause(list_of(make_ands_explicit(columns_are_short), exactly));
 }
 
-std::optional<int> indexed_text(const ScoreCall& call, IndexOptInfo* index) {
+std::optional<int> indexed_text(const ScoreExpression& call, IndexOptInfo* index) {
   for (const int column : {0, 1}) {
-    if (match_index_to_operand(call.text(column), 0, index)) return column;
+    if (match_index_to_operand(call.term.texts[column], 0, index)) return column;
   }
   return std::nullopt;
 }
@@ -88,18 +88,19 @@ List* sparing_long_texts(List* conditions, IndexOptInfo* index) {
     const std::optional<Cutoff> cutoff = as_cutoff(as_node(list_nth(conditions, i)));
     const std::optional<int> column = cutoff ? indexed_text(cutoff->score, index) : std::nullopt;
     if (cutoff && column)
-      return list_insert_nth(list_copy(conditions), i, is_short(cutoff->score.text(*column)));
+      return list_insert_nth(list_copy(conditions), i, is_short(cutoff->score.term.texts[*column]));
   }
   return conditions;
 }
 
-Expr* sparing_long_texts(const ScoreCall& order, IndexOptInfo* index) {
+Expr* sparing_long_texts(const ScoreExpression& order, IndexOptInfo* index) {
   const ScoreFunction& function = order.function();
   const bool is_integer = function.result == INT4OID;
   const Datum last =
       is_integer ? Int32GetDatum(INT32_MAX) : function.value_of(index::kTooLongScore);
   auto* const if_long = makeNode(CaseWhen);
-  if_long->expr = make_notclause(is_short(order.text(indexed_text(order, index).value_or(0))));
+  if_long->expr =
+      make_notclause(is_short(order.term.texts[indexed_text(order, index).value_or(0)]));
   if_long->result = &makeConst(function.result, -1, InvalidOid, get_typlen(function.result), last,
                                false, get_typbyval(function.result))
                          ->xpr;
@@ -107,7 +108,7 @@ Expr* sparing_long_texts(const ScoreCall& order, IndexOptInfo* index) {
   auto* const key = makeNode(CaseExpr);
   key->casetype = function.result;
   key->args = list_of(if_long);
-  key->defresult = copy_of(order.expression);
+  key->defresult = copy_of(order.sql);
   key->location = -1;
   return &key->xpr;
 }
@@ -139,14 +140,14 @@ constexpr CustomPathMethods kPathMethods{.CustomName = kRaceName,
                                          .PlanCustomPath = at_border<make_plan>};
 
 // In the order of RaceSetting.
-List* settings_of(PlannerInfo* root, const IndexPath* path, const ScoreCall* order,
+List* settings_of(PlannerInfo* root, const IndexPath* path, const ScoreExpression* order,
                   const Path* rival) {
   const bool are_nulls_first =
       order != nullptr && Items<PathKey>(path->path.pathkeys)[0]->pk_nulls_first;
   const double head_start = Referee::kHeadStart / std::max(list_length(root->append_rel_list), 1);
   const double rows = rival->parent->tuples;
   const double passing = path->path.rows / std::max(path->indexselectivity, 1 / (rows + 1));
-  List* settings = lappend_int(NIL, order == nullptr ? kNoOrder : order->number);
+  List* settings = lappend_int(NIL, order == nullptr ? kNoOrder : order->term.function);
   settings = lappend_int(settings, are_nulls_first ? 1 : 0);
   for (const double number : {1e6 * head_start, rows, passing})
     settings = lappend_int(settings, static_cast<int>(std::min<double>(number, INT_MAX)));
@@ -165,7 +166,7 @@ List* possible_rivals(const RelOptInfo* relation) {
   return copies;
 }
 
-Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreCall* order, List* rivals) {
+Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, List* rivals) {
   Path* rival = nullptr;
   for (Path* const other : Items<Path>(rivals)) {
     if (bms_equal(PATH_REQ_OUTER(other), PATH_REQ_OUTER(&path->path)) &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "postgres/index/server.h"
-#include "postgres/scores/functions.h"
+#include "postgres/scores/expression.h"
 
 namespace pgk::postgres::fuzzy {
 
@@ -10,6 +10,6 @@ namespace pgk::postgres::fuzzy {
 List* possible_rivals(const RelOptInfo* relation);
 
 // The path itself if it needs no rival, or has none. `order` is null if it is in no order.
-Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreCall* order, List* rivals);
+Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, List* rivals);
 
 }  // namespace pgk::postgres::fuzzy

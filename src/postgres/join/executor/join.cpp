@@ -17,14 +17,14 @@ Join::Join(CustomScanState& node)
     : plan_(JoinPlan::load(*reinterpret_cast<CustomScan*>(node.ss.ps.plan))),
       tuple_(node, plan_),
       children_{Items<PlanState>(node.custom_ps)[kOuter], Items<PlanState>(node.custom_ps)[kInner]},
-      scoring_(plan_, tuple_),
-      reader_(scoring_),
+      scores_(plan_, tuple_),
+      reader_(plan_.term, tuple_, scores_.longest_bytes()),
       outer_(plan_, kOuter, children_[kOuter], tuple_, reader_),
       inner_(plan_, kInner, children_[kInner], tuple_, reader_),
       memory_(outer_, inner_),
       parts_(inner_, memory_, *children_[kInner]->plan),
-      test_(plan_, tuple_, outer_, inner_, scoring_),
-      matcher_(plan_, tuple_, outer_, inner_, scoring_, reader_, test_, searcher_),
+      test_(plan_, tuple_, outer_, inner_, scores_),
+      matcher_(plan_, tuple_, outer_, inner_, scores_, reader_, test_, searcher_),
       head_start_(outer_, parts_, test_),
       loop_(node, plan_, tuple_, outer_.rows()),
       race_(loop_.exists() && plan_.loop_scans_everything ? loop_.cost_for_each_row() : 0,
@@ -205,12 +205,8 @@ bool Join::can_keep_inner_rows(const Bitmapset* changed) const {
            (parameter != nullptr && parameter->paramkind == PARAM_EXEC &&
             bms_is_member(parameter->paramid, changed));
   };
-  const std::span options = Items<Node>(plan_.arguments_of(0)).subspan(2);
-  const auto reads_changed = [&](void* expression) {
-    return contains(expression, may_have_changed);
-  };
-  return !reads_changed(plan_.text(kInner)) && !reads_changed(side.filter) &&
-         !reads_changed(side.keys) && std::ranges::none_of(options, reads_changed);
+  return !contains(list_of(plan_.text(kInner), plan_.term.options, side.filter, side.keys),
+                   may_have_changed);
 }
 
 void Join::rescan(const Bitmapset* changed) {

@@ -88,7 +88,7 @@ class Join {
   const JoinPlan plan_;
   ScanTuple tuple_;
   std::array<PlanState*, 2> children_;
-  const Scoring scoring_;
+  const ScoreColumns scores_;
   TextReader reader_;
   Input outer_;
   Input inner_;

@@ -19,7 +19,7 @@ bool Join::accept(uint32_t outer_row) {
 
 bool Join::next_from_nested_loop() const {
   if (!loop_.next()) return false;
-  if (shows_score_) scoring_.compute();
+  if (shows_score_) scores_.compute();
   return true;
 }
 
@@ -74,7 +74,7 @@ void Join::show_unmatched(SideIndex side, size_t row) const {
   tuple_.blank(side == kOuter ? kInner : kOuter);
   // The query may ask for the score, which coalesce() can give a value even now.
   if (!plan_.is_ranked() && IS_OUTER_JOIN(plan_.type) && (shows_score_ || filters_by_score_))
-    scoring_.compute();
+    scores_.compute();
 }
 
 bool Join::next_unmatched_outer(uint32_t end) {

@@ -34,13 +34,13 @@ constexpr std::array kAllSearchable{Rule{kSearchable, kSearchable}};
 }  // namespace
 
 Matcher::Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer,
-                 const Input& inner, const Scoring& scoring, const TextReader& reader,
+                 const Input& inner, const ScoreColumns& scores, const TextReader& reader,
                  PairTest& test, Searcher& searcher)
     : plan_(plan),
       tuple_(tuple),
       outer_(outer),
       inner_(inner),
-      scoring_(scoring),
+      scores_(scores),
       reader_(reader),
       test_(test),
       searcher_(searcher),
@@ -65,13 +65,13 @@ void Matcher::begin(Range rows, Quota quota, const RowSet* settled, size_t queri
   cutoff_.reset();
   if (!loops_over_all_ && (outer.kinds() & inner.kinds() & kSearchable) != 0) {
     const search::Traits traits = reader_.comparison().measure().traits();
-    cutoff_ = scoring_.least_score(traits);
-    loops_over_all_ = cutoff_ && !scoring_.is_exact_from(*cutoff_);
+    cutoff_ = scores_.least_score(traits);
+    loops_over_all_ = cutoff_ && !scores_.is_exact_from(*cutoff_);
     if (loops_over_all_) cutoff_.reset();
   }
   // Where two scores have one value, the inner rows' order does not break that tie.
   const bool may_merge =
-      list_length(plan_.sort_keys) > 1 && cutoff_ && *cutoff_ < scoring_.function().merges_below;
+      list_length(plan_.sort_keys) > 1 && cutoff_ && *cutoff_ < scores_.function().merges_below;
   wants_ties_ = quota.with_ties;
   quota.with_ties |= may_merge;
   keeps_order_ = !may_merge && !loops_over_all_ &&
@@ -191,21 +191,20 @@ std::optional<Pair> Matcher::next_from_search() {
 double Matcher::computed_closeness() const {
   const NullableDatum value = tuple_.get(tuple_.first_score());
   if (value.isnull) return plan_.has_nulls_first() ? search::kSatisfied : search::kRejected;
-  return scoring_.function().closeness_of(value.value);
+  return scores_.function().closeness_of(value.value);
 }
 
 // Pairs of one score come in the order of the further keys. Unless those are not enough, a row
 // needs more pairs only if a lower score may have the same value.
 bool Matcher::may_tie(double score) const {
   return wants_ties_ || (quotas_.quota().with_ties && cutoff_ && score > *cutoff_ &&
-                         score <= scoring_.function().merges_below);
+                         score <= scores_.function().merges_below);
 }
 
 std::optional<Match> Matcher::try_pair(const Pair& pair) {
   const bool is_unscored = source_ == Source::kLoop || source_ == Source::kUnfinished;
   const bool is_counted = quotas_.quota().is_limited() && !is_unordered();
-  const double closeness =
-      quotas_.quota().with_ties ? scoring_.function().closeness(pair.score) : 0;
+  const double closeness = quotas_.quota().with_ties ? scores_.function().closeness(pair.score) : 0;
   if (is_counted && !quotas_.has_room(pair.query, closeness)) return std::nullopt;
   if (!(is_unscored ? test_.passes_unscored(pair.query, pair.target) : test_.passes(pair)))
     return std::nullopt;

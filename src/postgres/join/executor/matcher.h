@@ -4,7 +4,7 @@
 #include "postgres/join/executor/pair_loop.h"
 #include "postgres/join/executor/pair_test.h"
 #include "postgres/join/executor/quotas.h"
-#include "postgres/join/executor/scoring.h"
+#include "postgres/join/executor/score_columns.h"
 #include "postgres/join/executor/searcher.h"
 
 namespace pgk::postgres::join {
@@ -18,7 +18,7 @@ struct Match {
 class Matcher {
  public:
   Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
-          const Scoring& scoring, const TextReader& reader, PairTest& test, Searcher& searcher);
+          const ScoreColumns& scores, const TextReader& reader, PairTest& test, Searcher& searcher);
 
   // Before the held inner rows or the options change.
   void forget_inner_rows();
@@ -56,7 +56,7 @@ class Matcher {
   const ScanTuple& tuple_;
   const Input& outer_;
   const Input& inner_;
-  const Scoring& scoring_;
+  const ScoreColumns& scores_;
   const TextReader& reader_;
   PairTest& test_;
   Searcher& searcher_;

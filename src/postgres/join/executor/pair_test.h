@@ -2,19 +2,19 @@
 #pragma once
 
 #include "postgres/join/executor/input.h"
-#include "search/batch.h"
+#include "postgres/join/executor/score_columns.h"
 
 namespace pgk::postgres::join {
 
 class PairTest {
  public:
   PairTest(const JoinPlan& plan, const ScanTuple& tuple, const Input& outer, const Input& inner,
-           const Scoring& scoring)
+           const ScoreColumns& scores)
       : plan_(plan),
         tuple_(tuple),
         outer_(outer),
         inner_(inner),
-        scoring_(scoring),
+        scores_(scores),
         pair_filter_(tuple.compile_filter(plan.pair_filter)),
         score_filter_(tuple.compile_filter(plan.score_filter)) {}
 
@@ -22,16 +22,16 @@ class PairTest {
   // known to reach the cutoffs, and the second calls the SQL function.
   bool passes(const search::Pair& pair) const {
     if (!passes_pair_filter(pair.query, pair.target)) return false;
-    scoring_.show(pair.score);
+    scores_.show(pair.score);
     return tuple_.passes(score_filter_);
   }
 
   bool passes_unscored(uint32_t outer, uint32_t inner) {
     if (!passes_pair_filter(outer, inner) || !passes_side_filters(outer, inner, false))
       return false;
-    scoring_.compute();
+    scores_.compute();
     ++pairs_scored_;
-    return (scoring_.reaches_cutoffs() ||
+    return (scores_.reaches_cutoffs() ||
             (plan_.has_null_scores && tuple_.get(tuple_.first_score()).isnull)) &&
            tuple_.passes(score_filter_) && passes_side_filters(outer, inner, true);
   }
@@ -56,7 +56,7 @@ class PairTest {
   const ScanTuple& tuple_;
   const Input& outer_;
   const Input& inner_;
-  const Scoring& scoring_;
+  const ScoreColumns& scores_;
   ExprState* const pair_filter_;
   ExprState* const score_filter_;
   uint64 pairs_scored_ = 0;

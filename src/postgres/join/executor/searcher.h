@@ -45,7 +45,7 @@ class Searcher {
   SearchSession* session_ = nullptr;
   SearchTotals totals_;
   SearchTotals of_session_;  // the part of the totals that the open session has given
-  std::optional<Call> call_;
+  std::optional<SqlCall> call_;
   double seconds_before_call_ = 0;
 };
 

@@ -16,13 +16,13 @@ class Shortlist {
   void move_to(Tuplesortstate* sort, TupleTableSlot* slot, uint64 count);
 
  private:
-  struct Entry {
+  struct HeldPair {
     HeapTuple copy;
     Datum* values;
     bool* nulls;
   };
 
-  int compare(const Entry& a, const Entry& b, size_t keys) const;
+  int compare(const HeldPair& a, const HeldPair& b, size_t keys) const;
   size_t deciding_keys() const { return order_.size() - (with_ties_ ? 1 : 0); }
   void keep_first(uint64 count);
 
@@ -30,7 +30,7 @@ class Shortlist {
   const std::span<SortSupportData> order_;
   const bool with_ties_;
   MemoryContext copies_;
-  GrowingArray<Entry> entries_;
+  GrowingArray<HeldPair> pairs_;
   size_t kept_ = 0;  // at the front, in order, by the last keep_first() that had enough
 };
 

@@ -6,39 +6,45 @@
 
 namespace pgk::postgres::join {
 
+TextReader::TextReader(const Term& term, const ScanTuple& tuple, size_t longest_bytes)
+    : measure_(term.measure()),
+      tuple_(tuple),
+      option_values_(tuple.compile_each(term.options)),
+      for_options_(
+          AllocSetContextCreate(CurrentMemoryContext, "fuzzy options", ALLOCSET_SMALL_SIZES)),
+      longest_bytes_(longest_bytes) {}
+
 void TextReader::read_options(Datum first_value) {
-  const Family family = scoring_.function().family;
-  FunctionCallInfo options = scoring_.evaluate_options();
+  const int count = 2 + list_length(option_values_);
+  auto* const options = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
+  options->nargs = static_cast<int16>(count);
+  const std::span<NullableDatum> given(options->args + 2, count - 2);
+  std::ranges::transform(Items<ExprState>(option_values_), given.begin(),
+                         [&](ExprState* option) { return tuple_.evaluate(option); });
   size_t field_count = 1;
-  if (family == Family::kRecord) {
+  if (measure_.takes_records()) {
     field_count = field_count_of_options(options).value_or(Record(first_value).field_count());
     if (field_count == 0) return;  // no record is like it, but the next may be
+  } else if (std::ranges::any_of(given, &NullableDatum::isnull)) {
+    options_ = Options::kNull;
+    return;
   }
-  options_ = Options::kNull;
-  const std::span<const NullableDatum> given(options->args, options->nargs);
-  if (family != Family::kRecord && std::ranges::any_of(given, &NullableDatum::isnull)) return;
 
+  MemoryContextReset(for_options_);
+  MemoryContext outer = MemoryContextSwitchTo(for_options_);
+  comparison_ = {measure_.read(options, field_count), server_encoding()};
+  MemoryContextSwitchTo(outer);
   options_ = Options::kRead;
-  comparison_ = {measure_of(family, options, field_count), server_encoding()};
-  if (auto* const record = std::get_if<record::Measure>(&comparison_.choice)) {
-    rules_.clear();
-    rules_.append(record->rules.fields);
-    record->rules.fields = rules_.items();
-  }
-  is_in_words_.clear();
+  forms_.clear();
   for (size_t field = 0; field < field_count; ++field)
-    is_in_words_.push_back(comparison_.measure().speller(field) == trigram::spell);
+    forms_.push_back(comparison_.measure().spelling(field).form);
 }
 
 // False if the search cannot take it.
 bool TextReader::add_field(std::optional<Bytes> text, size_t field) {
   const size_t start = bytes_.size();
   if (text && text->size() > longest_bytes_) return false;
-  if (text && is_in_words_[field]) {
-    append_words(*text, bytes_);
-  } else if (text) {
-    bytes_.append(*text);
-  }
+  if (text) append_in_form(forms_[field], *text, bytes_);
   fields_.push_back(Slice(start, text ? bytes_.size() - start : kNone));
   return bytes_.size() - start <= std::min<size_t>(longest_bytes_ + 1, kMaxLength);
 }
@@ -52,16 +58,16 @@ SearchKey TextReader::read(Datum value, uint64_t block) {
   if (options_ != Options::kRead) return key(false);
   bytes_.clear();
   fields_.clear();
-  if (scoring_.function().family == Family::kRecord) {
+  if (measure_.takes_records()) {
     Record record(value);
-    if (record.dimensions() != 1 || record.field_count() != is_in_words_.size()) return key(false);
-    for (size_t field = 0; field < is_in_words_.size(); ++field) {
+    if (record.dimensions() != 1 || record.field_count() != forms_.size()) return key(false);
+    for (size_t field = 0; field < forms_.size(); ++field) {
       if (!add_field(record.next_field(), field)) return key(false);
     }
     return key(true, bytes_.items(), fields_.items());
   }
   const Bytes bytes = bytes_of(DatumGetTextPP(value));
-  if (!is_in_words_[0]) return key(bytes.size() <= longest_bytes_, bytes);
+  if (forms_[0] == Form::kAsGiven) return key(bytes.size() <= longest_bytes_, bytes);
   const bool is_searchable = add_field(bytes, 0);
   return key(is_searchable, bytes_.items(), fields_.items());
 }

@@ -1,15 +1,14 @@
-// Turns a row's argument of the score function into what the search's measure takes.
+// Turns a row's text of the plan's term into what the search's measure takes.
 #pragma once
 
 #include "postgres/join/executor/held_rows.h"
-#include "postgres/join/executor/scoring.h"
+#include "postgres/join/executor/scan_tuple.h"
 
 namespace pgk::postgres::join {
 
 class TextReader {
  public:
-  explicit TextReader(const Scoring& scoring)
-      : scoring_(scoring), longest_bytes_(scoring.longest_bytes()) {}
+  TextReader(const Term& term, const ScanTuple& tuple, size_t longest_bytes);
 
   // The key lasts until the next call. The first call checks the options, so that a bad one is an
   // error only if there is something to score.
@@ -26,12 +25,14 @@ class TextReader {
   void read_options(Datum first_value);
   bool add_field(std::optional<Bytes> text, size_t field);
 
-  const Scoring& scoring_;
+  const MeasureReader& measure_;
+  const ScanTuple& tuple_;
+  List* const option_values_;
+  MemoryContext for_options_;  // and whatever the comparison points to
   const size_t longest_bytes_;
   Options options_ = Options::kUnread;
   measures::Comparison comparison_;
-  GrowingArray<record::FieldRule> rules_;  // which a record's comparison points to
-  GrowingArray<bool> is_in_words_;         // for each field
+  GrowingArray<Form> forms_;  // for each field
   GrowingArray<uint8_t> bytes_;
   GrowingArray<Slice> fields_;
 };

@@ -2,14 +2,12 @@
 #pragma once
 
 #include "postgres/join/join_plan.h"
-#include "postgres/scores/functions.h"
 
 namespace pgk::postgres::join {
 
 struct Candidate {
   JoinPlan plan;
-  ScoreCall score;
-  List* score_columns;  // the calls that show it
+  List* score_columns;  // the expressions that show the score of plan.term
   RelOptInfo* inner;
   List* equalities;      // those of plan.pair_filter that make blocks
   List* output_columns;  // what the query calls plan.outputs

@@ -5,21 +5,24 @@
 namespace pgk::postgres::join {
 namespace {
 
-void add_score_column(Candidate& candidate, const ScoreCall& call) {
-  if (list_member(candidate.score_columns, call.expression)) return;
+void add_score_column(Candidate& candidate, const ScoreExpression& score) {
+  if (list_member(candidate.score_columns, score.sql)) return;
   JoinPlan& plan = candidate.plan;
-  candidate.score_columns = lappend(candidate.score_columns, call.expression);
-  plan.functions = lappend_int(plan.functions, call.number);
-  plan.function_oids = lappend_oid(plan.function_oids, call.oid);
-  plan.arguments = lappend(plan.arguments, call.arguments);
+  candidate.score_columns = lappend(candidate.score_columns, score.sql);
+  plan.functions = lappend_int(plan.functions, score.term.function);
+  plan.function_oids = lappend_oid(plan.function_oids, score.oid);
+  plan.arguments =
+      lappend(plan.arguments,
+              list_concat(list_of(score.term.texts[0], score.term.texts[1]), score.term.options));
 }
 
 bool add_equality(const Sides& sides, Candidate& candidate, Node* clause) {
   const auto* const equality = PGK_AS(OpExpr, clause);
   if (equality == nullptr || list_length(equality->args) != 2) return false;
-  const std::optional<int> outer = sides.outer_position(equality->args);
+  const Items<Node> operands(equality->args);
+  const std::optional<int> outer = sides.outer_position({operands[0], operands[1]});
   std::array<Oid, 2> hash_functions{};
-  if (!outer || !op_hashjoinable(equality->opno, exprType(Items<Node>(equality->args)[0])) ||
+  if (!outer || !op_hashjoinable(equality->opno, exprType(operands[0])) ||
       !op_strict(equality->opno) ||
       !get_op_hash_functions(equality->opno, hash_functions.data(), &hash_functions[1])) {
     return false;
@@ -51,7 +54,9 @@ void place(const Sides& sides, Candidate& candidate, Node* clause) {
   } else if (add_equality(sides, candidate, clause)) {
     add_to(plan.pair_filter);  // blocks are told apart only by a hash
   } else {
-    const auto is_score = [&](const ScoreCall& call) { return call.is_like(candidate.score); };
+    const auto is_score = [&](const ScoreExpression& score) {
+      return score.term.is_like(candidate.plan.term);
+    };
     add_to(has_score(clause, is_score) ? plan.score_filter : plan.pair_filter);
     add_score_columns(candidate, clause);
     plan.has_rejections = true;
@@ -67,31 +72,32 @@ std::optional<SideIndex> Sides::of(Node* expression) const {
   return bms_overlap(read, inner_) ? std::nullopt : std::optional(kOuter);
 }
 
-std::optional<int> Sides::outer_position(List* arguments) const {
-  const std::optional<SideIndex> first = of(Items<Node>(arguments)[0]);
-  const std::optional<SideIndex> second = of(Items<Node>(arguments)[1]);
+std::optional<int> Sides::outer_position(const std::array<Node*, 2>& operands) const {
+  const std::optional<SideIndex> first = of(operands[0]);
+  const std::optional<SideIndex> second = of(operands[1]);
   if (!first || !second || first == second) return std::nullopt;
   return first == kOuter ? 0 : 1;
 }
 
-bool Sides::can_search_by(const ScoreCall& score) const {
-  return outer_position(score.arguments) && is_fixed(as_node(score.options()));
+bool Sides::can_search_by(const ScoreExpression& score) const {
+  const std::optional<int> outer = outer_position(score.term.texts);
+  return outer && score.term.may_ask_by(*outer) && is_fixed(as_node(score.term.options));
 }
 
-Candidate make_candidate(const Sides& sides, const ScoreCall& score, List* conditions) {
-  Candidate candidate{.plan = {.outer_argument = sides.outer_position(score.arguments).value_or(0),
-                               .has_null_scores = true},
-                      .score = score};
+Candidate make_candidate(const Sides& sides, const ScoreExpression& score, List* conditions) {
+  Candidate candidate{.plan = {.term = score.term, .has_null_scores = true}};
+  if (sides.outer_position(score.term.texts) == 1) std::ranges::reverse(candidate.plan.term.texts);
   add_score_column(candidate, score);
   for (Node* const clause : Items<Node>(conditions)) place(sides, candidate, clause);
   return candidate;
 }
 
 void add_score_columns(Candidate& candidate, void* expression) {
-  has_score(expression, [&](const ScoreCall& call) {
-    if (call.is_like(candidate.score) && !call.function().has_ceiling &&
-        call.function().longest_bytes >= candidate.score.function().longest_bytes) {
-      add_score_column(candidate, call);
+  has_score(expression, [&](const ScoreExpression& score) {
+    if (score.term.is_like(candidate.plan.term) && !score.function().has_ceiling &&
+        score.function().longest_bytes >=
+            score_function(candidate.plan.term.function).longest_bytes) {
+      add_score_column(candidate, score);
     }
     return false;
   });
@@ -99,8 +105,8 @@ void add_score_columns(Candidate& candidate, void* expression) {
 
 std::optional<Cutoff> add_cutoff(Candidate& candidate, Node* clause) {
   const std::optional<Cutoff> cutoff = as_cutoff(clause);
-  if (!cutoff || !cutoff->score.is_like(candidate.score) ||
-      !is_fixed(as_node(cutoff->score.options())))
+  if (!cutoff || !cutoff->score.term.is_like(candidate.plan.term) ||
+      !is_fixed(as_node(cutoff->score.term.options)))
     return std::nullopt;
   add_score_column(candidate, cutoff->score);
   candidate.plan.cutoffs = lappend(candidate.plan.cutoffs, cutoff->clause);

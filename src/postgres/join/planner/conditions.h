@@ -14,9 +14,9 @@ class Sides {
 
   // None if it reads both sides or neither, or is volatile.
   std::optional<SideIndex> of(Node* expression) const;
-  // Which of the first two is of the outer side, if the other is of the inner.
-  std::optional<int> outer_position(List* arguments) const;
-  bool can_search_by(const ScoreCall& score) const;
+  // Which of the two is of the outer side, if the other is of the inner.
+  std::optional<int> outer_position(const std::array<Node*, 2>& operands) const;
+  bool can_search_by(const ScoreExpression& score) const;
 
  private:
   PlannerInfo* root_;
@@ -24,7 +24,7 @@ class Sides {
 };
 
 // Only for a score that the sides can be searched by.
-Candidate make_candidate(const Sides& sides, const ScoreCall& score, List* conditions);
+Candidate make_candidate(const Sides& sides, const ScoreExpression& score, List* conditions);
 
 // Gives the calls in an expression that show the candidate's score their places in the scan tuple,
 // where that cannot slow the join.
@@ -37,7 +37,7 @@ std::optional<Cutoff> add_cutoff(Candidate& candidate, Node* clause);
 template <class Test>
 bool has_score(void* expression, const Test& test) {
   return contains(expression, [&](Node* node) {
-    const std::optional<ScoreCall> score = as_score_call(node);
+    const std::optional<ScoreExpression> score = as_score(node);
     return score && test(*score);
   });
 }

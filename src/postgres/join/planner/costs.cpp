@@ -100,7 +100,7 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
   const JoinPlan& plan = candidate.plan;
   const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
   const Path& inner = *Items<Path>(path.custom_paths)[kInner];
-  const measures::Comparison comparison = candidate.score.expected_comparison();
+  const measures::Comparison comparison = plan.term.expected_comparison();
 
   double cutoff = comparison.measure().traits().lowest_score;
   double reaching = 1;

@@ -1,6 +1,6 @@
 #include "postgres/join/planner/failures.h"
 
-#include "postgres/scores/functions.h"
+#include "postgres/scores/expression.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres::join {
@@ -45,7 +45,7 @@ Guard guard_for_itself(Node* node) {
   // Comparisons and matches take any value.
   const auto* const operation = PGK_AS(OpExpr, node);
   if ((operation != nullptr && operation->opresulttype == BOOLOID) ||
-      IsA(node, ScalarArrayOpExpr) || as_score_call(node) ||
+      IsA(node, ScalarArrayOpExpr) || as_score(node) ||
       !check_functions_in_node(node, is_failing_function, nullptr) || !reads_row(node)) {
     return Guard::kNone;
   }

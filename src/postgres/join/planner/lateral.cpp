@@ -38,8 +38,8 @@ bool is_deep_in_a_first_plan(const PlannerInfo* root) {
   for (; root->parent_root != nullptr; root = root->parent_root) {
     const Query* const query = root->parse;
     if (query->limitCount != nullptr && query->sortClause != NIL &&
-        as_score_call(get_sortgroupclause_expr(Items<SortGroupClause>(query->sortClause)[0],
-                                               query->targetList))) {
+        as_score(get_sortgroupclause_expr(Items<SortGroupClause>(query->sortClause)[0],
+                                          query->targetList))) {
       return true;
     }
   }
@@ -55,7 +55,7 @@ class Recogniser {
   const char* recognise(Candidate& candidate) {
     List* const sort_keys = lift_sort_keys();
     const Sides sides(root_, split_.relids());
-    const std::optional<ScoreCall> raw_score = as_score_call(Items<Node>(sort_keys)[0]);
+    const std::optional<ScoreExpression> raw_score = as_score(Items<Node>(sort_keys)[0]);
     if (!raw_score || begins_ascending(query_) != raw_score->function().is_distance())
       return kNotByScore;
     if (!sides.can_search_by(*raw_score))
@@ -83,13 +83,13 @@ class Recogniser {
       return "an expression of the LATERAL subquery's columns must be computed below the join";
 
     RelOptInfo* const inner = split_.add_relation();
-    const ScoreCall score =
-        as_score_call(split_.finish(as_node(raw_score->expression))).value_or(*raw_score);
+    const ScoreExpression score =
+        as_score(split_.finish(as_node(raw_score->sql))).value_or(*raw_score);
     candidate = make_candidate(sides, score, finish(conditions));
     candidate.inner = inner;
     candidate.output_columns = columns;
     JoinPlan& plan = candidate.plan;
-    plan.sort_keys = lcons(candidate.score.expression, finish(list_copy_tail(sort_keys, 1)));
+    plan.sort_keys = lcons(score.sql, finish(list_copy_tail(sort_keys, 1)));
     plan.sort_clauses = query_->sortClause;
     plan.is_presorted = is_presorted;
     plan.limit = split_.finish(Items<Node>(counts)[0]);
@@ -99,7 +99,7 @@ class Recogniser {
     plan.output_filter = output_filter;
     add_outer_cutoffs(candidate);
     add_score_columns(candidate, list_of(plan.outputs, plan.sort_keys));
-    if (candidate.score.function().has_ceiling && plan.cutoffs == NIL)
+    if (score.function().has_ceiling && plan.cutoffs == NIL)
       return "levenshtein_less_equal has no cutoff";
     return nullptr;
   }

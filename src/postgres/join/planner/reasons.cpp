@@ -7,8 +7,8 @@ namespace pgk::postgres::join {
 namespace {
 
 bool scores_pairs(PlannerInfo* root, void* expression) {
-  return has_score(expression, [&](const ScoreCall& score) {
-    return NumRelids(root, as_node(score.arguments)) > 1;
+  return has_score(expression, [&](const ScoreExpression& score) {
+    return NumRelids(root, as_node(score.sql)) > 1;
   });
 }
 
@@ -17,11 +17,11 @@ const char* fault_of(PlannerInfo* root, Node* clause) {
   const std::optional<Cutoff> cutoff = as_cutoff(clause);
   if (!cutoff)
     return "the condition is not a score >=, or a distance <=, a constant or a parameter";
-  const ScoreCall& score = cutoff->score;
+  const ScoreExpression& score = cutoff->score;
   if (contain_volatile_functions(clause)) return "an argument is volatile";
-  if (!is_fixed(as_node(score.options()))) return "the options differ from row to row";
+  if (!is_fixed(as_node(score.term.options))) return "the options differ from row to row";
   const bool shares_table =
-      bms_overlap(pull_varnos(root, score.text(0)), pull_varnos(root, score.text(1)));
+      bms_overlap(pull_varnos(root, score.term.texts[0]), pull_varnos(root, score.term.texts[1]));
   return shares_table ? "both texts read the same table" : nullptr;
 }
 
@@ -40,9 +40,8 @@ constexpr const char* kInUpdate =
     "LATERAL join, and match its rows by their key";
 
 bool scores_outer_row(void* expression) {
-  return has_score(expression, [](const ScoreCall& score) {
-    return !bms_is_empty(pull_paramids(score.expression)) &&
-           contain_var_clause(as_node(score.arguments));
+  return has_score(expression, [](const ScoreExpression& score) {
+    return !bms_is_empty(pull_paramids(score.sql)) && contain_var_clause(as_node(score.sql));
   });
 }
 

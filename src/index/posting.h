@@ -7,7 +7,7 @@
 
 namespace pgk::index {
 
-struct Entry {
+struct Posting {
   uint32_t size;
   uint32_t head;  // the last byte of each of the first four characters, from the top down
   Bytes text;
@@ -16,17 +16,17 @@ struct Entry {
   bool has_score() const { return size < kTooLongSize; }
 
   // By size, length, head, and then bytes.
-  std::strong_ordering compare_texts(const Entry& other) const;
-  bool operator<(const Entry& other) const {
+  std::strong_ordering compare_texts(const Posting& other) const;
+  bool operator<(const Posting& other) const {
     const std::strong_ordering order = compare_texts(other);
     return order != 0 ? order < 0 : row < other.row;
   }
 
-  // The form that a pending list stores. Its order under memcmp is that of the entries.
+  // The form that a pending list stores. Its order under memcmp is that of the postings.
   size_t encoded_size() const;
   void append_to(std::vector<uint8_t>& out) const;
   // Removes one from the front of `encoded`, to which its text refers.
-  static Entry take_from(Bytes& encoded);
+  static Posting take_from(Bytes& encoded);
 };
 
 inline bool is_possible_text(uint32_t size, uint32_t length) {

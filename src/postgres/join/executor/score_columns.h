@@ -1,20 +1,17 @@
-// The calls that show the join's score, and the cutoffs on them.
+// The expressions that show the join's score, and the cutoffs on them.
 #pragma once
 
 #include "postgres/join/executor/scan_tuple.h"
-#include "postgres/scores/functions.h"
 
 namespace pgk::postgres::join {
 
-class Scoring {
+class ScoreColumns {
  public:
-  Scoring(const JoinPlan& plan, const ScanTuple& tuple);
+  ScoreColumns(const JoinPlan& plan, const ScanTuple& tuple);
 
-  // That of the first call, by which a LATERAL subquery is ordered.
-  const ScoreFunction& function() const { return *calls_[0].function; }
+  // That of the first, by which a LATERAL subquery is ordered.
+  const ScoreFunction& function() const { return *columns_[0].function; }
   size_t longest_bytes() const;
-  // With the first call's options as its arguments. They last until the tuple's next row.
-  FunctionCallInfo evaluate_options() const;
 
   // These fill in the scan tuple's scores: from one that the search found, which is kRejected for
   // NULL, or by the SQL functions themselves.
@@ -28,14 +25,14 @@ class Scoring {
   bool is_exact_from(double least) const;
 
  private:
-  struct Call {
+  struct ScoreColumn {
     const ScoreFunction* function;
-    ExprState* whole;
-    List* options;
+    ExprState* sql;
+    ExprState* ceiling;  // if the function has one
   };
 
   const ScanTuple& tuple_;
-  std::span<Call> calls_;
+  std::span<ScoreColumn> columns_;
   ExprState* cutoffs_;
 };
 

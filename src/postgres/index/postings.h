@@ -1,4 +1,4 @@
-// A table's values as the index's entries.
+// A table's values as the index's postings.
 #pragma once
 
 #include <optional>
@@ -23,13 +23,13 @@ std::optional<Bytes> stored_text(index::Kind kind, Datum value);
 
 // From C++. Its text is in the current memory context. If that is in words, the groups of the
 // value's characters are added to `seen`.
-index::Entry entry_of(index::Features& features, NullableDatum value, const ItemPointerData& place,
-                      index::Letters& seen);
+index::Posting posting_of(index::Features& features, NullableDatum value,
+                          const ItemPointerData& place, index::Letters& seen);
 
-// From C++: calls use(entry) for each row that the index should have, and returns how many rows the
-// table has. With a snapshot, only for those that it sees.
-double for_table_entries(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
-                         index::Features& features, index::Letters& seen,
-                         Callback<const index::Entry&> use);
+// From C++: calls use(posting) for each row that the index should have, and returns how many rows
+// the table has. With a snapshot, only for those that it sees.
+double for_table_postings(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
+                          index::Features& features, index::Letters& seen,
+                          Callback<const index::Posting&> use);
 
 }  // namespace pgk::postgres::fuzzy

@@ -1,4 +1,4 @@
-#include "index/entry.h"
+#include "index/posting.h"
 
 #include <cstring>
 #include <tuple>
@@ -42,19 +42,19 @@ uint32_t take_count(Bytes& encoded) {
 
 }  // namespace
 
-std::strong_ordering Entry::compare_texts(const Entry& other) const {
+std::strong_ordering Posting::compare_texts(const Posting& other) const {
   const std::strong_ordering order =
       std::tuple(size, text.size(), head) <=> std::tuple(other.size, other.text.size(), other.head);
   if (order != 0 || text.empty()) return order;
   return std::memcmp(text.data(), other.text.data(), text.size()) <=> 0;
 }
 
-size_t Entry::encoded_size() const {
+size_t Posting::encoded_size() const {
   return size_of_count(size) + size_of_count(text.size()) + sizeof(head) + text.size() +
          sizeof(row);
 }
 
-void Entry::append_to(std::vector<uint8_t>& out) const {
+void Posting::append_to(std::vector<uint8_t>& out) const {
   const size_t start = out.size();
   out.resize(start + encoded_size());
   uint8_t* at = &out[start];
@@ -65,7 +65,7 @@ void Entry::append_to(std::vector<uint8_t>& out) const {
   for (const uint16_t part : {row.block_high, row.block_low, row.item}) put(at, part, sizeof(part));
 }
 
-Entry Entry::take_from(Bytes& encoded) {
+Posting Posting::take_from(Bytes& encoded) {
   const uint32_t size = take_count(encoded);
   const uint32_t length = take_count(encoded);
   expect(is_possible_text(size, length), "A pending row has an impossible length.");

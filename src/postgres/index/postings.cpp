@@ -1,4 +1,4 @@
-#include "postgres/index/entries.h"
+#include "postgres/index/postings.h"
 
 #include "index/letters.h"
 #include "postgres/values/texts.h"
@@ -14,10 +14,7 @@ std::optional<Bytes> unless_too_long(Datum value) {
 }
 
 Bytes as_stored(index::Kind kind, Bytes text) {
-  if (kind == index::Kind::kCharacters) return text;
-  GrowingArray<uint8_t> words;
-  append_words(text, words);
-  return words.items();
+  return in_form(kind == index::Kind::kTrigrams ? Form::kWords : Form::kAsGiven, text);
 }
 
 void add_letters(index::Letters& letters, Bytes text) {
@@ -35,8 +32,8 @@ std::optional<Bytes> stored_text(index::Kind kind, Datum value) {
   return text ? std::optional(as_stored(kind, *text)) : std::nullopt;
 }
 
-index::Entry entry_of(index::Features& features, NullableDatum value, const ItemPointerData& place,
-                      index::Letters& seen) {
+index::Posting posting_of(index::Features& features, NullableDatum value,
+                          const ItemPointerData& place, index::Letters& seen) {
   if (value.isnull) return {.size = index::kNullSize, .row = row_of(place)};
   std::optional<Bytes> text;
   Bytes stored;
@@ -46,23 +43,23 @@ index::Entry entry_of(index::Features& features, NullableDatum value, const Item
   });
   if (!text) return {.size = index::kTooLongSize, .row = row_of(place)};
   if (features.kind() == index::Kind::kTrigrams) add_letters(seen, *text);
-  return features.entry(stored, row_of(place));
+  return features.posting(stored, row_of(place));
 }
 
-double for_table_entries(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
-                         index::Features& features, index::Letters& seen,
-                         Callback<const index::Entry&> use) {
+double for_table_postings(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
+                          index::Features& features, index::Letters& seen,
+                          Callback<const index::Posting&> use) {
   struct State {
     index::Features& features;
     index::Letters& seen;
-    Callback<const index::Entry&> use;
+    Callback<const index::Posting&> use;
     MemoryContext for_row;
   };
   const IndexBuildCallback on_row = [](Relation /*relation*/, ItemPointer place, Datum* values,
                                        bool* nulls, bool /*is_alive*/, void* given) {
     const State& state = *static_cast<State*>(given);
     MemoryContext outer = MemoryContextSwitchTo(state.for_row);
-    call_cpp([&] { state.use(entry_of(state.features, {*values, *nulls}, *place, state.seen)); });
+    call_cpp([&] { state.use(posting_of(state.features, {*values, *nulls}, *place, state.seen)); });
     MemoryContextSwitchTo(outer);
     MemoryContextReset(state.for_row);
   };

@@ -1,4 +1,4 @@
-// The order of entries, for both devices.
+// The order of contenders, for both devices.
 #pragma once
 
 #include <cstring>
@@ -7,29 +7,29 @@
 
 namespace pgk::top_k {
 
-struct Entry {
+struct Contender {
   uint64_t key;  // greater for a better score
   uint32_t group;
   uint32_t position;
 };
 
-// Worse than any real entry.
-constexpr Entry kNoEntry{0, 0, kNone};
+// Worse than any real contender.
+constexpr Contender kNoContender{0, 0, kNone};
 
 struct Better {
-  PGK_HOST_DEVICE bool operator()(const Entry& a, const Entry& b) const {
+  PGK_HOST_DEVICE bool operator()(const Contender& a, const Contender& b) const {
     return a.key != b.key ? a.key > b.key : a.position < b.position;
   }
 };
 
 struct InResultOrder {
-  PGK_HOST_DEVICE bool operator()(const Entry& a, const Entry& b) const {
+  PGK_HOST_DEVICE bool operator()(const Contender& a, const Contender& b) const {
     return a.group != b.group ? a.group < b.group : Better()(a, b);
   }
 };
 
 // Whether sorted[i] is among the first k of its group.
-PGK_HOST_DEVICE bool is_picked(const Entry* sorted, size_t i, size_t k) {
+PGK_HOST_DEVICE bool is_picked(const Contender* sorted, size_t i, size_t k) {
   return i < k || sorted[i - k].group != sorted[i].group;
 }
 
@@ -61,7 +61,7 @@ PGK_HOST_DEVICE uint64_t score_key(const Scores& scores, size_t i) {
   return ascending_key(scores, i) ^ (0 - uint64_t{scores.lowest_first});
 }
 
-PGK_HOST_DEVICE Entry entry_at(const Scores& scores, uint32_t position, uint32_t group) {
+PGK_HOST_DEVICE Contender contender_at(const Scores& scores, uint32_t position, uint32_t group) {
   if (!scores.present.has(position)) return {0, group, position | kUnscored};
   return {score_key(scores, position), group, position};
 }
