@@ -131,10 +131,11 @@ def widened(texts: Array, extra: int) -> Array:
     return texts.astype(f"{texts.dtype.kind}{np.strings.str_len(texts).max() + extra}")
 
 
-def mistype(texts: Array, rows: Array, random: Random) -> None:
+def mistype(texts: Array, rows: Array, random: Random, letters: Array | None = None) -> None:
     """Inserts, drops, replaces or swaps a character in each of those rows, which have room."""
     cells = characters(texts)
-    letters = LETTERS if texts.dtype.kind == "S" else np.unique(cells[:, 0])
+    if letters is None:
+        letters = LETTERS if texts.dtype.kind == "S" else np.unique(cells[:, 0])
     rows = rows[np.strings.str_len(texts[rows]) > 1]
     places = random.integers(0, np.strings.str_len(texts[rows]) - 1)
     kinds = random.integers(0, 4, len(rows))

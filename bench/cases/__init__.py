@@ -1,6 +1,6 @@
 """The cases, in the order they run. Neighbours with the same data load it once."""
 
-from bench.cases import arrays, matching, prepared, sizes
+from bench.cases import arrays, matching, prepared, records, sizes
 
 CASES = {
     case.name: case
@@ -15,13 +15,16 @@ CASES = {
         arrays.TOP_K,
         arrays.BINOMIALS,
         matching.LINKAGE,
+        records.PEOPLE,
         matching.COMPONENTS,
         matching.OTHER_TEXTS,
         matching.WORST_CASES,
         sizes.SMALL_CALLS,
         sizes.SWEEP,
         matching.TEN_MILLION,
+        records.TEN_MILLION,
         matching.ON_TWO_CORES,
+        records.ON_TWO_CORES,
     )
     for case in cases
 }

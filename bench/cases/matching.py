@@ -188,7 +188,7 @@ LINKAGE = [
          core_seconds=2000, targets=(AtMost("wall_ms", 5 * K),)),
     planned("link/three-measures", "Best match at 0.8, 1M x 1M, three fields of three measures",
             PEOPLE, queries.nearest(queries.THREE_MEASURES, ">= 0.8"), core_seconds=2000,
-            targets=(AtMost("wall_ms", 3 * K),)),
+            targets=(AtMost("wall_ms", 2 * K),)),
     Case("link/eight-fields", "Best match at 0.7, 1M x 1M, eight fields of names",
          Dataset(datasets.linked(**EIGHT_FIELDS), M),
          queries.pairs("jaro_winkler_best", "min_score => 0.7",

@@ -31,7 +31,8 @@ struct Gap {
 //   bound(size, other_size, shared, prefix)
 //                 No pair of texts of those sizes scores more, if at most `shared` of their symbols
 //                 can be paired off, and at most `prefix` of their first characters are equal. With
-//                 all that can be shared, it falls as the sizes move apart.
+//                 all that can be shared, it falls as the sizes move apart. No text but the query
+//                 itself scores more than the bound of one that has a further symbol.
 class TextMeasure : public search::Measure {
  public:
   // Longer prefixes count as this.

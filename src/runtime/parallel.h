@@ -51,6 +51,18 @@ auto parallel_select(Context& context, size_t count, size_t grain, const Wanted&
   return selected;
 }
 
+// Frees each part once it is copied.
+template <class T, class Part>
+Buffer<T> concatenate(Context& context, std::vector<Part> parts) {
+  std::vector<size_t> starts{0};
+  for (const Part& part : parts) starts.push_back(starts.back() + part.size());
+  Buffer<T> all(context.memory, starts.back());
+  context.for_each(parts.size(), [&](size_t i) {
+    std::ranges::copy(Part(std::move(parts[i])), all.data() + starts[i]);
+  });
+  return all;
+}
+
 // Writes items [begin, end) of the merge of two sorted runs.
 template <class T, class Less>
 void merge_part(std::span<T> a, std::span<T> b, size_t begin, size_t end, T* out,

@@ -6,14 +6,7 @@ namespace pgk::search {
 
 Ranking::Ranking(Context& context, const DistinctTexts& queries, const DistinctTexts& targets,
                  std::vector<Buffer<Pair>> batches)
-    : queries_(queries), targets_(targets) {
-  std::vector<size_t> starts{0};
-  for (const Buffer<Pair>& batch : batches) starts.push_back(starts.back() + batch.size());
-  pairs_ = {context.memory, starts.back()};
-  context.for_each(batches.size(), [&](size_t i) {
-    std::ranges::copy(Buffer(std::move(batches[i])), pairs_.data() + starts[i]);
-  });
-
+    : queries_(queries), targets_(targets), pairs_(concatenate<Pair>(context, std::move(batches))) {
   parallel_sort(context, pairs_, [](const Pair& a, const Pair& b) {
     return a.query != b.query ? a.query < b.query : Better()(a, b);
   });

@@ -49,6 +49,19 @@ inline size_t useful_spare_pairs(size_t queries, size_t targets) {
   return std::min(queries * targets, 2 * kPairBatch);
 }
 
+// Of a search that can go by lists or by tiles. Any other leaves it empty.
+struct Effort {
+  uint64_t listed_queries = 0;
+  uint64_t tiled_queries = 0;
+  uint64_t pairs_met = 0;  // by a filter, in either way
+
+  void serialize(auto&& visit) { visit(listed_queries, tiled_queries, pairs_met); }
+  Effort operator+(const Effort& other) const {
+    return {listed_queries + other.listed_queries, tiled_queries + other.tiled_queries,
+            pairs_met + other.pairs_met};
+  }
+};
+
 // Belongs to one caller, and keeps what that caller's device needs of the targets.
 class Scanner {
  public:
@@ -58,6 +71,7 @@ class Scanner {
   virtual void scan(const Scan& scan) = 0;
   // So far: those that passed the filters.
   virtual uint64_t pairs_scored() const = 0;
+  virtual Effort effort() const { return {}; }
   virtual Preparer preparer() const { return {}; }
 };
 

@@ -84,7 +84,9 @@ std::vector<search::Pair> OnEachDevice::run_search(const measures::Comparison& c
                                            targets, queries, search::preparer(device));
     search::Session session(context, prepared, queries);
     session.ask(batch);
-    pairs = take_all(session, *comparison.scanner(device, prepared), ample ? 16384 : 7);
+    const auto scanner = comparison.scanner(device, prepared);
+    pairs = take_all(session, *scanner, ample ? 16384 : 7);
+    effort = scanner->effort();
   });
   return pairs;
 }

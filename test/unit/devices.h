@@ -44,6 +44,8 @@ class OnEachDevice : public testing::TestWithParam<Target> {
     return {values, values + bytes.size() / sizeof(T)};
   }
 
+  mutable search::Effort effort;  // of the last search
+
  private:
   template <class Work>
   void on_device(const Estimate& estimate, bool ample, const Work& work) const;

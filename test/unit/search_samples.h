@@ -250,4 +250,35 @@ class Sample {
   std::vector<double> scores_;
 };
 
+using Row = std::tuple<uint32_t, double, uint32_t>;  // left, -score, right: the order of `best`
+
+inline std::vector<Row> expected_rows(Sample& sample, double cutoff, size_t k) {
+  std::vector<Row> rows;
+  for (uint32_t left = 0; left < sample.left.size(); ++left) {
+    std::vector<Row> own;
+    for (uint32_t right = 0; right < sample.right.size(); ++right) {
+      const double score = sample.scores()[left * sample.right.size() + right];
+      if (score >= cutoff) own.emplace_back(left, -score, right);
+    }
+    const auto end = own.begin() + static_cast<ptrdiff_t>(std::min(k, own.size()));
+    std::partial_sort(own.begin(), end, own.end());
+    rows.insert(rows.end(), own.begin(), end);
+  }
+  return rows;
+}
+
+inline std::vector<Row> rows_of(const std::vector<search::Pair>& pairs) {
+  std::vector<Row> rows;
+  rows.reserve(pairs.size());
+  for (const search::Pair& pair : pairs) rows.emplace_back(pair.query, -pair.score, pair.target);
+  return rows;
+}
+
+// Each query's stay in their order.
+inline std::vector<Row> rows_by_query(const std::vector<search::Pair>& pairs) {
+  std::vector<Row> rows = rows_of(pairs);
+  std::ranges::stable_sort(rows, {}, [](const Row& row) { return std::get<0>(row); });
+  return rows;
+}
+
 }  // namespace pgk::test

@@ -10,7 +10,6 @@ namespace {
 using enum Scored;
 using search::Membership;
 using search::Pair;
-using Row = std::tuple<uint32_t, double, uint32_t>;  // left, -score, right: the order of `best`
 
 std::vector<FieldRecipe> weighing(const std::vector<double>& weights) {
   std::vector<FieldRecipe> fields;
@@ -112,28 +111,6 @@ std::deque<Sample>& samples() {
   return all;
 }
 
-std::vector<Row> expected_rows(Sample& sample, double cutoff, size_t k) {
-  std::vector<Row> rows;
-  for (uint32_t left = 0; left < sample.left.size(); ++left) {
-    std::vector<Row> own;
-    for (uint32_t right = 0; right < sample.right.size(); ++right) {
-      const double score = sample.scores()[left * sample.right.size() + right];
-      if (score >= cutoff) own.emplace_back(left, -score, right);
-    }
-    const auto end = own.begin() + static_cast<ptrdiff_t>(std::min(k, own.size()));
-    std::partial_sort(own.begin(), end, own.end());
-    rows.insert(rows.end(), own.begin(), end);
-  }
-  return rows;
-}
-
-std::vector<Row> rows_of(const std::vector<Pair>& pairs) {
-  std::vector<Row> rows;
-  rows.reserve(pairs.size());
-  for (const Pair& pair : pairs) rows.emplace_back(pair.query, -pair.score, pair.target);
-  return rows;
-}
-
 // Round cutoffs, and one that some pair scores exactly.
 std::vector<double> cutoffs_for(Sample& sample) {
   const auto close = std::ranges::find_if(sample.scores(), [&](double score) {
@@ -188,9 +165,8 @@ TEST_P(Search, JoinLosesNoPair) {
     std::vector<double> cutoffs = cutoffs_for(sample);
     if (sample.scores().size() < 200'000) cutoffs.push_back(sample.cutoff(0));
     for (const double cutoff : cutoffs) {
-      std::vector<Row> found = rows_of(run_search(
+      const std::vector<Row> found = rows_by_query(run_search(
           sample.comparison(), sample.targets(), {sample.queries(), cutoff}, cutoff != cutoffs[0]));
-      std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
       EXPECT_EQ(found, expected_rows(sample, cutoff, SIZE_MAX))
           << sample.recipe.name << " at " << cutoff;
     }
@@ -202,9 +178,8 @@ TEST_P(Search, BestRanksByScoreThenPosition) {
     for (const auto& [k, strictness] :
          {std::pair{1U, 0.0}, {1, 0.9}, {7, 0}, {200, 0.55}, {UINT32_MAX, 0.75}}) {
       const double cutoff = sample.cutoff(strictness);
-      std::vector<Row> found = rows_of(
+      const std::vector<Row> found = rows_by_query(
           run_search(sample.comparison(), sample.targets(), {sample.queries(), cutoff, k}, k != 7));
-      std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
       EXPECT_EQ(found, expected_rows(sample, cutoff, k)) << sample.recipe.name << ", k " << k;
     }
   }
@@ -223,9 +198,8 @@ TEST_P(Search, TheWaysOfLargeSearchesChangeNothing) {
   const auto check = [&](Sample& sample) {
     for (const auto& [k, strictness] : {std::pair{1U, 0.0}, {3, 0.85}, {search::kEvery, 0.88}}) {
       const double cutoff = sample.cutoff(strictness);
-      std::vector<Row> found =
-          rows_of(run_search(sample.comparison(), sample.targets(), {sample.queries(), cutoff, k}));
-      std::ranges::stable_sort(found, {}, [](const Row& row) { return std::get<0>(row); });
+      const std::vector<Row> found = rows_by_query(
+          run_search(sample.comparison(), sample.targets(), {sample.queries(), cutoff, k}));
       EXPECT_EQ(found, expected_rows(sample, cutoff, k)) << sample.recipe.name << ", k " << k;
     }
   };

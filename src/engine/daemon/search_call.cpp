@@ -80,6 +80,7 @@ void SearchCall::send_pairs() {
   scan([&] { count = session_.take(*scanner_, room); });
   Pairs pairs{count, session_.is_done(), call_->usage()};
   pairs.usage.pairs_scored = scanner_->pairs_scored();
+  pairs.usage.effort = scanner_->effort();
   if (resident_) pairs.ids = resident_->ids_of(room.first(count));
   rest(std::move(pairs));
   call_->set_state(Activity::kReturning);

@@ -80,8 +80,9 @@ struct Usage {
   std::string reason;
   double kernel_seconds = 0;
   uint64_t pairs_scored = 0;
+  search::Effort effort = {};
 
-  void serialize(auto&& visit) { visit(on_gpu, reason, kernel_seconds, pairs_scored); }
+  void serialize(auto&& visit) { visit(on_gpu, reason, kernel_seconds, pairs_scored, effort); }
 };
 
 struct Done : Usage {};

@@ -1,4 +1,6 @@
+#include "measures/record/lists/scanner.h"
 #include "measures/record/measure.h"
+#include "measures/record/planes.cuh"
 #include "search/gpu/scanner.cuh"
 
 namespace pgk::record {
@@ -72,10 +74,9 @@ class SketchFilter {
           targets_ + size_t{step.begin} * field_count + bound.number);
       Sketch targets[kStepTargets];
 #pragma unroll
-      for (int j = 0; j < kStepTargets; ++j)
-        targets[j] = unpack(__ldg(reinterpret_cast<const uint4*>(first + offsets[j])));
+      for (int j = 0; j < kStepTargets; ++j) targets[j] = load_sketch(first + offsets[j]);
       Sketch queries[kLaneQueries];
-      for (int i = 0; i < kLaneQueries; ++i) queries[i] = unpack(queries_[place][i]);
+      for (int i = 0; i < kLaneQueries; ++i) queries[i] = unpack_sketch(queries_[place][i]);
       with_form_of(bound, [&](auto is_jaro, auto has_exceptions) {
 #pragma unroll
         for (int pair = 0; pair < kLanePairs; ++pair) {
@@ -89,10 +90,6 @@ class SketchFilter {
   }
 
  private:
-  __device__ static Sketch unpack(uint4 bits) {
-    return {bits.x, bits.y, int32_t(bits.z), uint16_t(bits.w), uint16_t(bits.w >> 16)};
-  }
-
   const BoundedRules& matcher_;
   const Sketch* targets_;
   int lost_[kLaneQueries];
@@ -101,18 +98,6 @@ class SketchFilter {
   // in a cache line of its own.
   uint4 queries_[search::kFilteredFields][kLaneQueries];
 };
-
-// std::visit does not run on the GPU.
-template <int Words, size_t Number = 0>
-__device__ __forceinline__ double score_field(const measures::Formula& formula,
-                                              const TextsView& queries, const Planes& planes,
-                                              size_t field, Symbols target, double cutoff) {
-  if (const auto* const own = std::get_if<Number>(&formula))
-    return score_by_planes<Words>(*own, queries, planes, field, target, cutoff);
-  if constexpr (Number + 1 < std::variant_size_v<measures::Formula>)
-    return score_field<Words, Number + 1>(formula, queries, planes, field, target, cutoff);
-  return search::kRejected;
-}
 
 struct GpuMatcher : BoundedRules {
   using Filter = SketchFilter;
@@ -136,13 +121,11 @@ struct GpuMatcher : BoundedRules {
 std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
                                                       const search::TiledTargets& targets) const {
   const std::vector<FieldBound> on_host = bounds(targets.texts());
-  const DeviceArray<FieldRule> fields = gpu.upload(rules.fields);
-  const DeviceArray<Piece> pieces = gpu.upload(rules.pieces);
-  GpuMatcher matcher{{rules, {}, on_host.size()}};
+  const DeviceRules on_gpu(gpu, rules);
+  GpuMatcher matcher{{on_gpu.view, {}, on_host.size()}};
   std::ranges::copy(on_host, matcher.bounds.begin());
-  matcher.rules.fields = fields;
-  matcher.rules.pieces = pieces;
-  return search::make_gpu_scanner(gpu, targets, matcher, fields, pieces);
+  return lists::with_lists(gpu.context, rules, targets, lists::gpu_device(gpu, targets),
+                           search::make_gpu_scanner(gpu, targets, matcher, on_gpu));
 }
 
 }  // namespace pgk::record

@@ -1,5 +1,7 @@
 #include "measures/record/measure.h"
 
+#include "measures/record/lists/scanner.h"
+
 namespace pgk::record {
 namespace {
 
@@ -75,6 +77,12 @@ search::Traits Measure::traits() const {
 
 Spelling Measure::spelling(size_t field) const {
   return measures::spelling_of(rules.fields[field].formula);
+}
+
+std::unique_ptr<search::Scanner> Measure::cpu_scanner(Context& context,
+                                                      const search::TiledTargets& targets) const {
+  return lists::with_lists(context, rules, targets, lists::cpu_device(context, targets),
+                           search::Measure::cpu_scanner(context, targets));
 }
 
 std::vector<FieldBound> Measure::bounds(const DistinctTexts& targets) const {

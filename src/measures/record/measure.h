@@ -16,6 +16,8 @@ struct Measure final : search::Measure {
   Spelling spelling(size_t field) const override;
   search::Costs costs(const search::Workload& workload) const override;
   double share_reaching(double cutoff) const override;
+  std::unique_ptr<search::Scanner> cpu_scanner(Context& context,
+                                               const search::TiledTargets& targets) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::TiledTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;

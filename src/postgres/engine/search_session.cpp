@@ -42,6 +42,7 @@ class SearchSession::InBackend : public Place {
     const size_t count = timed([&] { return session_.take(*scanner_, pairs_); });
     is_done = session_.is_done();
     usage.pairs_scored = scanner_->pairs_scored();
+    usage.effort = scanner_->effort();
     return pairs_.first(count);
   }
 
@@ -167,6 +168,7 @@ engine::Usage SearchSession::usage() const {
   engine::Usage usage = place_->usage;
   usage.kernel_seconds += earlier_.kernel_seconds;
   usage.pairs_scored += earlier_.pairs_scored;
+  usage.effort = usage.effort + earlier_.effort;
   return usage;
 }
 

@@ -115,6 +115,19 @@ class Explainer {
   ExplainState* output_;
 };
 
+void explain_effort(const search::Effort& effort, ExplainState* output) {
+  const uint64 queries = effort.listed_queries + effort.tiled_queries;
+  if (queries == 0) return;
+  ExplainPropertyText("Search Method",
+                      effort.listed_queries == 0 ? "all pairs"
+                      : effort.tiled_queries == 0
+                          ? "lists"
+                          : psprintf("lists for " UINT64_FORMAT " of " UINT64_FORMAT " records",
+                                     uint64{effort.listed_queries}, queries),
+                      output);
+  ExplainPropertyUInteger("Pairs Looked At", nullptr, effort.pairs_met, output);
+}
+
 }  // namespace
 
 void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainState* output) {
@@ -123,6 +136,7 @@ void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainSta
   if (!output->analyze) return;
   const SearchTotals totals = join.totals();
   ExplainPropertyText("Device", totals.on_gpu ? "gpu" : "cpu", output);
+  explain_effort(totals.effort, output);
   ExplainPropertyUInteger("Pairs Scored", nullptr, totals.pairs_scored, output);
   if (output->timing)
     ExplainPropertyFloat("Kernel Time", "ms", 1000 * totals.kernel_seconds, 3, output);

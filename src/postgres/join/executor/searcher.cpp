@@ -12,7 +12,7 @@ Searcher::Searcher()
 
 void Searcher::open(const measures::Comparison& comparison, const Side& targets) {
   call_cpp([&] { session_ = new SearchSession(kNodeName, comparison, targets); });
-  of_session_ = {};
+  before_session_ = totals_;
 }
 
 void Searcher::announce(const search::Batch& sample, size_t queries_to_come) {
@@ -35,10 +35,9 @@ std::span<const search::Pair> Searcher::take() {
 void Searcher::tally() {
   engine::Usage usage = session_->usage();
   totals_.on_gpu |= usage.on_gpu;
-  totals_.pairs_scored +=
-      usage.pairs_scored - std::exchange(of_session_.pairs_scored, usage.pairs_scored);
-  totals_.kernel_seconds +=
-      usage.kernel_seconds - std::exchange(of_session_.kernel_seconds, usage.kernel_seconds);
+  totals_.pairs_scored = before_session_.pairs_scored + usage.pairs_scored;
+  totals_.effort = before_session_.effort + usage.effort;
+  totals_.kernel_seconds = before_session_.kernel_seconds + usage.kernel_seconds;
   usage.kernel_seconds = totals_.kernel_seconds - seconds_before_call_;
   if (call_) call_->record(usage);
 }

@@ -13,6 +13,7 @@ namespace pgk::postgres::join {
 struct SearchTotals {
   int64 batches = 0;
   uint64 pairs_scored = 0;
+  search::Effort effort;
   double kernel_seconds = 0;
   bool on_gpu = false;
 };
@@ -44,7 +45,7 @@ class Searcher {
   MemoryContextCallback cleanup_;
   SearchSession* session_ = nullptr;
   SearchTotals totals_;
-  SearchTotals of_session_;  // the part of the totals that the open session has given
+  SearchTotals before_session_;
   std::optional<SqlCall> call_;
   double seconds_before_call_ = 0;
 };

@@ -1,0 +1,267 @@
+#include "measures/record/lists/scanner.h"
+
+#include "measures/record/lists/rounds.h"
+#include "runtime/parallel.h"
+
+namespace pgk::record::lists {
+namespace {
+
+using search::Scan;
+
+// A query's values, their reaches and their texts, and its steps.
+constexpr size_t kBytesPerQueryField = Values::kBytesPerRecord + (kMostLevels + 1) * sizeof(Reach) +
+                                       sizeof(Close) + kBytesPerRoutedField;
+// Fewer would each find their close values alone.
+constexpr size_t kFewestQueriesAtOnce = 1024;
+
+size_t pairs_of(const Scan& scan) {
+  size_t pairs = 0;
+  for (const Range range : scan.ranges.subspan(scan.part.begin, scan.part.size()))
+    pairs += range.size();
+  return pairs;
+}
+
+class ListScanner : public search::Scanner {
+ public:
+  ListScanner(Context& context, const Rules& rules, const search::TiledTargets& targets,
+              std::unique_ptr<Device> device, std::unique_ptr<Scanner> tiles)
+      : context_(context),
+        rules_(rules),
+        targets_(targets),
+        field_count_(std::min(rules.fields.size(), kListedFields)),
+        device_(std::move(device)),
+        speeds_(device_->speeds()),
+        tiles_(std::move(tiles)) {}
+
+  void warm_up(size_t queries) override {
+    const std::span<const DistinctText> texts = targets_.texts().texts;
+    const bool is_one_block = !texts.empty() && texts.front().block == texts.back().block;
+    if (is_one_block) seconds_announced_ = guess_tile_seconds(queries * texts.size());
+    if (!make_lists(seconds_announced_, 0)) tiles_->warm_up(queries);
+  }
+
+  void scan(const Scan& scan) override {
+    const size_t count = scan.part.size();
+    const double seconds = guess_tile_seconds(pairs_of(scan));
+    seconds_so_far_ += seconds;
+    const double seconds_in_all = std::max(
+        {seconds_announced_, seconds_so_far_, seconds * share(scan.queries.size(), count)});
+    // The GPU hands the CPU its long queries in the midst of a scan.
+    const bool is_whole =
+        scan.lengths.begin == 0 && scan.prefixes.size() == search::kAnyPrefix.size();
+    const size_t at_once = is_whole && seconds > 0 && make_lists(seconds_in_all, scan.pair_bytes())
+                               ? queries_at_once(scan)
+                               : 0;
+    if (at_once == 0) return by_tiles(scan);
+    const size_t even_size = ceil_div(count, ceil_div(count, at_once));
+    for (size_t first = scan.part.begin; first < scan.part.end; first += even_size) {
+      Scan part = scan;
+      part.part = Range::of(first, first + even_size) & scan.part;
+      part.advance = [&](double step) { scan.advance(step * share(part.part.size(), count)); };
+      if (!by_lists(part, seconds_in_all)) by_tiles(part);
+    }
+  }
+
+  uint64_t pairs_scored() const override { return tiles_->pairs_scored() + tally_.scored; }
+  search::Effort effort() const override {
+    return effort_ + search::Effort{.pairs_met = tally_.met};
+  }
+  search::Preparer preparer() const override { return tiles_->preparer(); }
+
+ private:
+  // Before any survey: as if the filter stopped halfway through the fields.
+  double guess_tile_seconds(size_t pairs) const {
+    return static_cast<double>(pairs * (field_count_ + 1)) / 2 * kToFilterField * tile_penalty /
+           speeds_.tiles;
+  }
+
+  double survey_seconds() const {
+    return seconds_to_survey(field_count_) / speeds_.host + 4 * speeds_.seconds_to_begin;
+  }
+
+  bool has_room(size_t bytes) const { return context_.memory.room(bytes) >= bytes; }
+
+  // Whether there are lists. They are made if that adds little to so many seconds of tiles.
+  bool make_lists(double tile_seconds, size_t other_bytes) {
+    if (!fields_.empty()) return true;
+    const size_t cells = targets_.texts().size() * field_count_;
+    const double seconds = static_cast<double>(cells) * kToNumberField / speeds_.host;
+    if (!targets_.is_filtered() || seconds + survey_seconds() > kSurveyShare * tile_seconds ||
+        !has_room(cells * ListedValues::kBytesPerRecord + other_bytes +
+                  field_count_ * (kFewestQueriesAtOnce * kBytesPerQueryField + kMiB))) {
+      return false;
+    }
+    std::vector<std::unique_ptr<ListedField>> fields;
+    losses_.clear();
+    for (size_t field = 0; field < field_count_; ++field) {
+      fields.push_back(std::make_unique<ListedField>(context_, targets_, rules_, field));
+      losses_.emplace_back(rules_, rules_.fields[field]);
+    }
+    context_.for_each(field_count_,
+                      [&](size_t field) { fields[field]->values.fill_lists(context_); });
+    fields_ = std::move(fields);
+    return true;
+  }
+
+  size_t bytes_for(const Scan& scan, size_t queries) const {
+    const size_t symbols = scan.queries.symbols.size() / scan.queries.size();
+    return queries * (field_count_ * kBytesPerQueryField + prepared_bytes(1, 1, symbols));
+  }
+
+  // 0 if there is no room.
+  size_t queries_at_once(const Scan& scan) const {
+    const size_t wanted = std::min<size_t>(scan.part.size(), search::kScanQueries);
+    const size_t others = scan.pair_bytes() + field_count_ * kMiB / 2;
+    // As much again is for close values.
+    const size_t each = 2 * bytes_for(scan, 1);
+    const size_t room = context_.memory.room(others + wanted * each);
+    const size_t fitting = (room - std::min(room, others)) / each;
+    return fitting >= std::min(wanted, kFewestQueriesAtOnce) ? fitting : 0;
+  }
+
+  void by_tiles(const Scan& scan) {
+    tiles_->scan(scan);
+    effort_.tiled_queries += scan.part.size();
+    effort_.pairs_met += pairs_of(scan);
+  }
+
+  // Calls use(scan) with a scan of only these queries.
+  template <class Use>
+  void with_some_of(const Scan& scan, std::span<const uint32_t> numbers, const Use& use) const {
+    const auto chosen = [&](const auto& values) {
+      return parallel_map(context_, numbers.size(), [&](size_t i) { return values[numbers[i]]; });
+    };
+    const DistinctTexts queries(context_, scan.queries, numbers);
+    const Buffer<Range> ranges = chosen(scan.ranges);
+    const Buffer<double> cutoffs = chosen(scan.cutoffs);
+    use(Scan{.queries = queries,
+             .ranges = ranges,
+             .part = Range::of(0, numbers.size()),
+             .cutoffs = cutoffs,
+             .keep = scan.keep,
+             .first_found = scan.first_found,
+             .spare_pairs = scan.spare_pairs,
+             .consume = scan.consume,
+             .advance = [&](double step) {
+               scan.advance(step * share(numbers.size(), scan.part.size()));
+             }});
+  }
+
+  // Where cutoffs rise, the tiles tell how far.
+  std::vector<SurveyedQuery> sample_of(const Scan& scan) const {
+    const size_t count = std::min<size_t>(scan.part.size(), kSurveyedQueries);
+    std::vector<uint32_t> numbers;
+    std::vector<SurveyedQuery> sample;
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t query =
+          numbers.emplace_back(scan.part.begin + (2 * i + 1) * scan.part.size() / (2 * count));
+      sample.push_back({query, scan.cutoffs[query], scan.ranges[query].size()});
+    }
+    if (scan.keep == 0 || scan.first_found) return sample;
+    with_some_of(scan, numbers, [&](Scan some) {
+      some.consume = [](std::span<const search::Pair> /*pairs*/) {};
+      some.advance = [](double /*step*/) {};
+      tiles_->scan(some);
+      for (size_t i = 0; i < count; ++i) sample[i].cutoff = some.cutoffs[i];
+    });
+    return sample;
+  }
+
+  // False if it has found tiles to be quicker, or too little room.
+  bool by_lists(const Scan& scan, double seconds_in_all) {
+    const size_t count = scan.part.size();
+    const double seconds = guess_tile_seconds(pairs_of(scan));
+    seconds_since_survey_ += seconds;
+    const double sampled = scan.keep > 0 ? seconds * share(kSurveyedQueries, count) : 0;
+    const bool surveys = survey_seconds() + sampled / tile_penalty <=
+                         kSurveyShare * (survey_ ? seconds_since_survey_ : seconds_in_all);
+    const auto is_worthwhile = [&] {
+      return survey_ &&
+             survey_->seconds * static_cast<double>(count) + 4 * speeds_.seconds_to_begin <
+                 kWorthwhileShare * seconds * tiles_per_guess_;
+    };
+    if (!surveys && !is_worthwhile()) return false;
+
+    std::vector<std::unique_ptr<Values>> values;
+    for (size_t field = 0; field < field_count_; ++field)
+      values.push_back(std::make_unique<Values>(context_, scan.queries.view(), scan.part, field));
+    if (surveys) {
+      survey_ =
+          make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(), values,
+                                 count, sample_of(scan), seconds_in_all / seconds, speeds_});
+      tiles_per_guess_ = survey_->seconds_by_tiles * static_cast<double>(count) / seconds;
+      seconds_since_survey_ = 0;
+    }
+    return survey_ && is_worthwhile() && walk(scan, values, *survey_);
+  }
+
+  std::unique_ptr<CloseValues> find_close(const Scan& scan, ListedField& field,
+                                          const Values& values, const Survey& survey) {
+    // A sample misses what is rare.
+    const size_t most_pairs =
+        static_cast<size_t>(4 * survey.close_per_value[field.number] + 16) * values.size();
+    const size_t others = scan.pair_bytes() + bytes_for(scan, scan.part.size()) +
+                          (field.is_searchable() ? 0 : field.bytes_to_search());
+    const size_t room = context_.memory.room(others + most_pairs * CloseValues::kBytesPerPair);
+    const size_t depth = room > others && device_->has_room(scan, 2 * field.bytes_to_search())
+                             ? survey.depths[field.number]
+                             : 1;
+    if (depth > 1 && !field.is_searchable()) field.make_searchable(context_, *device_);
+    return std::make_unique<CloseValues>(
+        context_, rules_, field, losses_[field.number], values, depth,
+        std::min<size_t>((room - std::min(room, others)) / CloseValues::kBytesPerPair, INT32_MAX));
+  }
+
+  bool walk(const Scan& scan, std::span<const std::unique_ptr<Values>> values,
+            const Survey& survey) {
+    if (!device_->has_room(scan, 0)) return false;
+    Lists lists{rules_, scan.queries.view(), targets_.texts().view(), losses_,
+                {},     survey.filter_order};
+    std::vector<std::unique_ptr<CloseValues>> close;
+    size_t close_bytes = 0;
+    for (const std::unique_ptr<ListedField>& field : fields_) {
+      close.push_back(find_close(scan, *field, *values[field->number], survey));
+      lists.fields[field->number] = {field->values.starts.data(), field->values.targets.data(),
+                                     close.back()->all().data()};
+      close_bytes += close.back()->all().size_bytes();
+    }
+    if (!device_->has_room(scan, close_bytes)) return false;
+    context_.memory.room(scan.pair_bytes() + bytes_for(scan, scan.part.size()));
+    const Buffer<uint32_t> left =
+        follow_routes(context_, *device_, {lists, scan, fields_, close}, survey, tally_);
+    close.clear();
+    effort_.listed_queries += scan.part.size() - left.size();
+    if (!left.empty()) with_some_of(scan, left, [&](const Scan& some) { by_tiles(some); });
+    return true;
+  }
+
+  Context& context_;
+  const Rules& rules_;
+  const search::TiledTargets& targets_;
+  const size_t field_count_;
+  const std::unique_ptr<Device> device_;
+  const Speeds speeds_;
+  const std::unique_ptr<Scanner> tiles_;
+  std::vector<FieldLosses> losses_;
+  std::vector<std::unique_ptr<ListedField>> fields_;
+  std::optional<Survey> survey_;
+  double tiles_per_guess_ = 1;
+  // Guesses at the time of tiles.
+  double seconds_announced_ = 0;
+  double seconds_so_far_ = 0;
+  double seconds_since_survey_ = 0;
+  search::Effort effort_;
+  Tally tally_;
+};
+
+}  // namespace
+
+std::unique_ptr<search::Scanner> with_lists(Context& context, const Rules& rules,
+                                            const search::TiledTargets& targets,
+                                            std::unique_ptr<Device> device,
+                                            std::unique_ptr<search::Scanner> tiles) {
+  return std::make_unique<ListScanner>(context, rules, targets, std::move(device),
+                                       std::move(tiles));
+}
+
+}  // namespace pgk::record::lists
