@@ -1,7 +1,5 @@
 \echo Use "ALTER EXTENSION pg_kernels UPDATE" to load this file. \quit
 
--- A fresh install runs 0.1.0's script, and then each update in turn.
-
 -- 0.2.0 did not record which letters a trigram index depends on. Its first check does.
 DO $$
 DECLARE

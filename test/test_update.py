@@ -16,6 +16,17 @@ MEMBERS = """
                FROM pg_proc WHERE oid = objid)
            WHEN 'pg_class'::regclass THEN (
                SELECT pg_get_viewdef(objid) || relacl::text FROM pg_class WHERE oid = objid)
+           WHEN 'pg_operator'::regclass THEN (
+               SELECT (oprcode, oprcom::regoperator, oprnegate::regoperator, oprrest, oprjoin)::text
+               FROM pg_operator WHERE oid = objid)
+           WHEN 'pg_opclass'::regclass THEN (
+               SELECT opcdefault::text FROM pg_opclass WHERE oid = objid)
+           WHEN 'pg_opfamily'::regclass THEN ARRAY(
+               SELECT pg_describe_object(tableoid, oid, 0) || amopsortfamily
+               FROM pg_amop WHERE amopfamily = objid
+               UNION ALL
+               SELECT pg_describe_object(tableoid, oid, 0) FROM pg_amproc WHERE amprocfamily = objid
+               ORDER BY 1)::text
            END
     FROM pg_depend JOIN pg_extension AS extension ON extension.oid = refobjid
     WHERE extname = 'pg_kernels' AND deptype = 'e' ORDER BY 1"""
