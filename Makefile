@@ -23,7 +23,7 @@ sources = $(sort $(shell find $(1) -name '*.$(2)'))
 CPP := $(call sources,src,cpp)
 CU := $(if $(filter yes,$(CUDA)),$(call sources,src,cu))
 
-# The library holds the kernels' CPU code for small calls, but no threads and no CUDA.
+# The library holds the kernels' CPU code for small calls, but not the engine's pool or CUDA.
 ENGINE_ONLY = src/runtime/cores.cpp src/runtime/workers.cpp $(filter src/engine/daemon/%,$(CPP))
 NO_GPU = src/runtime/gpu_absent.cpp
 POSTGRES = $(filter src/postgres/%,$(CPP))

@@ -69,6 +69,18 @@ def test_window_ranks_by_the_scores_own_collation(cased):
         assert list(cased.execute(query).fetchone()) == list(calls.values())
 
 
+def test_window_tells_calls_apart_whichever_takes_a_row_first(cased):
+    """Both calls have the same types, and PostgreSQL passes neither a collation."""
+    query = """SELECT top_k(bytes, english, 1) FILTER (WHERE {}) OVER w,
+                      top_k(english, bytes, 1) OVER w
+               FROM (SELECT NULL AS label, 'A' AS bytes, 'A' AS english
+                     UNION ALL SELECT label, bytes, english FROM cased) AS rows
+               WINDOW w AS ()"""
+    assert cased.execute(query.format("label <> ''")).fetchone() == (["B"], ["a"])
+    with pytest.raises(psycopg.errors.IndeterminateCollation, match="volatile"):
+        cased.execute(query.format("random() < 2"))
+
+
 def test_ids_come_back_with_the_calls_collation(cased):
     """A function cannot choose its results' collation, so the reference describes this."""
     query = """SELECT collation for (left_id), collation for (left_id COLLATE "C")

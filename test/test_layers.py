@@ -18,7 +18,7 @@ BELOW = {
     "search": {"text"},
 }
 BELOW_IN_POSTGRES = {
-    "planner": {"functions"},
+    "array_planning": {"functions"},
     "functions": {"engine", "values"},
     "join": {"engine", "scores", "values"},
     "index": {"scores", "values"},

@@ -20,6 +20,8 @@ class Components {
     return member;
   }
 
+  void prefetch(uint32_t member) const { __builtin_prefetch(&links_[member]); }
+
   void merge(uint32_t a, uint32_t b) const {
     while ((a = root(a)) != (b = root(b))) {
       if (a < b) std::swap(a, b);

@@ -98,15 +98,6 @@ def test_pg_checksums_and_pg_upgrade():
             assert has_shared_buffer(backend(db))
 
 
-def test_files_that_the_first_release_left_are_removed(server, db):
-    with socket.socket(socket.AF_UNIX) as left_by_a_crash:
-        left_by_a_crash.bind(str(server.data_dir / "pgsql_tmp_pg_kernels.sock"))
-    for suffix in ("start", "lock", "exit"):
-        (server.data_dir / f"pgsql_tmp_pg_kernels.{suffix}").touch()
-    SHORT.verify(db)
-    assert list(server.data_dir.glob("*pg_kernels*")) == []
-
-
 @pytest.mark.parametrize("pattern", ["pg_kernels.sock", "pg_kernels.*"])
 def test_deleted_files_cost_no_call(server, db, connect, start, pattern):
     SHORT.verify(db)

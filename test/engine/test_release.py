@@ -1,4 +1,4 @@
-"""Upgrades a running server from each released version. `scripts/test upgrade` builds those."""
+"""Upgrades a running server from the last release, which `scripts/test upgrade` builds."""
 
 import shutil
 
@@ -38,56 +38,11 @@ def upgrade(server):
 def server(request, threads, version):
     released = request.config.getoption("--released")
     if not released:
-        pytest.skip("needs the released versions: scripts/test upgrade")
+        pytest.skip("needs the last release: scripts/test upgrade")
     private = Cluster({"pg_kernels.device": "cpu"}, private_installation=True)
     install((released / version).rglob("pg_kernels*"), private)
     with private:
         yield private
-
-
-def old_files(server):
-    return list(server.data_dir.glob("*pg_kernels*"))
-
-
-@pytest.mark.parametrize("version", ["0.1.0"])
-def test_its_engine_finishes_its_calls_and_its_files_go(server, connect, threads, version):
-    observer, caller = connect(), connect()
-    observer.execute(SCHEMAS[version])
-    expected = contents(observer, version)
-    random_texts(observer, "books", 1000, 12_000)
-    call = threads.submit(scalar, caller, ENDLESS_SCORING["jaro_winkler_matrix"])
-    wait_for_state(observer, caller, "running", call)
-    old = engine(server)
-    assert old_files(server)
-
-    upgrade(server)
-    db = connect()
-    warnings = collect_warnings(db)
-    assert contents(db, version) == expected
-    db.execute("ALTER EXTENSION pg_kernels UPDATE")
-    assert contents(db, version) == expected
-    assert warnings == []
-    wait_until(lambda: not any(f.is_socket() for f in old_files(server)), "its socket has gone")
-    assert not call.done()
-
-    caller.cancel()
-    assert failure(call).sqlstate == "57014"
-    wait_until(lambda: has_ended(old) and not old_files(server), "it and its files have gone")
-    assert scalar(observer, LARGE) == [7]  # In the backend, which still has the old library.
-    assert len(engines(server)) == 1
-    assert old_files(server) == []
-
-
-@pytest.mark.parametrize("version", ["0.1.0"])
-def test_its_supervisor_goes_even_if_it_has_no_engine(server, connect):
-    assert scalar(connect(), LARGE) == [7]
-    old = engine(server)
-    supervisor = old.parent()
-    old.kill()
-    wait_until(lambda: not old.is_running(), "the engine is reaped")
-    upgrade(server)
-    assert scalar(connect(), LARGE) == [7]
-    wait_until(lambda: has_ended(supervisor) and not old_files(server), "it has gone")
 
 
 @pytest.mark.parametrize("version", ["0.2.0"])

@@ -75,13 +75,12 @@ class Protocol : public testing::Test {
 
   void search_resident(const engine::KeepTargets& keep, Context& context) const {
     keep.validate();
-    engine::Budget budget("the limit");
-    budget.set_limit(kMiB);
-    const engine::ResidentTargets resident(keep, context, budget.take({1, 1}, [] {}));
-    search::Session session(context, resident.targets(), 0);
+    Cores cores;
+    const engine::ResidentTargets resident(keep, std::make_shared<engine::Account>(cores, [] {}));
+    search::Session session(context, resident.prepared(), 0);
     session.ask({texts_.queries(), 0.7, 2});
     resident.ids_of(take_all(
-        session, *resident.comparison().scanner<Context>(context, resident.targets()), 100));
+        session, *resident.comparison().scanner<Context>(context, resident.prepared()), 100));
   }
 
   // A search's message is tried with the other half of each sample.

@@ -31,8 +31,10 @@ class Residing : public testing::Test {
     }
     Residents::Invitation invitation;
     if (residents.count_miss(name, invitation).room >= kEach) {
-      residents.add(std::make_shared<engine::Resident>(engine::ResidentName{name}, context_,
-                                                       memory.take({kEach, kEach}, [] {})));
+      const auto account = std::make_shared<engine::Account>(cores, [] {});
+      account->open(memory.take({kEach, kEach}, [] {}));
+      account->context.pause();
+      residents.add(std::make_shared<engine::Resident>(engine::ResidentName{name}, account));
     }
     return false;
   }
@@ -50,13 +52,10 @@ class Residing : public testing::Test {
     return names;
   }
 
+  Cores cores;
   Budget memory{"the limit"};
   Budget gpu_memory{"the GPU's limit"};
   Residents residents{memory, gpu_memory};
-
- private:
-  Cores cores_;
-  SharedContext context_{cores_, [] {}};
 };
 
 TEST_F(Residing, OneBackendAtATimeIsInvitedFromTheSecondUseOn) {

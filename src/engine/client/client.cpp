@@ -97,7 +97,7 @@ void Client::open_search(const Copy& copy) {
   is_opening_ = true;
 }
 
-void Client::search_resident(const Copy& copy) {
+void Client::search_shared(const Copy& copy) {
   state_ = State::kInSearch;
   hand_over(opening_, copy);
   const bool has_cores_to_spare = grant_.copy_threads > 1;

@@ -40,8 +40,8 @@ class Client {
   // Begins to open the search that was reserved; the first ask waits for that. Its steps may throw
   // SearchEvicted.
   void open_search(const Copy& copy);
-  // The same for a SearchResident, which also asks its batch.
-  void search_resident(const Copy& copy);
+  // The same for a SearchShared, which also asks its batch.
+  void search_shared(const Copy& copy);
   void ask(const search::Batch& batch, const Copy& copy);
   // Copies the next pairs to `room`, which holds a slot, and has the engine go on to those after.
   Pairs take_pairs(std::span<search::Pair> room);

@@ -40,7 +40,8 @@ std::invoke_result_t<Wait> Call::idly(const Wait& wait) {
 }
 
 Call::Call(Engine& engine, Connection& connection, Request request)
-    : context(engine.cores, [&connection] { connection.throw_if_hung_up(); }),
+    : account(std::make_shared<Account>(engine.cores,
+                                        [&connection] { connection.throw_if_hung_up(); })),
       engine_(engine),
       connection_(connection),
       request_(validated(std::move(request))),
@@ -55,6 +56,8 @@ Call::Call(Engine& engine, Connection& connection, Request request)
 }
 
 Call::~Call() {
+  gpu_.reset();
+  account->close();
   engine_.last_call = Clock::now();
   if (keeps_buffer_) connection_.buffer_needed = Clock::now();
 }
@@ -89,8 +92,7 @@ void Call::admit() {
     lease = wait_for(engine_.memory, {working.least + shared, working.most + shared});
     replace_buffer(lease->split_off(shared));
   }
-  memory_ = std::move(*lease);
-  context.memory.admit(memory_.bytes(), [this](Need need) { return memory_.resize(need); });
+  account->open(std::move(*lease));
   grant(needs_buffer);
   set_state(Activity::kRunning);
 }

@@ -49,14 +49,12 @@ class Call {
     return work();
   }
 
-  // For what is to outlast the call, which may go on working within its share.
-  Budget::Lease give_up_memory() { return std::move(memory_); }
-
   bool may_use_gpu() const { return request_.may_use_gpu; }
   Usage usage() const;
   void set_state(const char* state) { listing_.state = state; }
 
-  SharedContext context;
+  const std::shared_ptr<Account> account;
+  SharedContext& context = account->context;
 
  private:
   template <class Wait>
@@ -76,7 +74,6 @@ class Call {
   Activity::Listing listing_;
   const size_t slot_bytes_;
   Choice choice_;
-  Budget::Lease memory_;
   bool keeps_buffer_ = false;
   std::shared_ptr<Gpu> gpu_;
   double cpu_seconds_ = 0;

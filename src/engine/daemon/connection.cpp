@@ -101,14 +101,15 @@ bool Connection::begin_call(const Request& request) {
   auto call = std::make_unique<Call>(engine_, *this, request);
   const ToEngine opening = call->receive();
   if (const auto* open = std::get_if<OpenSearch>(&opening)) {
-    search_ = std::make_unique<SearchCall>(std::move(call), *open);
-  } else if (const auto* search = std::get_if<SearchResident>(&opening)) {
-    auto resident = find_resident<ResidentTargets>(engine_, search->name);
-    if (!resident) {
+    search_ = SearchCall::open(std::move(call), *open, engine_.tokens);
+  } else if (const auto* search = std::get_if<SearchShared>(&opening)) {
+    auto shared = engine_.tokens.find(search->token);
+    if (!shared) {
       send(Evicted{});
       return false;
     }
-    search_ = std::make_unique<SearchCall>(std::move(call), std::move(resident), search->batch);
+    search_ = std::make_unique<SearchCall>(std::move(call), std::move(shared), 0);
+    search_->ask(search->batch);
   } else if (const auto* groups = std::get_if<KeepGroups>(&opening)) {
     send(keep(engine_, std::move(call), *groups));
   } else if (const auto* targets = std::get_if<KeepTargets>(&opening)) {

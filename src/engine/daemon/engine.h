@@ -20,6 +20,7 @@ struct Engine {
   OomScore oom_score;
   Budget memory{kMaxMemory, [this](size_t used) { oom_score.follow(used); }};
   GpuService gpu;
+  Tokens tokens;
   Residents residents{memory, gpu.memory};
   Activity activity;
   std::atomic<std::chrono::steady_clock::time_point> last_call{};

@@ -20,63 +20,42 @@ double share_in_one_block(const DistinctTexts& targets) {
   return total;
 }
 
-size_t pairs_in_a_packet(const Column& ids) {
-  if (ids.size() == 0) return SIZE_MAX;
-  return kPacketValueBytes / ShortColumn::bytes_each(longest_value(ids), ids.width);
-}
-
 }  // namespace
 
-Resident::Resident(ResidentName name, Context& lender, Budget::Lease lease)
-    : name(std::move(name)), lease_(std::move(lease)), context_(lender) {
-  context_.memory.admit(lease_.bytes(), [this](Need need) { return lease_.resize(need); });
-  context_.memory.take(sizeof(ResidentTargets) + this->name.bytes.size());
+Resident::Resident(ResidentName name, std::shared_ptr<Account> account)
+    : name(std::move(name)), account_(std::move(account)) {
+  // The name is also a token.
+  context().memory.take(sizeof(ResidentTargets) + 2 * this->name.bytes.size());
 }
 
-void Resident::settle() {
-  context_.lender = nullptr;
-  lease_.resize({context_.memory.used(), context_.memory.used()});
-}
-
-ResidentTargets::ResidentTargets(const KeepTargets& keep, Context& lender, Budget::Lease lease)
-    : Resident(keep.name, lender, std::move(lease)),
-      comparison_(context_.memory, keep.comparison),
-      targets_(context_, comparison_->measure(), comparison_->encoding, keep.targets, kMaxEntries),
-      ids_(context_, keep.ids, keep.ids.size(), std::identity()),
-      most_pairs_(pairs_in_a_packet(keep.ids)),
+ResidentTargets::ResidentTargets(const KeepTargets& keep, const std::shared_ptr<Account>& account)
+    : Resident(keep.name, account),
+      SharedTargets(account, {keep.comparison, keep.targets, kMaxEntries}, {}, keep.ids),
       outline_{.entries = static_cast<uint32_t>(keep.targets.size()),
                .field_count = keep.has_fields ? keep.targets.field_count : 0,
                .bytes = keep.targets.texts.bytes.size(),
-               .share_in_one_block = share_in_one_block(targets_.texts())} {
-  targets_.keep_for_cpu(context_);
-  awaits_gpu = targets_.texts().size() >= kLeastGpuTargets;
+               .share_in_one_block = share_in_one_block(prepared_.texts())} {
+  prepared_.keep_for_cpu(context());
+  awaits_gpu = prepared_.texts().size() >= kLeastGpuTargets;
 }
 
 void ResidentTargets::copy_to_gpu(GpuService& service) {
   awaits_gpu = false;
   if constexpr (PGK_CUDA) {
-    const size_t bytes = search::gpu_bytes_to_keep(targets_);
+    const size_t bytes = search::gpu_bytes_to_keep(prepared_);
     if (service.memory.used() + bytes > resident_limit(service.memory)) return;
     std::optional<Budget::Lease> lease = service.memory.try_take({bytes, bytes});
     if (!lease) return;
     try {
       const GpuInUse in_use;
-      gpu_ = service.borrow(context_, std::move(*lease));
-      search::keep_on_gpu(*gpu_, targets_);
+      gpu_ = service.borrow(context(), std::move(*lease));
+      search::keep_on_gpu(*gpu_, prepared_);
       gpu_bytes_ = bytes;
       outline_.on_gpu = true;
     } catch (const GpuOutOfMemory&) {
       gpu_.reset();
     }
   }
-}
-
-ShortColumn ResidentTargets::ids_of(std::span<const search::Pair> pairs) const {
-  const Column all = ids_.view();
-  ShortColumn ids(all.width);
-  if (all.size() == 0) return ids;
-  for (const search::Pair& pair : pairs) ids.append(all, pair.target);
-  return ids;
 }
 
 }  // namespace pgk::engine

@@ -8,7 +8,9 @@ template <class Kind, class Answer>
 ToBackend use(Engine& engine, Connection& connection, const Find& find, const Answer& answer) {
   // The backend asks again, and finds the next engine.
   if (engine.retiring) throw Disconnected();
-  const std::shared_ptr<const Kind> resident = find_resident<Kind>(engine, find.name);
+  const std::shared_ptr<const Resident> found = engine.residents.find(find.name);
+  const auto* const resident = dynamic_cast<const Kind*>(found.get());
+  require(resident == found.get(), "a resident of another kind");
   if (!find.is_new_use) return resident ? answer(*resident) : ToBackend(Missing{});
 
   // The call fails if it needs a GPU and there is none, which it is for a Request to report.
@@ -24,9 +26,7 @@ ToBackend use(Engine& engine, Connection& connection, const Find& find, const An
 
 Done share_out(Engine& engine, std::unique_ptr<Call> call, std::shared_ptr<Resident> resident) {
   Done done{call->usage()};
-  resident->preparing_bytes = call->input().size() + call->context.memory.share();
   call.reset();
-  resident->settle();
   engine.residents.add(std::move(resident));
   return done;
 }
@@ -51,10 +51,9 @@ Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepGroups& message)
   require(table.estimate().memory.least <= call->context.memory.share(),
           "it is larger than was announced");
 
-  const auto resident =
-      std::make_shared<ResidentGroups>(message.name, call->context, call->give_up_memory());
+  const auto resident = std::make_shared<ResidentGroups>(message.name, call->account);
   {
-    Context& context = resident->context();
+    Context& context = call->context;
     const Buffer<top_k::Pick> picks(context.memory, table.groups.size());
     SpanSink sink(std::as_writable_bytes(std::span(picks)));
     call->compute([&](auto& device) { table.job().run(device, sink); },
@@ -68,11 +67,13 @@ Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepGroups& message)
 
 Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepTargets& message) {
   message.validate();
-  const auto resident = call->on_cpu([&] {
-    return std::make_shared<ResidentTargets>(message, call->context, call->give_up_memory());
-  });
+  const size_t given = call->input().size() + call->context.memory.share();
+  const auto resident =
+      call->on_cpu([&] { return std::make_shared<ResidentTargets>(message, call->account); });
+  resident->preparing_bytes = given;
   if (resident->awaits_gpu && call->may_use_gpu() && engine.gpu.is_ready())
     resident->copy_to_gpu(engine.gpu);
+  engine.tokens.publish(message.name.bytes, resident);
   return share_out(engine, std::move(call), resident);
 }
 

@@ -2,41 +2,30 @@
 
 namespace pgk::engine {
 
-SearchCall::OwnTargets::OwnTargets(Context& context, const OpenSearch& open,
-                                   const search::Preparer& preparer)
-    : comparison(context.memory, open.comparison),
-      targets(context, comparison->measure(), comparison->encoding, open.targets,
-              open.expected_queries, preparer) {}
-
-std::unique_ptr<const SearchCall::OwnTargets> SearchCall::prepare(Call& call,
-                                                                  const OpenSearch& open) {
+std::unique_ptr<SearchCall> SearchCall::open(std::unique_ptr<Call> call, const OpenSearch& open,
+                                             Tokens& tokens) {
   open.comparison.validate(open.targets);
-  std::unique_ptr<const OwnTargets> own;
-  call.compute(
+  std::shared_ptr<const SharedTargets> targets;
+  call->compute(
       [&](auto& device) {
-        own = std::make_unique<OwnTargets>(call.context, open, search::preparer(device));
+        targets = std::make_shared<SharedTargets>(call->account, open, search::preparer(device));
       },
       [] { return true; });
-  return own;
+  if (!open.token.empty()) tokens.publish(open.token, targets);
+  auto search =
+      std::make_unique<SearchCall>(std::move(call), std::move(targets), open.expected_queries);
+  if (open.is_early) search->scan([&] { search->scanner_->warm_up(open.expected_queries); });
+  search->rest(Opened{});
+  return search;
 }
 
-SearchCall::SearchCall(std::unique_ptr<Call> call, const OpenSearch& open)
-    : call_(std::move(call)),
-      own_(prepare(*call_, open)),
-      comparison_(*own_->comparison),
-      targets_(own_->targets),
-      session_(call_->context, targets_, open.expected_queries) {
-  if (open.is_early) scan([&] { scanner_->warm_up(open.expected_queries); });
-  rest(Opened{});
-}
-
-SearchCall::SearchCall(std::unique_ptr<Call> call, std::shared_ptr<const ResidentTargets> resident,
-                       const search::Batch& batch)
-    : resident_(std::move(resident)),
+SearchCall::SearchCall(std::unique_ptr<Call> call, std::shared_ptr<const SharedTargets> targets,
+                       size_t expected_queries)
+    : targets_(std::move(targets)),
       call_(std::move(call)),
-      comparison_(resident_->comparison()),
-      targets_(resident_->targets()),
-      session_(call_->context, targets_, 0) {
+      session_(call_->context, targets_->prepared(), expected_queries) {}
+
+void SearchCall::ask(const search::Batch& batch) {
   call_->on_cpu([&] { session_.ask(batch); });
   send_pairs();
 }
@@ -51,18 +40,18 @@ bool SearchCall::answer(const ToEngine& message) {
     return widened;
   }
   if (const auto* batch = std::get_if<search::Batch>(&message)) {
-    call_->on_cpu([&] { session_.ask(*batch); });
+    ask(*batch);
   } else {
     expect<MorePairs>(message);
+    send_pairs();
   }
-  send_pairs();
   return true;
 }
 
 void SearchCall::scan(const std::function<void()>& work) {
   call_->compute(
       [&](auto& device) {
-        if (!scanner_) scanner_ = comparison_.scanner(device, targets_);
+        if (!scanner_) scanner_ = targets_->comparison().scanner(device, targets_->prepared());
         work();
       },
       [&] {
@@ -73,15 +62,14 @@ void SearchCall::scan(const std::function<void()>& work) {
 
 void SearchCall::send_pairs() {
   const std::span<std::byte> slot = call_->slot(0);
-  const std::span room(
-      reinterpret_cast<search::Pair*>(slot.data()),
-      std::min(slot.size() / sizeof(search::Pair), resident_ ? resident_->most_pairs() : SIZE_MAX));
+  const std::span room(reinterpret_cast<search::Pair*>(slot.data()),
+                       std::min(slot.size() / sizeof(search::Pair), targets_->most_pairs()));
   size_t count = 0;
   scan([&] { count = session_.take(*scanner_, room); });
   Pairs pairs{count, session_.is_done(), call_->usage()};
   pairs.usage.pairs_scored = scanner_->pairs_scored();
   pairs.usage.effort = scanner_->effort();
-  if (resident_) pairs.ids = resident_->ids_of(room.first(count));
+  pairs.ids = targets_->ids_of(room.first(count));
   rest(std::move(pairs));
   call_->set_state(Activity::kReturning);
 }

@@ -25,6 +25,11 @@
 //                                     <-  Pairs
 //   another batch, or CloseSearch     ->
 //
+// A session on targets that are prepared already begins with its first batch:
+//
+//   fills the buffer; SearchShared    ->
+//                                     <-  Pairs, and on as above; or Evicted, if nobody holds them
+//
 // A Failure may take the place of any answer, and ends the connection. So may Evicted in a session,
 // which the backend can open again. A backend cancels a call by closing the connection.
 // resident.h has the messages about stored arrays.
@@ -92,8 +97,18 @@ struct OpenSearch {
   Side targets;
   size_t expected_queries = 0;
   bool is_early = false;  // the first batch is not ready, so there is time to warm up
+  // If not empty, others may search the targets by this from Opened on. Equal tokens must stand
+  // for equal comparisons and targets.
+  std::string token = {};
 
-  void serialize(auto&& visit) { visit(comparison, targets, expected_queries, is_early); }
+  void serialize(auto&& visit) { visit(comparison, targets, expected_queries, is_early, token); }
+};
+
+struct SearchShared {
+  std::string token;
+  search::Batch batch;
+
+  void serialize(auto&& visit) { visit(token, batch); }
 };
 
 struct Widen {
@@ -158,7 +173,7 @@ struct ListResidents : Signal {};
 
 using ToEngine = std::variant<Request, Job, Taken, ListDevices, ListCalls, OpenSearch, Widen,
                               search::Batch, MorePairs, CloseSearch, LookUp, FindTargets,
-                              KeepGroups, KeepTargets, SearchResident, ListResidents>;
+                              KeepGroups, KeepTargets, SearchShared, ListResidents>;
 using ToBackend = std::variant<Grant, Output, Done, Failure, DeviceRow, CallRow, Opened, Pairs,
                                Evicted, top_k::Answer, TargetsOutline, Missing, ResidentRow>;
 

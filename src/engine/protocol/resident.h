@@ -11,8 +11,8 @@
 //   fills the buffer; KeepGroups      ->
 //   or KeepTargets                    ->
 //                                     <-  Done
-//   fills the buffer; SearchResident  ->
-//                                     <-  Pairs, and on as in any session; or Evicted
+//
+// The name of resident targets is their token, for SearchShared.
 #pragma once
 
 #include <string>
@@ -111,13 +111,6 @@ struct KeepTargets {
     require(ids.size() == 0 || ids.size() == targets.size(), "ids and texts differ in length");
     require(fits_packets(), "value too long to keep");
   }
-};
-
-struct SearchResident {
-  std::string name;
-  search::Batch batch;
-
-  void serialize(auto&& visit) { visit(name, batch); }
 };
 
 struct ResidentRow {

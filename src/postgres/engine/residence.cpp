@@ -121,10 +121,10 @@ bool Residence::search(SqlCall& call, const measures::Comparison& comparison,
         search::estimate_resident_session(comparison.measure(), {outline.entries, outline.bytes},
                                           outline.share_in_one_block, outline.on_gpu, batch);
     in_engine({.function = function_, .estimate = estimate},
-              engine::SearchResident{std::string(name_.bytes()), batch}, [&](Placement& placement) {
+              engine::SearchShared{std::string(name_.bytes()), batch}, [&](Placement& placement) {
                 const size_t capacity = placement.grant.slot_bytes / sizeof(Pair);
                 const auto room = std::make_unique_for_overwrite<Pair[]>(capacity);
-                placement.link->search_resident(placement.copier());
+                placement.link->search_shared(placement.copier());
                 engine::Pairs taken;
                 while (!taken.last) {
                   taken = placement.link->take_pairs({room.get(), capacity});

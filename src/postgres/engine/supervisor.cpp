@@ -5,7 +5,6 @@
 #include <csignal>
 
 #include "engine/protocol/files.h"
-#include "engine/supervisor/first_release.h"
 #include "engine/supervisor/gpu_faults.h"
 #include "engine/supervisor/listener.h"
 #include "engine/supervisor/process.h"
@@ -55,8 +54,6 @@ class Supervisor {
  public:
   void run() {
     try {
-      first_release_.retire();
-      first_release_.sweep();
       if (!listener_.open()) return;
       while (watch_engine() && wait_for(listener_.socket(), nullptr)) {
       }
@@ -118,7 +115,6 @@ class Supervisor {
         call_postgres([] { ProcessConfigFile(PGC_SIGHUP); });
         if (process != nullptr) process->configure(settings());
       }
-      first_release_.sweep();
       if (process != nullptr) process->close_empty_buffers();
       if (!listener_.is_reachable()) step_aside("its socket has been removed");
       if (!socket) return false;
@@ -140,7 +136,6 @@ class Supervisor {
     return settings;
   }
 
-  engine::FirstRelease first_release_;
   engine::Listener listener_;
   engine::Descriptor running_;
   GpuFaults faults_;

@@ -1,13 +1,12 @@
 // The window function connected_component: a union-find over the ids of a partition's edges.
 #include <array>
-#include <numeric>
 
 #include "postgres/support/growing_array.h"
 #include "postgres/support/versions.h"
 #include "postgres/values/anonymous_rows.h"
 #include "postgres/values/ordering.h"
 #include "postgres/values/type.h"
-#include "runtime/portable.h"
+#include "search/components.h"
 
 namespace pgk::postgres {
 namespace {
@@ -34,16 +33,60 @@ struct IdType {
   FmgrInfo hash_function{};
 };
 
+// The distinct ids, by their nodes' numbers.
+struct Ids {
+  // kNone stands for any id.
+  bool are_equal(uint32_t node, uint32_t other) const {
+    return other == kNone || values[node] == values[other] ||
+           type.ordering.compare({values[node], false}, {values[other], false}) == 0;
+  }
+
+  IdType& type;
+  GrowingArray<Datum> values;
+};
+
+struct Slot {
+  uint32_t node;
+  uint32_t hash : 31;
+  uint32_t status : 1;
+};
+
+// The table reads each slot's hash as it grows, which can so be cancelled.
+Slot* interruptibly(Slot* slot) {
+  CHECK_FOR_INTERRUPTS();
+  return slot;
+}
+
+#define SH_PREFIX slots
+#define SH_ELEMENT_TYPE Slot
+#define SH_KEY_TYPE uint32_t
+#define SH_KEY node
+#define SH_HASH_KEY(table, node) 0  // it is always given
+#define SH_EQUAL(table, a, b) static_cast<Ids*>((table)->private_data)->are_equal(a, b)
+#define SH_STORE_HASH
+#define SH_GET_HASH(table, slot) interruptibly(slot)->hash
+#define SH_FILLFACTOR 0.75
+#define SH_USE_NONDEFAULT_ALLOCATOR
+#define SH_SCOPE [[maybe_unused]] static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include <lib/simplehash.h>
+
+void* slots_allocate(slots_hash* /*table*/, Size bytes) {
+  return allocate_zeroed<char>(bytes).data();
+}
+void slots_free(slots_hash* /*table*/, void* slots) { pfree(slots); }
+
 // Numbers the distinct ids from 0, as they first come.
 class Nodes {
  public:
-  explicit Nodes(IdType& type) : type_(type), slots_(allocate_zeroed<Slot>(16)) {}
+  explicit Nodes(IdType& type)
+      : type_(type), ids_{type}, slots_(slots_create(CurrentMemoryContext, 8, &ids_)) {}
 
-  size_t size() const { return ids_.size(); }
   // Ends the numbering.
   std::span<Datum> release_ids() {
-    pfree(slots_.data());
-    return ids_.items();
+    slots_destroy(slots_);
+    return ids_.values.items();
   }
 
   // Ends are numbered through the partition, two to a row. The value is a copy, since the next row
@@ -62,57 +105,34 @@ class Nodes {
   }
 
   uint32_t hash(Datum id) const {
-    const uint32_t hash = type_.hash(id);
-    __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+    const uint32_t hash = type_.hash(id) & INT32_MAX;
+    __builtin_prefetch(&slots_->data[hash & slots_->sizemask]);
     return hash;
   }
 
   // Once the slot has had time to arrive.
   void prefetch_id(uint32_t hash) const {
-    const Slot& slot = find(hash, [&](const Slot& taken) { return taken.hash == hash; });
-    if (slot.next_node != 0) __builtin_prefetch(&ids_[slot.next_node - 1]);
+    if (const Slot* const slot = slots_lookup_hash(slots_, kNone, hash))
+      __builtin_prefetch(&ids_.values[slot->node]);
   }
 
   uint32_t number(Datum id, uint32_t hash) {
-    Slot& slot = find(hash, [&](const Slot& taken) {
-      if (taken.hash != hash) return false;
-      const Datum known = ids_[taken.next_node - 1];
-      return known == id || type_.ordering.compare({known, false}, {id, false}) == 0;
-    });
-    if (slot.next_node != 0) return slot.next_node - 1;
-    ids_.push_back(datumCopy(id, type_.type.by_value, type_.type.length));
-    slot = {hash, static_cast<uint32_t>(size())};
-    if (4 * size() > 3 * slots_.size()) grow();
-    return size() - 1;
+    const uint32_t next = ids_.values.size();
+    ids_.values.push_back(id);
+    bool is_known = false;
+    const uint32_t node = slots_insert_hash(slots_, next, hash, &is_known)->node;
+    if (is_known) {
+      ids_.values.shorten(next);
+    } else {
+      ids_.values[node] = datumCopy(id, type_.type.by_value, type_.type.length);
+    }
+    return node;
   }
 
  private:
-  struct Slot {
-    uint32_t hash;
-    uint32_t next_node;  // the node's number and 1, so that 0 is a free slot
-  };
-
-  // The first that is free or wanted.
-  template <class IsWanted>
-  Slot& find(uint32_t hash, const IsWanted& is_wanted) const {
-    for (size_t place = hash;; ++place) {
-      Slot& slot = slots_[place & (slots_.size() - 1)];
-      if (slot.next_node == 0 || is_wanted(slot)) return slot;
-    }
-  }
-
-  void grow() {
-    const std::span<Slot> old = std::exchange(slots_, allocate_zeroed<Slot>(2 * slots_.size()));
-    for (const Slot& slot : old) {
-      CHECK_FOR_INTERRUPTS();
-      if (slot.next_node != 0) find(slot.hash, [](const Slot&) { return false; }) = slot;
-    }
-    pfree(old.data());
-  }
-
   IdType& type_;
-  std::span<Slot> slots_;
-  GrowingArray<Datum> ids_;
+  Ids ids_;
+  slots_hash* slots_;
 };
 
 class Components {
@@ -120,27 +140,19 @@ class Components {
   Components(WindowObject window, IdType& type) : nodes_(type) {
     read_edges(window);
     least_ = nodes_.release_ids();
-    parents_ = allocate<uint32_t>(nodes_.size());
-    std::iota(parents_.begin(), parents_.end(), 0);
-    for (size_t end = 0; end < ends_.size(); end += 2) {
-      CHECK_FOR_INTERRUPTS();
-      for (const size_t later : {end + 2 * kAhead, end + 2 * kAhead + 1}) {
-        if (later < ends_.size() && ends_[later] != kNone)
-          __builtin_prefetch(&parents_[ends_[later]]);
-      }
-      if (ends_[end] != kNone && ends_[end + 1] != kNone) unite(ends_[end], ends_[end + 1]);
-    }
+    roots_ = allocate<uint32_t>(least_.size());
+    call_cpp([&] { find_roots(); });
     find_least_ids(type.ordering);
   }
 
   NullableDatum least_id(size_t row) const {
     // Each step to a later row's answer is fetched a few rows before the next.
     if (const uint32_t node = node_of(row + 2 * kAhead); node != kNone)
-      __builtin_prefetch(&parents_[node]);
+      __builtin_prefetch(&roots_[node]);
     if (const uint32_t node = node_of(row + kAhead); node != kNone)
-      __builtin_prefetch(&least_[parents_[node]]);
+      __builtin_prefetch(&least_[roots_[node]]);
     if (node_of(row) == kNone) return {0, true};
-    return {least_[parents_[node_of(row)]], false};
+    return {least_[roots_[node_of(row)]], false};
   }
 
  private:
@@ -178,27 +190,28 @@ class Components {
     MemoryContextDelete(batch_memory);
   }
 
-  // Halves the path as it goes, which keeps a chain as shallow as a star.
-  uint32_t root_of(uint32_t node) const {
-    while (parents_[node] != node) node = parents_[node] = parents_[parents_[node]];
-    return node;
-  }
-
-  // A node's parent never comes after it.
-  void unite(uint32_t a, uint32_t b) const {
-    const auto [earlier, later] = std::minmax({root_of(a), root_of(b)});
-    parents_[later] = earlier;
-  }
-
-  // Also makes each node's parent its root.
-  void find_least_ids(Ordering& ordering) {
-    for (uint32_t node = 0; node < nodes_.size(); ++node) {
-      CHECK_FOR_INTERRUPTS();
-      if (node + kAhead < parents_.size()) {
-        __builtin_prefetch(&parents_[parents_[node + kAhead]]);
-        __builtin_prefetch(&least_[parents_[node + kAhead]]);
+  void find_roots() const {
+    Memory uncounted;
+    const search::Components components(uncounted, roots_.size());
+    for (size_t end = 0; end < ends_.size(); end += 2) {
+      check_for_interrupts();
+      for (const size_t later : {end + 2 * kAhead, end + 2 * kAhead + 1}) {
+        if (later < ends_.size() && ends_[later] != kNone) components.prefetch(ends_[later]);
       }
-      const uint32_t root = parents_[node] = parents_[parents_[node]];
+      if (ends_[end] != kNone && ends_[end + 1] != kNone)
+        components.merge(ends_[end], ends_[end + 1]);
+    }
+    for (uint32_t node = 0; node < roots_.size(); ++node) {
+      check_for_interrupts();
+      roots_[node] = components.root(node);
+    }
+  }
+
+  void find_least_ids(Ordering& ordering) {
+    for (uint32_t node = 0; node < roots_.size(); ++node) {
+      CHECK_FOR_INTERRUPTS();
+      if (node + kAhead < roots_.size()) __builtin_prefetch(&least_[roots_[node + kAhead]]);
+      const uint32_t root = roots_[node];
       if (root != node && ordering.compare({least_[node], false}, {least_[root], false}) < 0)
         least_[root] = least_[node];
     }
@@ -206,7 +219,7 @@ class Components {
 
   Nodes nodes_;
   std::span<uint32_t> ends_;  // two nodes for each row; kNone for NULL
-  std::span<uint32_t> parents_;
+  std::span<uint32_t> roots_;
   std::span<Datum> least_;  // for each root, the least id; for other nodes, their own
 };
 

@@ -4,6 +4,7 @@
 
 #include "index/merge.h"
 #include "index/segment.h"
+#include "postgres/index/versions.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {

@@ -6,6 +6,7 @@
 #include "postgres/index/methods.h"
 #include "postgres/index/race/node.h"
 #include "postgres/index/race/path.h"
+#include "postgres/index/versions.h"
 #include "postgres/scores/cutoffs.h"
 #include "postgres/support/nodes.h"
 

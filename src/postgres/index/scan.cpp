@@ -6,6 +6,7 @@
 #include "postgres/index/postings.h"
 #include "postgres/index/storage.h"
 #include "postgres/index/turn.h"
+#include "postgres/index/versions.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {

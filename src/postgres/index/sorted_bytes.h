@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "postgres/index/server.h"
+#include "postgres/index/versions.h"
 #include "postgres/support/border.h"
 #include "postgres/values/texts.h"
 

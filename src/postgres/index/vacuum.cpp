@@ -7,6 +7,7 @@
 #include "postgres/index/postings.h"
 #include "postgres/index/room.h"
 #include "postgres/index/shrinking.h"
+#include "postgres/index/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

@@ -1,5 +1,7 @@
 #include "postgres/functions/top_k/aggregate_call.h"
 
+#include <set>
+
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres {
@@ -14,37 +16,73 @@ bool has_transition_function(const WindowFunc& call, Oid function) {
   return has;
 }
 
-// A window does not say which of its calls a transition is for. But `transition` lies in its array
-// of aggregates, whose order is the calls'. The elements' type is private, so this counts the
-// copies of `transition` that come before it.
-int earlier_calls(const WindowAggState& window, const FmgrInfo& transition) {
-  int count = 0;
-  for (const char* place = reinterpret_cast<const char*>(window.peragg);
-       place < reinterpret_cast<const char*>(&transition); place += alignof(FmgrInfo)) {
-    count += memcmp(place, &transition, offsetof(FmgrInfo, fn_nargs)) == 0 ? 1 : 0;
-  }
-  return count;
+Collations collations_of(const WindowFuncExprState* call) {
+  const Items<Node> arguments(call->wfunc->args);
+  return {exprCollation(arguments[0]), exprCollation(arguments[1])};
 }
 
-const WindowFunc& window_call(const WindowAggState& window, const FmgrInfo& transition) {
-  int to_skip = earlier_calls(window, transition);
+// A window does not say which of its calls a transition is for. These are all that it could be.
+List* calls_like(const WindowAggState& window, FunctionCallInfo fcinfo) {
+  List* calls = NIL;
   int next_number = 0;
-  for (const auto* call : Items<WindowFuncExprState>(window.funcs)) {
+  for (auto* call : Items<WindowFuncExprState>(window.funcs)) {
     if (call->wfuncno != next_number) continue;  // equal to an earlier call, whose state it shares
     ++next_number;
-    if (has_transition_function(*call->wfunc, transition.fn_oid) && to_skip-- == 0)
-      return *call->wfunc;
+    const auto has_type = [&](int i) {
+      return exprType(Items<Node>(call->wfunc->args)[i]) ==
+             get_fn_expr_argtype(fcinfo->flinfo, i + 1);
+    };
+    if (has_transition_function(*call->wfunc, fcinfo->flinfo->fn_oid) &&
+        call->wfunc->inputcollid == PG_GET_COLLATION() && has_type(0) && has_type(1))
+      calls = lappend(calls, call);
+  }
+  return calls;
+}
+
+bool takes_current_row(const WindowAggState& window, const WindowFuncExprState& call) {
+  if (call.aggfilter == nullptr) return true;
+  if (contain_volatile_functions(reinterpret_cast<Node*>(call.wfunc->aggfilter))) {
+    ereport(
+        ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
+        errmsg("could not determine the collations of a window aggregate with a volatile FILTER"),
+        errhint("Compute the condition in a subquery."));
+  }
+  bool is_null = false;
+  return DatumGetBool(ExecEvalExprSwitchContext(call.aggfilter, window.tmpcontext, &is_null)) &&
+         !is_null;
+}
+
+// A row goes to the calls in their order, so a first transition is for the first call that takes
+// the row and has had none.
+const WindowFuncExprState* begin_call(const WindowAggState& window, List* calls) {
+  static std::set<void*> begun;
+  for (auto* call : Items<WindowFuncExprState>(calls)) {
+    if (begun.contains(call) || !takes_current_row(window, *call)) continue;
+    MemoryContext query = window.ss.ps.state->es_query_cxt;
+    MemoryContextRegisterResetCallback(
+        query, new (MemoryContextAlloc(query, sizeof(MemoryContextCallback)))
+                   MemoryContextCallback{[](void* ended) { begun.erase(ended); }, call});
+    begun.insert(call);
+    return call;
   }
   elog(ERROR, "could not find the call of a window aggregate");
 }
 
 }  // namespace
 
-Oid argument_collation(FunctionCallInfo fcinfo, int argument) {
-  if (const auto* window = PGK_AS(WindowAggState, fcinfo->context))
-    return exprCollation(Items<Node>(window_call(*window, *fcinfo->flinfo).args)[argument]);
-  const Expr* const value = Items<TargetEntry>(AggGetAggref(fcinfo)->args)[argument]->expr;
-  return exprCollation(reinterpret_cast<const Node*>(value));
+Collations argument_collations(FunctionCallInfo fcinfo) {
+  if (const auto* window = PGK_AS(WindowAggState, fcinfo->context)) {
+    List* const calls = calls_like(*window, fcinfo);
+    const Items<WindowFuncExprState> alike(calls);
+    for (const auto* call : alike) {
+      if (collations_of(call) != collations_of(alike[0]))
+        return collations_of(begin_call(*window, calls));
+    }
+    return collations_of(alike[0]);
+  }
+  const Items<TargetEntry> arguments(AggGetAggref(fcinfo)->args);
+  return {exprCollation(reinterpret_cast<const Node*>(arguments[0]->expr)),
+          exprCollation(reinterpret_cast<const Node*>(arguments[1]->expr))};
 }
 
 double rows_in_hashed_group(FunctionCallInfo fcinfo) {

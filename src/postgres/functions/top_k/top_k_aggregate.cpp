@@ -23,8 +23,9 @@ struct Signature {
 };
 
 Signature signature_of(FunctionCallInfo fcinfo, Direction direction) {
-  return {get_fn_expr_argtype(fcinfo->flinfo, 1), get_fn_expr_argtype(fcinfo->flinfo, 2),
-          argument_collation(fcinfo, 0), argument_collation(fcinfo, 1), direction};
+  const auto [of_value, of_score] = argument_collations(fcinfo);
+  return {get_fn_expr_argtype(fcinfo->flinfo, 1), get_fn_expr_argtype(fcinfo->flinfo, 2), of_value,
+          of_score, direction};
 }
 
 // What all groups of one call site share.

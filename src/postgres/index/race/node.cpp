@@ -5,6 +5,7 @@
 #include "postgres/index/race/ranking.h"
 #include "postgres/index/race/referee.h"
 #include "postgres/index/turn.h"
+#include "postgres/index/versions.h"
 #include "postgres/scores/functions.h"
 #include "postgres/support/nodes.h"
 

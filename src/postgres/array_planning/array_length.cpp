@@ -1,4 +1,4 @@
-#include "postgres/planner/array_length.h"
+#include "postgres/array_planning/array_length.h"
 
 #include <optional>
 #include <utility>

@@ -1,7 +1,7 @@
 // What the planner is told about the functions that return rows: how many, and at what cost.
+#include "postgres/array_planning/array_length.h"
+#include "postgres/array_planning/key_casts.h"
 #include "postgres/functions/sides.h"
-#include "postgres/planner/array_length.h"
-#include "postgres/planner/key_casts.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres {

@@ -5,10 +5,11 @@ from random import Random
 
 import numpy as np
 
-from bench import queries, soak_calls
+from bench import queries
 from bench.load import load
 from bench.model import Connection, Dataset
 from test.cluster import Cluster
+from test.soak.calls import NAMES, all_scores
 
 SCHEMA, ROWS, CUTOFF = "cursors", 3000, 0.85
 MOST_CURSORS = 8
@@ -19,9 +20,9 @@ class Cursors:
     name = SCHEMA
 
     def __init__(self, cluster: Cluster) -> None:
-        data = Dataset(soak_calls.NAMES, ROWS).generate()
+        data = Dataset(NAMES, ROWS).generate()
         load(cluster, data, SCHEMA)
-        self.expected = (np.argwhere(soak_calls.all_scores(data) >= CUTOFF) + 1).tolist()
+        self.expected = (np.argwhere(all_scores(data) >= CUTOFF) + 1).tolist()
 
     def is_right(self, db: Connection, random: Random) -> bool:
         """Reads some partly and some to their end, waits, and then closes or finishes each."""

@@ -1,4 +1,4 @@
-#include "postgres/planner/key_casts.h"
+#include "postgres/array_planning/key_casts.h"
 
 #include "postgres/support/nodes.h"
 

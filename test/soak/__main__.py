@@ -20,12 +20,12 @@ from dataclasses import dataclass
 import psutil
 import psycopg
 
-from bench import machine, soak_calls
+from bench import machine
 from bench.model import DEVICES, Connection
-from bench.soak_calls import Call
-from bench.soak_cursors import Cursors
 from test.cluster import Cluster
 from test.engine.observe import wait_until
+from test.soak.calls import Call, make_tables_logged, prepare
+from test.soak.cursors import Cursors
 
 # Whether each round kills the engine. A kill would hide a leak in it, so the last two do not.
 ROUNDS = (True, True, False, False)
@@ -80,9 +80,9 @@ def gpu_used_mb() -> int:
 class Soak:
     def __init__(self, cluster: Cluster, device: str) -> None:
         self.cluster, self.device = cluster, device
-        self.calls = soak_calls.prepare(cluster)
+        self.calls = prepare(cluster)
         self.cursors = Cursors(cluster)
-        soak_calls.make_tables_logged(cluster)
+        make_tables_logged(cluster)
         self.admin = cluster.connect()
         self.has_gpu = bool(machine.gpu_name(self.admin))
         self.clients: list[Connection] = []
@@ -230,7 +230,7 @@ def other_than_files(backend: psutil.Process) -> int:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m bench.soak", description=__doc__)
+    parser = argparse.ArgumentParser("python -m test.soak", description=__doc__)
     parser.add_argument("--seconds", type=float, default=120, help="of calls, besides the rests")
     parser.add_argument("--connections", type=int, default=100)
     parser.add_argument("--device", choices=DEVICES, default="auto")

@@ -146,7 +146,7 @@ class Caller:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("python -m bench.cancels", description=__doc__)
+    parser = argparse.ArgumentParser("python -m test.cancels", description=__doc__)
     parser.add_argument("--devices", nargs="+", choices=DEVICES, default=["auto"])
     parser.add_argument("--entries", type=int, default=5_000_000, help="in each array")
     parser.add_argument("--moments", type=int, default=5, help="for each call, and one at its end")

@@ -1,0 +1,49 @@
+// Prepared targets, which any number of sessions may hold, and the tokens that find them.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "engine/daemon/account.h"
+#include "engine/protocol/protocol.h"
+#include "search/targets.h"
+
+namespace pgk::engine {
+
+// They stay counted, in the account of the call that made them, until their last holder is done.
+class SharedTargets {
+ public:
+  // `ids` has none, or one for each target.
+  SharedTargets(std::shared_ptr<Account> account, const OpenSearch& open,
+                const search::Preparer& preparer, const Column& ids = {});
+
+  const measures::Comparison& comparison() const { return *comparison_; }
+  const search::PreparedTargets& prepared() const { return prepared_; }
+
+  // The ids of at most so many pairs fit in a packet.
+  size_t most_pairs() const { return most_pairs_; }
+  ShortColumn ids_of(std::span<const search::Pair> pairs) const;
+
+ private:
+  const std::shared_ptr<Account> account_;
+  const Kept<measures::Comparison> comparison_;
+  const ColumnCopy ids_;
+  const size_t most_pairs_;
+
+ protected:
+  search::PreparedTargets prepared_;
+};
+
+// A token keeps nothing alive: it is good for as long as a session or the residents hold its
+// targets.
+class Tokens {
+ public:
+  void publish(const std::string& token, const std::shared_ptr<const SharedTargets>& targets);
+  // Null if there are none.
+  std::shared_ptr<const SharedTargets> find(const std::string& token) const;
+
+ private:
+  mutable std::mutex mutex_;
+  boost::unordered_flat_map<std::string, std::weak_ptr<const SharedTargets>> targets_;
+};
+
+}  // namespace pgk::engine
