@@ -25,7 +25,7 @@ double share_in_one_block(const DistinctTexts& targets) {
 Resident::Resident(ResidentName name, std::shared_ptr<Account> account)
     : name(std::move(name)), account_(std::move(account)) {
   // The name is also a token.
-  context().memory.take(sizeof(ResidentTargets) + 2 * this->name.bytes.size());
+  account_->context.memory.take(sizeof(ResidentTargets) + 2 * this->name.bytes.size());
 }
 
 ResidentTargets::ResidentTargets(const KeepTargets& keep, const std::shared_ptr<Account>& account)
@@ -35,7 +35,7 @@ ResidentTargets::ResidentTargets(const KeepTargets& keep, const std::shared_ptr<
                .field_count = keep.has_fields ? keep.targets.field_count : 0,
                .bytes = keep.targets.texts.bytes.size(),
                .share_in_one_block = share_in_one_block(prepared_.texts())} {
-  prepared_.keep_for_cpu(context());
+  prepared_.keep_for_cpu(account->context);
   awaits_gpu = prepared_.texts().size() >= kLeastGpuTargets;
 }
 
@@ -48,7 +48,7 @@ void ResidentTargets::copy_to_gpu(GpuService& service) {
     if (!lease) return;
     try {
       const GpuInUse in_use;
-      gpu_ = service.borrow(context(), std::move(*lease));
+      gpu_ = service.borrow(Resident::account_->context, std::move(*lease));
       search::keep_on_gpu(*gpu_, prepared_);
       gpu_bytes_ = bytes;
       outline_.on_gpu = true;

@@ -24,13 +24,9 @@ class Resident {
   size_t preparing_bytes = 0;
 
  protected:
-  Context& context() { return account_->context; }
-
+  const std::shared_ptr<Account> account_;
   std::shared_ptr<Gpu> gpu_;  // here, so that it outlives a subclass's arrays on it
   size_t gpu_bytes_ = 0;
-
- private:
-  const std::shared_ptr<Account> account_;
 };
 
 class ResidentGroups : public Resident {

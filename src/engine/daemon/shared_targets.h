@@ -37,9 +37,18 @@ class SharedTargets {
 // targets.
 class Tokens {
  public:
-  void publish(const std::string& token, const std::shared_ptr<const SharedTargets>& targets);
+  void publish(const std::string& token, const std::shared_ptr<const SharedTargets>& targets) {
+    const std::lock_guard lock(mutex_);
+    erase_if(targets_, [](const auto& known) { return known.second.expired(); });
+    targets_[token] = targets;
+  }
+
   // Null if there are none.
-  std::shared_ptr<const SharedTargets> find(const std::string& token) const;
+  std::shared_ptr<const SharedTargets> find(const std::string& token) const {
+    const std::lock_guard lock(mutex_);
+    const auto found = targets_.find(token);
+    return found == targets_.end() ? nullptr : found->second.lock();
+  }
 
  private:
   mutable std::mutex mutex_;

@@ -33,18 +33,6 @@ struct IdType {
   FmgrInfo hash_function{};
 };
 
-// The distinct ids, by their nodes' numbers.
-struct Ids {
-  // kNone stands for any id.
-  bool are_equal(uint32_t node, uint32_t other) const {
-    return other == kNone || values[node] == values[other] ||
-           type.ordering.compare({values[node], false}, {values[other], false}) == 0;
-  }
-
-  IdType& type;
-  GrowingArray<Datum> values;
-};
-
 struct Slot {
   uint32_t node;
   uint32_t hash : 31;
@@ -57,12 +45,15 @@ Slot* interruptibly(Slot* slot) {
   return slot;
 }
 
+// kNone, as the other, stands for any id.
+bool is_same_id(void* nodes, uint32_t node, uint32_t other);
+
 #define SH_PREFIX slots
 #define SH_ELEMENT_TYPE Slot
 #define SH_KEY_TYPE uint32_t
 #define SH_KEY node
 #define SH_HASH_KEY(table, node) 0  // it is always given
-#define SH_EQUAL(table, a, b) static_cast<Ids*>((table)->private_data)->are_equal(a, b)
+#define SH_EQUAL(table, a, b) is_same_id((table)->private_data, a, b)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, slot) interruptibly(slot)->hash
 #define SH_FILLFACTOR 0.75
@@ -80,13 +71,12 @@ void slots_free(slots_hash* /*table*/, void* slots) { pfree(slots); }
 // Numbers the distinct ids from 0, as they first come.
 class Nodes {
  public:
-  explicit Nodes(IdType& type)
-      : type_(type), ids_{type}, slots_(slots_create(CurrentMemoryContext, 8, &ids_)) {}
+  explicit Nodes(IdType& type) : type_(type), slots_(slots_create(CurrentMemoryContext, 8, this)) {}
 
   // Ends the numbering.
   std::span<Datum> release_ids() {
     slots_destroy(slots_);
-    return ids_.values.items();
+    return ids_.items();
   }
 
   // Ends are numbered through the partition, two to a row. The value is a copy, since the next row
@@ -113,25 +103,31 @@ class Nodes {
   // Once the slot has had time to arrive.
   void prefetch_id(uint32_t hash) const {
     if (const Slot* const slot = slots_lookup_hash(slots_, kNone, hash))
-      __builtin_prefetch(&ids_.values[slot->node]);
+      __builtin_prefetch(&ids_[slot->node]);
   }
 
   uint32_t number(Datum id, uint32_t hash) {
-    const uint32_t next = ids_.values.size();
-    ids_.values.push_back(id);
+    const uint32_t next = ids_.size();
+    ids_.push_back(id);
     bool is_known = false;
     const uint32_t node = slots_insert_hash(slots_, next, hash, &is_known)->node;
     if (is_known) {
-      ids_.values.shorten(next);
+      ids_.shorten(next);
     } else {
-      ids_.values[node] = datumCopy(id, type_.type.by_value, type_.type.length);
+      ids_[node] = datumCopy(id, type_.type.by_value, type_.type.length);
     }
     return node;
   }
 
  private:
+  friend bool is_same_id(void* nodes, uint32_t node, uint32_t other) {
+    const auto& [type, ids, slots] = *static_cast<Nodes*>(nodes);
+    return other == kNone || ids[node] == ids[other] ||
+           type.ordering.compare({ids[node], false}, {ids[other], false}) == 0;
+  }
+
   IdType& type_;
-  Ids ids_;
+  GrowingArray<Datum> ids_;
   slots_hash* slots_;
 };
 

@@ -1,8 +1,8 @@
 // Declares the access method and its operator classes to PostgreSQL.
 #include "index/format.h"
 #include "postgres/index/methods.h"
-#include "postgres/index/versions.h"
 #include "postgres/support/border.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

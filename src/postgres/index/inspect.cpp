@@ -5,7 +5,7 @@
 #include "postgres/index/postings.h"
 #include "postgres/index/sorted_bytes.h"
 #include "postgres/index/storage.h"
-#include "postgres/index/versions.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

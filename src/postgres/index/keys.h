@@ -8,8 +8,8 @@
 //   name <@~> ROW(function, text, nulls_first, options...)   the closest first
 #pragma once
 
-#include "postgres/index/server.h"
 #include "postgres/scores/expression.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -4,7 +4,7 @@
 
 #include "index/merge.h"
 #include "index/segment.h"
-#include "postgres/index/versions.h"
+#include "postgres/support/versions.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {

@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "postgres/index/server.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -6,9 +6,9 @@
 #include "postgres/index/methods.h"
 #include "postgres/index/race/node.h"
 #include "postgres/index/race/path.h"
-#include "postgres/index/versions.h"
 #include "postgres/scores/cutoffs.h"
 #include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

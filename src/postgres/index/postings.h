@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "index/features.h"
-#include "postgres/index/server.h"
 #include "postgres/support/border.h"
 
 namespace pgk::postgres::fuzzy {

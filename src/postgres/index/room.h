@@ -1,7 +1,7 @@
 // The index's files on a disk that may be full. For use from PostgreSQL.
 #pragma once
 
-#include "postgres/index/server.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -6,7 +6,7 @@
 #include "postgres/index/postings.h"
 #include "postgres/index/storage.h"
 #include "postgres/index/turn.h"
-#include "postgres/index/versions.h"
+#include "postgres/support/versions.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {
@@ -142,13 +142,12 @@ Lookup* lookup_of(IndexScanDesc scan, bool may_repeat) {
   const index::Kind kind = kind_of(scan->indexRelation);
   MemoryContext outer = MemoryContextSwitchTo(state.context);
   const std::optional<Wanted> wanted = read_keys(scan, kind);
-  auto* const ending =
-      create<MemoryContextCallback>([](void* lookup) { delete static_cast<Lookup*>(lookup); });
+  auto* const owned = create<Lookup*>();
+  at_reset(state.context, [owned] { delete *owned; });
   MemoryContextSwitchTo(outer);
   if (!wanted) return nullptr;
-  ending->arg = state.lookup =
+  *owned = state.lookup =
       call_index(scan->indexRelation, [&] { return new Lookup(scan, kind, *wanted, may_repeat); });
-  MemoryContextRegisterResetCallback(state.context, ending);
   return state.lookup;
 }
 

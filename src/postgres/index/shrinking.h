@@ -1,7 +1,7 @@
 // Gives the free pages at an index's end back to the file system.
 #pragma once
 
-#include "postgres/index/server.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

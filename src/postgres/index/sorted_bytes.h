@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "postgres/index/versions.h"
 #include "postgres/support/border.h"
+#include "postgres/support/versions.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres::fuzzy {

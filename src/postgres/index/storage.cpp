@@ -1,7 +1,7 @@
 #include "postgres/index/storage.h"
 
 #include "postgres/index/room.h"
-#include "postgres/index/versions.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

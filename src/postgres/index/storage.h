@@ -4,10 +4,11 @@
 #include <vector>
 
 #include "index/shelf.h"
-#include "postgres/index/server.h"
 #include "postgres/support/border.h"
 
 namespace pgk::postgres::fuzzy {
+
+using Buffer = ::Buffer;
 
 // From PostgreSQL: by the operator class.
 index::Kind kind_of(Relation relation);

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "index/format.h"
-#include "postgres/index/server.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -7,7 +7,7 @@
 #include "postgres/index/postings.h"
 #include "postgres/index/room.h"
 #include "postgres/index/shrinking.h"
-#include "postgres/index/versions.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {

@@ -95,6 +95,15 @@ T* create(Arguments&&... arguments) {
   return new (palloc(sizeof(T))) T{std::forward<Arguments>(arguments)...};
 }
 
+// Runs cleanup(), which must not throw, when the context is reset or deleted, as after an error.
+template <class Cleanup>
+void at_reset(MemoryContext context, Cleanup cleanup) {
+  using Both = std::pair<MemoryContextCallback, Cleanup>;
+  auto* const both = new (MemoryContextAlloc(context, sizeof(Both))) Both({}, cleanup);
+  both->first = {[](void* self) { static_cast<Both*>(self)->second(); }, both};
+  MemoryContextRegisterResetCallback(context, &both->first);
+}
+
 template <class T>
 std::span<T> allocate_zeroed(size_t count) {
   const std::span<T> values = allocate<T>(count);

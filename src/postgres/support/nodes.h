@@ -1,6 +1,7 @@
 // PostgreSQL's nodes and lists, with their types.
 #pragma once
 
+#include <new>
 #include <span>
 
 #include "postgres/support/server.h"
@@ -28,6 +29,15 @@ List* list_of(Nodes*... nodes) {
   List* list = NIL;
   ((list = lappend(list, nodes)), ...);
   return list;
+}
+
+// For CustomScanMethods. A State begins with its CustomScanState.
+template <class State, const CustomExecMethods& Methods>
+Node* create_scan_state(CustomScan* /*plan*/) {
+  auto* const scan = reinterpret_cast<CustomScanState*>(new (palloc(sizeof(State))) State{});
+  NodeSetTag(scan, T_CustomScanState);
+  scan->methods = &Methods;
+  return as_node(scan);
 }
 
 // Without a cast that changes no bytes, as from varchar to text.

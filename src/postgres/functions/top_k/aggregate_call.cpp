@@ -41,11 +41,10 @@ List* calls_like(const WindowAggState& window, FunctionCallInfo fcinfo) {
 
 bool takes_current_row(const WindowAggState& window, const WindowFuncExprState& call) {
   if (call.aggfilter == nullptr) return true;
-  if (contain_volatile_functions(reinterpret_cast<Node*>(call.wfunc->aggfilter))) {
-    ereport(
-        ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
-        errmsg("could not determine the collations of a window aggregate with a volatile FILTER"),
-        errhint("Compute the condition in a subquery."));
+  if (contain_volatile_functions(as_node(call.wfunc->aggfilter))) {
+    ereport(ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
+            errmsg("could not determine collations under a volatile FILTER"),
+            errhint("Compute the condition in a subquery."));
   }
   bool is_null = false;
   return DatumGetBool(ExecEvalExprSwitchContext(call.aggfilter, window.tmpcontext, &is_null)) &&
@@ -58,10 +57,7 @@ const WindowFuncExprState* begin_call(const WindowAggState& window, List* calls)
   static std::set<void*> begun;
   for (auto* call : Items<WindowFuncExprState>(calls)) {
     if (begun.contains(call) || !takes_current_row(window, *call)) continue;
-    MemoryContext query = window.ss.ps.state->es_query_cxt;
-    MemoryContextRegisterResetCallback(
-        query, new (MemoryContextAlloc(query, sizeof(MemoryContextCallback)))
-                   MemoryContextCallback{[](void* ended) { begun.erase(ended); }, call});
+    at_reset(window.ss.ps.state->es_query_cxt, [call] { begun.erase(call); });
     begun.insert(call);
     return call;
   }
@@ -81,8 +77,7 @@ Collations argument_collations(FunctionCallInfo fcinfo) {
     return collations_of(alike[0]);
   }
   const Items<TargetEntry> arguments(AggGetAggref(fcinfo)->args);
-  return {exprCollation(reinterpret_cast<const Node*>(arguments[0]->expr)),
-          exprCollation(reinterpret_cast<const Node*>(arguments[1]->expr))};
+  return {exprCollation(as_node(arguments[0]->expr)), exprCollation(as_node(arguments[1]->expr))};
 }
 
 double rows_in_hashed_group(FunctionCallInfo fcinfo) {

@@ -5,9 +5,9 @@
 #include "postgres/index/race/ranking.h"
 #include "postgres/index/race/referee.h"
 #include "postgres/index/turn.h"
-#include "postgres/index/versions.h"
 #include "postgres/scores/functions.h"
 #include "postgres/support/nodes.h"
+#include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {
@@ -237,11 +237,8 @@ void begin(CustomScanState* node, EState* state, int flags) {
   for (Plan* const child :
        Items<Plan>(reinterpret_cast<CustomScan*>(node->ss.ps.plan)->custom_plans))
     node->custom_ps = lappend(node->custom_ps, ExecInitNode(child, state, flags));
-  auto* const ending =
-      create<MemoryContextCallback>([](void* rows) { delete static_cast<Rows*>(rows); });
   Rows* const rows = call_cpp([] { return new Rows; });
-  ending->arg = rows;
-  MemoryContextRegisterResetCallback(state->es_query_cxt, ending);
+  at_reset(state->es_query_cxt, [rows] { delete rows; });
   const Items<PlanState> children(node->custom_ps);
   reinterpret_cast<NodeState*>(node)->race =
       create<Race>(&node->ss, children[0], children[1], rows);
@@ -281,15 +278,8 @@ constexpr CustomExecMethods kExecutorMethods{.CustomName = kRaceName,
                                              .ReScanCustomScan = at_border<rescan>,
                                              .ExplainCustomScan = at_border<explain>};
 
-Node* create_state(CustomScan* /*plan*/) {
-  auto* const state = create<NodeState>();
-  NodeSetTag(state, T_CustomScanState);
-  state->custom.methods = &kExecutorMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kRaceMethods{kRaceName, at_border<create_state>};
+const CustomScanMethods kRaceMethods{kRaceName, create_scan_state<NodeState, kExecutorMethods>};
 
 }  // namespace pgk::postgres::fuzzy

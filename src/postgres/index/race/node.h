@@ -2,7 +2,7 @@
 // PostgreSQL would have made without it, and takes its rows from whichever has them first.
 #pragma once
 
-#include "postgres/index/server.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -3,7 +3,6 @@
 #include "index/search/search.h"
 #include "postgres/index/race/node.h"
 #include "postgres/index/race/referee.h"
-#include "postgres/index/versions.h"
 #include "postgres/scores/cutoffs.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"

@@ -1,8 +1,8 @@
 // Plans a Fuzzy Race wherever a scan of the index might lose to PostgreSQL's own.
 #pragma once
 
-#include "postgres/index/server.h"
 #include "postgres/scores/expression.h"
+#include "postgres/support/server.h"
 
 namespace pgk::postgres::fuzzy {
 

@@ -21,10 +21,8 @@ size_t engine_memory() {
   return setting > 0 ? setting : by_default;
 }
 
-PoolShare::PoolShare()
-    : cleanup_{.func = [](void* self) { static_cast<PoolShare*>(self)->give_back(); },
-               .arg = this} {
-  MemoryContextRegisterResetCallback(CurrentMemoryContext, &cleanup_);
+PoolShare::PoolShare() {
+  at_reset(CurrentMemoryContext, [this] { give_back(); });
 }
 
 size_t PoolShare::bytes() const { return units_ * kUnitBytes; }

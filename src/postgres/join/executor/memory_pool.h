@@ -20,7 +20,6 @@ class PoolShare {
   void give_back();
 
  private:
-  MemoryContextCallback cleanup_;
   int file_ = -1;
   size_t units_ = 0;
 };

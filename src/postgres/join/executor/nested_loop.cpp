@@ -31,16 +31,10 @@ constexpr CustomExecMethods kExecutorMethods{
     .EndCustomScan = [](CustomScanState* /*node*/) {},
     .ReScanCustomScan = [](CustomScanState* /*node*/) {}};
 
-Node* create_state(CustomScan* /*plan*/) {
-  auto* const state = create<OuterRowsState>();
-  state->scan.ss.ps.type = T_CustomScanState;
-  state->scan.methods = &kExecutorMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kOuterRowsMethods{kOuterRowsName, at_border<create_state>};
+const CustomScanMethods kOuterRowsMethods{kOuterRowsName,
+                                          create_scan_state<OuterRowsState, kExecutorMethods>};
 
 NestedLoop::NestedLoop(const CustomScanState& node, const JoinPlan& plan, const ScanTuple& tuple,
                        const HeldRows& outer)

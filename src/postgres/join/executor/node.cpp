@@ -104,15 +104,8 @@ constexpr CustomExecMethods kExecutorMethods{.CustomName = kNodeName,
                                              .ReScanCustomScan = at_border<rescan>,
                                              .ExplainCustomScan = at_border<explain>};
 
-Node* create_state(CustomScan* /*plan*/) {
-  auto* const state = create<NodeState>();
-  state->scan.ss.ps.type = T_CustomScanState;
-  state->scan.methods = &kExecutorMethods;
-  return as_node(state);
-}
-
 }  // namespace
 
-const CustomScanMethods kScanMethods{kNodeName, at_border<create_state>};
+const CustomScanMethods kScanMethods{kNodeName, create_scan_state<NodeState, kExecutorMethods>};
 
 }  // namespace pgk::postgres::join

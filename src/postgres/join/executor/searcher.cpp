@@ -5,11 +5,6 @@
 
 namespace pgk::postgres::join {
 
-Searcher::Searcher()
-    : cleanup_{.func = [](void* self) { static_cast<Searcher*>(self)->close(); }, .arg = this} {
-  MemoryContextRegisterResetCallback(CurrentMemoryContext, &cleanup_);
-}
-
 void Searcher::open(const measures::Comparison& comparison, const Side& targets) {
   call_cpp([&] { session_ = new SearchSession(kNodeName, comparison, targets); });
   before_session_ = totals_;

@@ -20,7 +20,9 @@ struct SearchTotals {
 
 class Searcher {
  public:
-  Searcher();
+  Searcher() {
+    at_reset(CurrentMemoryContext, [this] { close(); });
+  }
   Searcher(const Searcher&) = delete;
 
   bool is_open() const { return session_ != nullptr; }
@@ -42,7 +44,6 @@ class Searcher {
  private:
   void tally();
 
-  MemoryContextCallback cleanup_;
   SearchSession* session_ = nullptr;
   SearchTotals totals_;
   SearchTotals before_session_;
