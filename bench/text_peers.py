@@ -48,15 +48,15 @@ def rapidfuzz_pairs(min_score: float, k: int | None) -> Peer:
     return Peer("RapidFuzz", prepare)
 
 
-def rapidfuzz_nearest_by_edits(most: int | None) -> Peer:
+def rapidfuzz_nearest_by_edits(most: int | None, measure: str = "Levenshtein") -> Peer:
     def prepare(data: Data, _: Connection) -> Job:
-        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz import distance
         from rapidfuzz.process import Matcher
 
         left, right = left_and_right(data)
 
         def run(rows: int) -> list[int]:
-            matcher = Matcher(right, Levenshtein.distance)
+            matcher = Matcher(right, getattr(distance, measure).distance)
             found = matcher.topk(strings(left[:rows]), 1, workers=cores(), score_cutoff=most)
             return sorted(found.scores[:SAMPLE_ROWS][found.indices[:SAMPLE_ROWS] >= 0].tolist())
 

@@ -1,5 +1,19 @@
 \echo Use "ALTER EXTENSION pg_kernels UPDATE" to load this file. \quit
 
+CREATE FUNCTION osa_distance(a text, b text)
+RETURNS int
+AS 'MODULE_PATHNAME', 'pg_kernels_osa_distance'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION osa_distance(text, text)
+IS 'edit_distance, where a swap of neighbours is one edit';
+
+CREATE FUNCTION osa_similarity(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_osa_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION osa_similarity(text, text)
+IS '1 - osa_distance / the greater length';
+
 -- 0.2.0 did not record which letters a trigram index depends on. Its first check does.
 DO $$
 DECLARE

@@ -86,6 +86,20 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_suppo
 COMMENT ON FUNCTION edit_similarity(text, text)
 IS '1 - edit_distance / the greater length';
 
+CREATE FUNCTION osa_distance(a text, b text)
+RETURNS int
+AS 'MODULE_PATHNAME', 'pg_kernels_osa_distance'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION osa_distance(text, text)
+IS 'edit_distance, where a swap of neighbours is one edit';
+
+CREATE FUNCTION osa_similarity(a text, b text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_osa_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION osa_similarity(text, text)
+IS '1 - osa_distance / the greater length';
+
 CREATE FUNCTION trigram_similarity(a text, b text)
 RETURNS float8
 AS 'MODULE_PATHNAME', 'pg_kernels_trigram_similarity'

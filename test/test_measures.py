@@ -4,7 +4,7 @@ import numpy as np
 import psycopg
 import pytest
 from numpy.testing import assert_array_equal
-from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
+from rapidfuzz.distance import OSA, Jaro, JaroWinkler, Levenshtein
 from rapidfuzz.process import cdist
 
 from test import calls
@@ -27,6 +27,8 @@ def test_edits_are_those_of_rapidfuzz(db, corpus):
         ("edit_distance(a, b)", Levenshtein.distance),
         ("a <#> b", Levenshtein.distance),
         ("edit_similarity(a, b)", Levenshtein.normalized_similarity),
+        ("osa_distance(a, b)", OSA.distance),
+        ("osa_similarity(a, b)", OSA.normalized_similarity),
     ]:
         expected = cdist(left, right, scorer=scorer, dtype=np.float64)
         assert_array_equal(all_pairs(db, expression, left, right), expected)
@@ -45,6 +47,12 @@ def test_edits_are_those_of_rapidfuzz(db, corpus):
         ("edit_similarity('', '')", 1),
         ("edit_similarity('kitten', 'sitting')", 1 - 3 / 7),
         ("edit_distance('a', NULL)", None),
+        ("osa_distance('stone', 'stnoe')", 1),
+        ("osa_distance('ca', 'abc')", 3),
+        ("osa_distance(repeat('abc', 21845), repeat('bac', 21845))", 21845),
+        ("osa_similarity('', '')", 1),
+        ("osa_similarity('берёза', 'бреёза')", 1 - 1 / 6),
+        ("record_similarity('{stone,stone}', '{stnoe,stnoe}', '{osa,edit}')", (0.8 + 0.6) / 2),
         ("trigram_similarity('--', '--')", 0),
         ("trigram_similarity('a', 'ab')", 0.25),
         ("trigram_similarity('берёза', 'береза')", 0.4),
@@ -63,6 +71,7 @@ def test_known_value(db, call, expected):
     [
         "edit_distance({}, '')",
         "edit_similarity('', {})",
+        "osa_distance({}, '')",
         "trigram_similarity('', {})",
         "record_similarity(ARRAY['a', {}], ARRAY['a', NULL])",
     ],

@@ -34,6 +34,7 @@ constexpr auto kNamedFormulas = std::to_array<NamedFormula>({
     {"jaro_winkler", jaro_winkler::Formula{}},
     {"jaro", jaro_winkler::Formula{.prefix_weight = 0}},
     {"edit", edit::Formula{.is_similarity = true}},
+    {"osa", edit::Formula{.is_similarity = true, .swaps = true}},
     {"trigram", trigram::Formula{}},
     {"exact", edit::Formula{.is_similarity = true}, 1},
 });

@@ -28,6 +28,8 @@ SCORES = {
     "jaro_similarity(s, {})": ("DESC", ">= 0.8"),
     "edit_distance(s, {})": ("", "<= 0", "<= 3::smallint"),
     "edit_similarity(s, {})": ("DESC", ">= 0.75"),
+    "osa_distance(s, {})": ("", "<= 1"),
+    "osa_similarity({}, s)": ("DESC", ">= 0.75"),
     "trigram_similarity(s, {})": ("DESC", ">= 0.3", "> 0", ">= 0"),
     "trigram_distance({}, s)": ("", "< 1"),
 }

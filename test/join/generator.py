@@ -31,6 +31,8 @@ FAMILIES: list[Family] = [
     [("jaro_similarity({}, {})", SHARES)],
     [("({} <#> {})", EDITS), ("levenshtein({}, {})", EDITS)],
     [("edit_similarity({}, {})", SHARES)],
+    [("osa_distance({}, {})", EDITS)],
+    [("osa_similarity({}, {})", SHARES)],
     [
         ("trigram_similarity({}, {})", SHARES),
         ("similarity({}, {})", SHARES),

@@ -23,6 +23,9 @@ def record(options=""):
 MIXED = record(", '{trigram,edit,exact,jaro}', '{2,1,0.5,1}', '{0.4,0.5,0,0.8}', 0.6")
 FORMS = {
     "edit_distance": join("edit_distance(a.x, b.x) <= 2", "edit_distance(b.x, a.x)"),
+    "osa_distance": join("osa_distance(a.x, b.x) <= 2", "edit_distance(a.x, b.x)"),
+    "osa_similarity": best("osa_similarity(a.x, b.x) DESC NULLS LAST"),
+    "osa in a record": join(record(", '{osa,edit,osa,jaro}'") + " >= 0.6"),
     "bound first": join("3::bigint > edit_distance(a.x, b.x)"),
     "equal": join("edit_distance(a.x, b.x) = 1"),
     "operator": join("a.x <#> b.x < 3", "edit_similarity(a.x, b.x)"),

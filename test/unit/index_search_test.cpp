@@ -26,7 +26,8 @@ std::vector<NaiveMeasure> measures_of(Kind kind) {
   }
   std::vector<NaiveMeasure> all{
       {edit::Formula(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
-      {edit::Formula{.is_similarity = true}, {0, 0.5, 0.75, 1}, naive_edit_similarity}};
+      {edit::Formula{.is_similarity = true}, {0, 0.5, 0.75, 1}, naive_edit_similarity},
+      {edit::Formula{.is_similarity = true, .swaps = true}, {0, 0.75}, naive_osa_similarity}};
   for (const jaro_winkler::Formula formula : {jaro_winkler::Formula{}, {0, false}, {0.25, true}}) {
     all.push_back({formula, {0, 0.7, 0.9, 1}, [=](Text a, Text b) {
                      return naive_jaro_winkler(a, b, formula.prefix_weight, formula.textbook);

@@ -58,6 +58,28 @@ inline double naive_edit_similarity(const std::u32string& a, const std::u32strin
   return a == b ? 1 : 1 - naive_distance(a, b) / static_cast<double>(std::max(a.size(), b.size()));
 }
 
+inline int naive_osa_distance(const std::u32string& a, const std::u32string& b) {
+  const size_t width = b.size() + 1;
+  std::vector<int> table((a.size() + 1) * width);
+  const auto cell = [&](size_t i, size_t j) -> int& { return table[i * width + j]; };
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      cell(i, j) = i == 0 || j == 0
+                       ? static_cast<int>(i + j)
+                       : std::min({cell(i - 1, j) + 1, cell(i, j - 1) + 1,
+                                   cell(i - 1, j - 1) + (a[i - 1] == b[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        cell(i, j) = std::min(cell(i, j), cell(i - 2, j - 2) + 1);
+    }
+  }
+  return table.back();
+}
+
+inline double naive_osa_similarity(const std::u32string& a, const std::u32string& b) {
+  return a == b ? 1
+                : 1 - naive_osa_distance(a, b) / static_cast<double>(std::max(a.size(), b.size()));
+}
+
 // The letter c stands between words.
 inline std::vector<std::u32string> words_of(const std::u32string& text) {
   std::vector<std::u32string> words(1);

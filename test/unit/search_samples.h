@@ -13,7 +13,15 @@
 
 namespace pgk::test {
 
-enum class Scored { kJaroWinkler, kJaro, kEditDistance, kEditSimilarity, kTrigrams };
+enum class Scored {
+  kJaroWinkler,
+  kJaro,
+  kEditDistance,
+  kEditSimilarity,
+  kOsaDistance,
+  kOsaSimilarity,
+  kTrigrams
+};
 
 struct FieldRecipe {
   Scored scored = Scored::kJaroWinkler;
@@ -96,6 +104,8 @@ class Sample {
     if (scored == Scored::kJaroWinkler) return recipe.formula;
     if (scored == Scored::kJaro) return jaro_winkler::Formula{0, recipe.formula.textbook};
     if (scored == Scored::kTrigrams) return trigram::Formula();
+    if (scored == Scored::kOsaDistance) return edit::Formula{.swaps = true};
+    if (scored == Scored::kOsaSimilarity) return edit::Formula{true, true};
     return edit::Formula{scored == Scored::kEditSimilarity};
   }
   measures::Comparison comparison() const {
@@ -110,7 +120,7 @@ class Sample {
   double cutoff(double strictness) const {
     if (has_steps())
       return rules_.lowest + strictness * strictness * (rules_.highest - rules_.lowest);
-    if (recipe.scored == Scored::kEditDistance)
+    if (recipe.scored == Scored::kEditDistance || recipe.scored == Scored::kOsaDistance)
       return strictness == 0 ? -1000 : std::round(15 * (strictness - 1));
     return recipe.scored == Scored::kJaroWinkler ? strictness
                                                  : strictness * strictness * strictness;
@@ -130,6 +140,8 @@ class Sample {
       const std::u32string& other = *b.fields[i];
       if (scored == Scored::kEditDistance) return -naive_distance(one, other);
       if (scored == Scored::kEditSimilarity) return naive_edit_similarity(one, other);
+      if (scored == Scored::kOsaDistance) return -naive_osa_distance(one, other);
+      if (scored == Scored::kOsaSimilarity) return naive_osa_similarity(one, other);
       if (scored == Scored::kTrigrams)
         return naive_trigram_similarity(trigrams_.at(one), trigrams_.at(other));
       return naive_jaro_winkler(one, other,

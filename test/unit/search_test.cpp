@@ -71,6 +71,13 @@ std::deque<Sample>& samples() {
                   {kEditSimilarity, 1, 1},
                   {kEditSimilarity, 1, 0.6}},
        .missing = 0.75},
+      {"with and without swaps",
+       40,
+       150,
+       5,
+       {0, 4, 9, 33, 70, 140},
+       {},
+       {{kOsaSimilarity, 2, 0.5}, {kEditSimilarity}, {kOsaSimilarity}}},
       {"floors, long fields",
        30,
        80,
@@ -88,7 +95,8 @@ std::deque<Sample>& samples() {
                   {.scored = kTrigrams, .steps = {{0, -0.1}, {0.4, 3}}},
                   {.scored = kEditSimilarity, .steps = {{0, -1}, {0.5, -0.5}, {1, 0}}}}},
   };
-  for (const Scored scored : {Scored::kEditDistance, Scored::kEditSimilarity, Scored::kTrigrams}) {
+  for (const Scored scored :
+       {kEditDistance, kEditSimilarity, kOsaDistance, kOsaSimilarity, kTrigrams}) {
     for (Recipe recipe :
          std::vector<Recipe>{{"other names", 150, 1300, 26, names},
                              {"other, four letters", 100, 600, 4, {0, 1, 6, 16, 17, 32, 33, 64}},
@@ -312,6 +320,31 @@ TEST(PairScorer, AgreesWithTheDefinitions) {
       const Bytes b = sample.targets().texts[i % sample.right.size()];
       const double score = scorer.score(sample.formula(recipe.scored), a, b);
       ASSERT_EQ(score, sample.scores()[i]) << recipe.name;
+    }
+  }
+}
+
+// At the borders of strips, and on the edges of the band that a cutoff leaves.
+TEST(EditScorer, ASwapIsOneEditWhereverItLies) {
+  std::mt19937 random(1);
+  Memory memory;
+  Pacer pacer([] {});
+  edit::Scorer scorer(memory, pacer, 6);
+  for (int round = 0; round < 1500; ++round) {
+    std::vector<Symbol> a(200);
+    std::ranges::generate(a, [&] { return random() % (round % 2 == 0 ? 2 : 5); });
+    std::vector<Symbol> b = a;
+    for (const size_t border : {64, 128}) {
+      const size_t at = border - 6 + random() % 12;
+      std::swap(b[at], b[at + 1]);
+    }
+    b.insert(b.begin(), random() % 5, 5);
+    (round % 3 == 0 ? a : b).push_back(5);
+    const int distance = naive_osa_distance({a.begin(), a.end()}, {b.begin(), b.end()});
+    for (const int most : {std::max(distance - 1, 0), distance, distance + 1, 200}) {
+      const double expected = most < distance ? search::kRejected : -distance;
+      ASSERT_EQ(scorer.score({.swaps = true}, a, b, -most), expected) << round;
+      ASSERT_EQ(scorer.score({.swaps = true}, b, a, -most), expected) << round;
     }
   }
 }

@@ -31,12 +31,12 @@ struct WithOperators {
 };
 
 // distance_by_columns, with a pattern in each lane. `masks` has a vector for each symbol.
-template <class Lane>
+template <class Lane, bool Swaps>
 HWY_INLINE hn::Vec<Tag<Lane>> distances_in_lanes(const Lane* masks, hn::Vec<Tag<Lane>> rows,
                                                  Symbols text) {
   const Tag<Lane> d;
   using Lanes = typename WithOperators<Lane>::Vector;
-  Column<Lanes, Lane> column;
+  Column<Lanes, Swaps, Lane> column;
   for (const Symbol symbol : text) {
     Lanes same;
     std::memcpy(&same, masks + symbol * hn::Lanes(d), sizeof same);
@@ -131,7 +131,9 @@ class TaskMatcher : public search::TaskMatcher {
       uint64_t& alive = survivors_.targets[i].words[offset / 64];
       if ((alive >> offset % 64 & all_lanes) == 0) continue;
       task_.pacer.spend(query_of(i).size());
-      const auto distances = distances_in_lanes<Lane>(masks, hn::Load(d, rows), query_of(i));
+      const auto distances =
+          formula_.swaps ? distances_in_lanes<Lane, true>(masks, hn::Load(d, rows), query_of(i))
+                         : distances_in_lanes<Lane, false>(masks, hn::Load(d, rows), query_of(i));
       uint64_t too_far = 0;
       hn::StoreMaskBits(d, hn::Gt(distances, hn::Set(d, static_cast<Lane>(most_edits_[i]))),
                         reinterpret_cast<uint8_t*>(&too_far));

@@ -1,5 +1,5 @@
-// Levenshtein's distance, or the similarity made of it, as measures/text_measure.h describes a
-// measure.
+// Levenshtein's distance or OSA, or the similarity made of either, as measures/text_measure.h
+// describes a measure.
 #pragma once
 
 #include <cmath>
@@ -53,6 +53,8 @@ struct Measure final : measures::TextMeasure {
     return std::pow(10, 0.47 * std::min(edits_in_a_name(cutoff) - 12, 0.0));
   }
 
+  std::unique_ptr<search::Scanner> cpu_scanner(Context& context,
+                                               const search::TiledTargets& targets) const override;
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::TiledTargets& targets) const override;
   std::unique_ptr<search::Scanner> gpu_scanner(Gpu& gpu, const search::TiledTargets& targets) const;

@@ -16,7 +16,7 @@ __device__ __forceinline__ double score_by_planes(Formula formula, const TextsVi
   const int length = static_cast<int>(own.size());
   return score_texts(formula, own, other, cutoff, [&](int /*most*/) {
     return with_positions<Words>(planes, texts, field, length, [&](const auto& positions_of) {
-      return distance_by_columns<uint32_t, Words>(length, other, positions_of);
+      return distance_by_columns<uint32_t, Words>(formula.swaps, length, other, positions_of);
     });
   });
 }

@@ -4,6 +4,7 @@
 // the longer one takes an edit, so the distance is at least max(la, lb) - m. A pair that may take D
 // edits therefore needs m >= max(la, lb) - D. For a similarity D grows with that length, but no
 // faster, so among targets of at least some length, the shortest need the fewest pairs.
+// A swap leaves every symbol its partner, so it changes none of this.
 #pragma once
 
 #include "search/batch.h"
@@ -17,9 +18,10 @@ struct Formula {
   using Measure = edit::Measure;
 
   bool is_similarity = false;  // otherwise the score is the distance's negative
+  bool swaps = false;          // whether exchanging two neighbours is one edit
 
-  void serialize(auto&& visit) { visit(is_similarity); }
-  void validate() const { require(is_sound(is_similarity), "bad options"); }
+  void serialize(auto&& visit) { visit(is_similarity, swaps); }
+  void validate() const { require(is_sound(is_similarity) && is_sound(swaps), "bad options"); }
   bool operator==(const Formula&) const = default;
 
   // `longer` is the length of the longer text.

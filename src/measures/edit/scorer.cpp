@@ -6,7 +6,9 @@ namespace pgk::edit {
 //
 // A path of at most `most` edits stays within that many cells of the diagonal, so a strip needs
 // only those columns. Cells outside them are taken to be one more than their neighbours. That is
-// never too little, so it can only add to distances that are too great anyway.
+// never too little, so it can only add to distances that are too great anyway. A swap is an
+// edit itself, so it lies nearer to the diagonal, and both of its columns are among those.
+template <bool Swaps>
 int Scorer::distance_in_strips(Symbols pattern, Symbols text, size_t most) {
   const size_t prefix = std::ranges::mismatch(pattern, text).in1 - pattern.begin();
   pattern = pattern.subspan(prefix);
@@ -40,11 +42,13 @@ int Scorer::distance_in_strips(Symbols pattern, Symbols text, size_t most) {
     pacer_->spend(right - left);
     const uint64_t* const masks = masks_.data();
     Carry<uint8_t>* const carries = carries_.data();
-    Column<uint64_t> column;
+    Column<uint64_t, Swaps> column;
     for (size_t j = left; j < right; ++j) {
       const Carry<uint64_t> below =
-          column.advance(masks[text[j]], {carries[j].rises, carries[j].falls});
-      carries[j] = {static_cast<uint8_t>(below.rises), static_cast<uint8_t>(below.falls)};
+          column.advance(masks[text[j]], {carries[j].rises, carries[j].falls, carries[j].swaps});
+      carries[j].rises = below.rises;
+      carries[j].falls = below.falls;
+      if constexpr (Swaps) carries[j].swaps = below.swaps;
     }
     forget();  // they may be the text's symbols, which need not last
     if (is_last) {
@@ -53,5 +57,8 @@ int Scorer::distance_in_strips(Symbols pattern, Symbols text, size_t most) {
     }
   }
 }
+
+template int Scorer::distance_in_strips<false>(Symbols, Symbols, size_t);
+template int Scorer::distance_in_strips<true>(Symbols, Symbols, size_t);
 
 }  // namespace pgk::edit

@@ -22,11 +22,14 @@ class Scorer {
     return score_texts(formula, pattern, text, cutoff, [&](int most) {
       pacer_->spend(text.size());
       if (most == 0) return std::ranges::equal(pattern, text) ? 0 : 1;
-      if (pattern.size() > kRows) return distance_in_strips(pattern, text, most);
+      if (pattern.size() > kRows) {
+        return formula.swaps ? distance_in_strips<true>(pattern, text, most)
+                             : distance_in_strips<false>(pattern, text, most);
+      }
       hold(pattern);
       const uint64_t* const masks = masks_.data();
       return distance_by_columns<uint64_t, 1>(
-          static_cast<int>(pattern.size()), text,
+          formula.swaps, static_cast<int>(pattern.size()), text,
           [&](Symbol symbol) { return Positions<uint64_t, 1>{masks[symbol]}; });
     });
   }
@@ -42,6 +45,7 @@ class Scorer {
     held_ = rows;
   }
 
+  template <bool Swaps>
   int distance_in_strips(Symbols pattern, Symbols text, size_t most);
 
   Pacer* pacer_;

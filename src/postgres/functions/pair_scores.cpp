@@ -64,6 +64,14 @@ PGK_SQL_FUNCTION(pg_kernels_edit_similarity) {
   PG_RETURN_FLOAT8(score_of(edit::Formula{.is_similarity = true}, fcinfo));
 }
 
+PGK_SQL_FUNCTION(pg_kernels_osa_distance) {
+  PG_RETURN_INT32(-static_cast<int32>(score_of(edit::Formula{.swaps = true}, fcinfo)));
+}
+
+PGK_SQL_FUNCTION(pg_kernels_osa_similarity) {
+  PG_RETURN_FLOAT8(score_of(edit::Formula{.is_similarity = true, .swaps = true}, fcinfo));
+}
+
 PGK_SQL_FUNCTION(pg_kernels_trigram_similarity) {
   PG_RETURN_FLOAT8(score_of(trigram::Formula(), fcinfo));
 }

@@ -16,6 +16,8 @@ constexpr MeasureReader kJaroWinklerWithOptions{
     [](FunctionCallInfo options) { return measures::Formula(read_jaro_winkler(options)); }};
 constexpr MeasureReader kJaro{jaro_winkler::Formula{.prefix_weight = 0}};
 constexpr MeasureReader kEditDistance{edit::Formula{}};
+constexpr MeasureReader kOsaDistance{edit::Formula{.swaps = true}};
+constexpr MeasureReader kOsaSimilarity{edit::Formula{.is_similarity = true, .swaps = true}};
 constexpr MeasureReader kEditSimilarity{edit::Formula{.is_similarity = true}};
 constexpr MeasureReader kTrigram{trigram::Formula{}};
 constexpr MeasureReader kRecord{};
@@ -42,6 +44,8 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     {kOurs, "pg_kernels_jaro_winkler_similarity", kJaroWinkler},
     {kOurs, "pg_kernels_jaro_winkler_distance", kJaroWinkler, FLOAT8OID, 1, kMaxLength, 0.5},
     {kOurs, "pg_kernels_jaro_similarity", kJaro},
+    {kOurs, "pg_kernels_osa_distance", kOsaDistance, INT4OID, 0},
+    {kOurs, "pg_kernels_osa_similarity", kOsaSimilarity},
     {kOurs, "pg_kernels_edit_distance", kEditDistance, INT4OID, 0},
     {kOurs, "pg_kernels_edit_similarity", kEditSimilarity},
     {kOurs, "pg_kernels_trigram_similarity", kTrigram},
