@@ -16,7 +16,7 @@ COMPILE = $(CXX) $(COMMON_FLAGS) $(HOST_FLAGS)
 
 LINK = $(CXX) -pthread -Wl,-z,relro,-z,now,--as-needed $(SANITIZE_FLAGS) $(PG_LDFLAGS)
 # Only Highway's assertions, in sanitized builds, need its library.
-KERNEL_LIBS = -lgmp $(if $(SANITIZE),-lhwy)
+KERNEL_LIBS = -lgmp -lutf8proc $(if $(SANITIZE),-lhwy)
 SERVER_LIBS = $(KERNEL_LIBS) $(CUDA_LIBS)
 
 # Nothing else is told where PostgreSQL's headers are, so nothing else can include them.
@@ -58,6 +58,7 @@ $(BUILD)/host.flags: FORCE
 	@command -v $(firstword $(CXX)) >/dev/null || { echo '$(CXX) is missing: install g++' >&2; exit 1; }
 	@$(call need_header,hwy/base.h,libhwy-dev)
 	@$(call need_header,gmp.h,libgmp-dev)
+	@$(call need_header,utf8proc.h,libutf8proc-dev)
 	@$(call need_header,xxhash.h,libxxhash-dev)
 	@$(call need_header,boost/unordered/unordered_flat_map_fwd.hpp,libboost-dev 1.81 or later (libboost1.81-dev on Debian 12))
 	@$(call update,$(COMPILE))

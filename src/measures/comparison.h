@@ -2,10 +2,11 @@
 #pragma once
 
 #include "measures/record/measure.h"
+#include "measures/tfidf/measure.h"
 
 namespace pgk::measures {
 
-using AnyMeasure = TextMeasures::Or<record::Measure>;
+using AnyMeasure = TextMeasures::Or<record::Measure, tfidf::Measure>;
 
 inline AnyMeasure measure_of(const Formula& formula) {
   return with_measure(formula, [](const auto& measure) { return AnyMeasure(measure); });

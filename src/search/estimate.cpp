@@ -93,8 +93,8 @@ Estimate estimate_scans(const Measure& measure, const Side& targets, const Batch
   const double uploaded = batches * static_cast<double>(gpu_bytes(measure, batch.queries)) +
                           static_cast<double>(gpu_bytes(measure, targets));
   const size_t spare_pairs = useful_spare_pairs(batch.queries.size(), targets.size());
-  const size_t memory =
-      host_bytes(targets) + std::min(spare_pairs * kBytesPerSparePair, 32 * kMiB) + kMiB;
+  const size_t memory = host_bytes(targets) + measure.scanner_bytes(targets) +
+                        std::min(spare_pairs * kBytesPerSparePair, 32 * kMiB) + kMiB;
   const size_t least = least_gpu_bytes(measure, batch.queries, targets);
   return {
       .cpu_seconds = preparing + scanning,

@@ -73,6 +73,8 @@ class Measure {
   virtual Costs costs(const Workload& workload) const = 0;
   // For the planner: of the pairs of unrelated texts.
   virtual double share_reaching(double cutoff) const = 0;
+  // For admission: what a scanner of its own holds, beyond prepared_bytes().
+  virtual size_t scanner_bytes(const Side& /*targets*/) const { return 0; }
   // Unless it has a better way, it goes through the tiles with its matcher.
   virtual std::unique_ptr<Scanner> cpu_scanner(Context& context, const TiledTargets& targets) const;
   virtual std::unique_ptr<CpuMatcher> cpu_matcher(Context& context,

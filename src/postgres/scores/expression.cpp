@@ -33,7 +33,7 @@ bool are_jaro_winklers_defaults(const Term& term) {
 
 // Those that change the score.
 List* measure_options(const Term& term) {
-  const bool reads_them = term.measure().takes_records() || term.measure().read_options != nullptr;
+  const bool reads_them = !term.measure().formula || term.measure().read_options != nullptr;
   return reads_them && !are_jaro_winklers_defaults(term) ? term.options : NIL;
 }
 
@@ -64,6 +64,7 @@ record::Rules expected_rules(const Term& term) {
 }  // namespace
 
 measures::Comparison Term::expected_comparison() const {
+  if (measure().read_model != nullptr) return {measure().read_model(nullptr)};
   const std::optional<measures::Formula>& formula = measure().formula;
   return {formula ? measures::measure_of(*formula) : record::Measure(expected_rules(*this))};
 }
@@ -77,7 +78,9 @@ bool Term::is_like(const Term& other) const {
     return equal(texts[first], other.texts[0]) && equal(texts[1 - first], other.texts[1]) &&
            may_ask_by(first);
   };
-  return measure().formula == other.measure().formula && (has_texts_from(0) || has_texts_from(1)) &&
+  return measure().formula == other.measure().formula &&
+         measure().read_model == other.measure().read_model &&
+         (has_texts_from(0) || has_texts_from(1)) &&
          equal(measure_options(*this), measure_options(other));
 }
 

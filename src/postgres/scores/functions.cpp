@@ -6,6 +6,7 @@
 #include "postgres/support/versions.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
+#include "postgres/values/tfidf_model.h"
 
 namespace pgk::postgres {
 namespace {
@@ -21,6 +22,14 @@ constexpr MeasureReader kOsaSimilarity{edit::Formula{.is_similarity = true, .swa
 constexpr MeasureReader kEditSimilarity{edit::Formula{.is_similarity = true}};
 constexpr MeasureReader kTrigram{trigram::Formula{}};
 constexpr MeasureReader kRecord{};
+
+measures::AnyMeasure read_tfidf(FunctionCallInfo options) {
+  if (options == nullptr) return tfidf::Measure();
+  TfidfModel* const model = TfidfModel::create_in(CurrentMemoryContext);
+  model->read(options->args[2].value);
+  return tfidf::Measure(model->weights());
+}
+constexpr MeasureReader kTfidf{.read_model = read_tfidf};
 
 constexpr std::string_view kOurs = "pg_kernels";
 
@@ -51,6 +60,7 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     {kOurs, "pg_kernels_trigram_similarity", kTrigram},
     {kOurs, "pg_kernels_trigram_distance", kTrigram, FLOAT8OID, 1},
     {kOurs, "pg_kernels_record_similarity", kRecord},
+    {kOurs, "pg_kernels_tfidf_similarity", kTfidf},
     pg_trgm("similarity", FLOAT4OID),
     pg_trgm("similarity_dist", FLOAT4OID, 1),
     pg_trgm("similarity_op", BOOLOID),
@@ -62,25 +72,12 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
 
 std::string_view text_of(Datum value) { return view_of(DatumGetTextPP(value)); }
 
-}  // namespace
-
-measures::Formula MeasureReader::read_formula(FunctionCallInfo options) const {
-  return read_options != nullptr ? read_options(options) : formula.value_or(measures::Formula());
-}
-
-measures::AnyMeasure MeasureReader::read(FunctionCallInfo options, size_t field_count) const {
-  if (takes_records()) return record::Measure(read_rules(options, field_count));
-  return measures::measure_of(read_formula(options));
-}
-
-const ScoreFunction& score_function(int number) { return kFunctions[number]; }
-
-std::optional<int> find_function(Oid oid) {
-  if (oid < FirstNormalObjectId) return std::nullopt;
+// Calls use(library, symbol, result type), if it is an extension's function in C.
+void with_code(Oid oid, Callback<std::string_view, std::string_view, Oid> use) {
+  if (oid < FirstNormalObjectId) return;
   HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(oid));
-  if (!HeapTupleIsValid(tuple)) return std::nullopt;
+  if (!HeapTupleIsValid(tuple)) return;
   const auto* const declared = reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple));
-  std::optional<int> number;
   // A SET clause could change pg_trgm's threshold.
   if (declared->prolang == ClanguageId && heap_attisnull(tuple, Anum_pg_proc_proconfig, nullptr)) {
     bool is_null = false;
@@ -88,14 +85,41 @@ std::optional<int> find_function(Oid oid) {
         text_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_prosrc, &is_null));
     const std::string_view path =
         text_of(SysCacheGetAttr(PROCOID, tuple, Anum_pg_proc_probin, &is_null));
-    const auto* const found = std::ranges::find(kFunctions, symbol, &ScoreFunction::symbol);
-    if (found != kFunctions.end() && path.substr(path.rfind('/') + 1) == found->library &&
-        declared->prorettype == found->result) {
-      number = found - kFunctions.begin();
-    }
+    use(path.substr(path.rfind('/') + 1), symbol, declared->prorettype);
   }
   ReleaseSysCache(tuple);
+}
+
+}  // namespace
+
+measures::Formula MeasureReader::read_formula(FunctionCallInfo options) const {
+  return read_options != nullptr ? read_options(options) : formula.value_or(measures::Formula());
+}
+
+measures::AnyMeasure MeasureReader::read(FunctionCallInfo options, size_t field_count) const {
+  if (read_model != nullptr) return read_model(options);
+  if (takes_records()) return record::Measure(read_rules(options, field_count));
+  return measures::measure_of(read_formula(options));
+}
+
+const ScoreFunction& score_function(int number) { return kFunctions[number]; }
+
+std::optional<int> find_function(Oid oid) {
+  std::optional<int> number;
+  with_code(oid, [&](std::string_view library, std::string_view symbol, Oid result) {
+    const auto* const found = std::ranges::find(kFunctions, symbol, &ScoreFunction::symbol);
+    if (found != kFunctions.end() && library == found->library && result == found->result)
+      number = found - kFunctions.begin();
+  });
   return number;
+}
+
+bool is_fold_text(Oid oid) {
+  bool is_it = false;
+  with_code(oid, [&](std::string_view library, std::string_view symbol, Oid /*result*/) {
+    is_it = library == kOurs && symbol == "pg_kernels_fold_text";
+  });
+  return is_it;
 }
 
 double ScoreFunction::closeness(double score) const {

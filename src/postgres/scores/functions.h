@@ -12,11 +12,13 @@ namespace pgk::postgres {
 
 // How a function's options, which follow its two texts, make a measure.
 struct MeasureReader {
-  // Under the default options. None for a function of records.
+  // Under the default options. None for a function of records, or one with a model.
   std::optional<measures::Formula> formula;
   measures::Formula (*read_options)(FunctionCallInfo) = nullptr;
+  // The measure lasts as long as the current memory context. With no options, it is for estimates.
+  measures::AnyMeasure (*read_model)(FunctionCallInfo) = nullptr;
 
-  bool takes_records() const { return !formula; }
+  bool takes_records() const { return !formula && read_model == nullptr; }
   // These fail on a bad option.
   measures::Formula read_formula(FunctionCallInfo options) const;
   measures::AnyMeasure read(FunctionCallInfo options, size_t field_count) const;
@@ -49,5 +51,7 @@ struct ScoreFunction {
 const ScoreFunction& score_function(int number);
 // Its number. A function is known by its code, whatever its name or schema.
 std::optional<int> find_function(Oid oid);
+// Whether it is our fold_text, which takes any value.
+bool is_fold_text(Oid oid);
 
 }  // namespace pgk::postgres

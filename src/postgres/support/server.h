@@ -29,8 +29,10 @@ extern "C" {
 #include <catalog/pg_amop.h>
 #include <catalog/pg_authid.h>
 #include <catalog/pg_collation.h>
+#include <catalog/pg_conversion.h>
 #include <catalog/pg_depend.h>
 #include <catalog/pg_language.h>
+#include <catalog/pg_namespace.h>
 #include <catalog/pg_opclass.h>
 #include <catalog/pg_operator.h>
 #include <catalog/pg_opfamily.h>
@@ -92,6 +94,7 @@ extern "C" {
 #include <utils/guc.h>
 #include <utils/guc_tables.h>
 #include <utils/inval.h>
+#include <utils/jsonb.h>
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>

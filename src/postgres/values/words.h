@@ -2,7 +2,7 @@
 // database's locale, just as they do for pg_trgm.
 #pragma once
 
-#include "postgres/support/growing_array.h"
+#include "postgres/values/folding.h"
 #include "text/speller.h"
 
 namespace pgk::postgres {
@@ -11,6 +11,7 @@ namespace pgk::postgres {
 void append_words(Bytes text, GrowingArray<uint8_t>& words);
 
 inline void append_in_form(Form form, Bytes text, GrowingArray<uint8_t>& out) {
+  if (form == Form::kFolded) return append_folded(text, out);
   form == Form::kWords ? append_words(text, out) : out.append(text);
 }
 

@@ -12,7 +12,8 @@ constexpr auto kUnfailing =
                         F_TEXTCAT, F_REPLACE, F_TRANSLATE});
 
 bool is_failing_function(Oid function, void* /*context*/) {
-  return std::ranges::count(kUnfailing, function) == 0 && !get_func_leakproof(function);
+  return std::ranges::count(kUnfailing, function) == 0 && !get_func_leakproof(function) &&
+         !is_fold_text(function);
 }
 
 // PostgreSQL's own C functions that workers may run start no query, and take no lock or pin.
