@@ -1,13 +1,15 @@
 """The cases, in the order they run. Neighbours with the same data load it once."""
 
-from bench.cases import arrays, matching, prepared, records, sizes
+from bench.cases import arrays, edits, matching, prepared, records, sizes, tfidf
 
 CASES = {
     case.name: case
     for cases in (
         matching.IN_PLAIN_SQL,
         matching.BY_OTHER_MEASURES,
+        edits.BY_OSA,
         matching.ON_A_MILLION_NAMES,
+        edits.CODES,
         prepared.LOOKUPS,
         prepared.RESIDENT,
         matching.MATRICES,
@@ -18,6 +20,7 @@ CASES = {
         records.PEOPLE,
         matching.COMPONENTS,
         matching.OTHER_TEXTS,
+        tfidf.BY_TFIDF,
         matching.WORST_CASES,
         sizes.SMALL_CALLS,
         sizes.SWEEP,
@@ -25,6 +28,7 @@ CASES = {
         records.TEN_MILLION,
         matching.ON_TWO_CORES,
         records.ON_TWO_CORES,
+        tfidf.ON_TWO_CORES,
     )
     for case in cases
 }

@@ -37,6 +37,8 @@ void CpuScanner::scan(const search::Scan& scan) {
 // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
 void CpuScanner::scan(const search::Scan& scan, std::span<const uint32_t> queries) {
   constexpr size_t kFewestPairs = 1024;
+  if (queries.empty()) return;
+  if (!bitmaps_) bitmaps_.emplace(context_, lists_);
   const size_t threads = context_.threads();
   const size_t task_size = std::clamp<size_t>(
       queries.size() / (search::kCpuTasksPerThread * threads), 1, search::kCpuTaskQueries);
@@ -85,7 +87,7 @@ void CpuScanner::resume(const search::Scan& scan, Task& task, size_t most_pairs)
 
 std::unique_ptr<QuerySearch> CpuScanner::borrow_search() {
   const std::lock_guard lock(mutex_);
-  if (idle_.empty()) return std::make_unique<QuerySearch>(context_, lists_);
+  if (idle_.empty()) return std::make_unique<QuerySearch>(context_, lists_, *bitmaps_);
   std::unique_ptr<QuerySearch> search = std::move(idle_.back());
   idle_.pop_back();
   return search;

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "measures/tfidf/query_search.h"
 
@@ -32,6 +33,7 @@ class CpuScanner : public search::Scanner {
 
   Context& context_;
   const Lists lists_;
+  std::optional<Bitmaps> bitmaps_;   // from the first scan on, which a GPU may never ask for
   std::atomic<size_t> waiting_ = 0;  // pairs in the tasks
   std::atomic<uint64_t> pairs_scored_ = 0;
   std::mutex mutex_;

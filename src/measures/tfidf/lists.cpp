@@ -26,12 +26,13 @@ Lists::Lists(Context& context, const Weights& weights, const DistinctTexts& text
   invert(context);
 }
 
-// What is held for each target is within prepared_bytes().
+// A letter has a rank, a place in a list, and as much in bitmaps. What is held for each target is
+// within prepared_bytes().
 size_t Lists::bytes(const Weights& weights, const Side& targets) {
   constexpr size_t kBytesPerRank = 64;
   constexpr size_t kUnseenRanks = 40 * 40 * 40;
   const size_t letters = targets.texts.bytes.size();
-  return weights.slots.size_bytes() + 2 * letters * sizeof(uint32_t) +
+  return weights.slots.size_bytes() + 3 * letters * sizeof(uint32_t) +
          std::min(letters, weights.slots.size() / 2 + kUnseenRanks) * kBytesPerRank;
 }
 

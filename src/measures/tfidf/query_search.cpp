@@ -9,12 +9,14 @@ namespace pgk::tfidf {
 using search::kSatisfied;
 using search::Pair;
 
-QuerySearch::QuerySearch(Context& context, const Lists& lists)
+QuerySearch::QuerySearch(Context& context, const Lists& lists, const Bitmaps& bitmaps)
     : lists_(lists),
       view_(lists.view()),
+      bitmaps_(bitmaps),
       pacer_([&context] { context.check(); }),
       held_(context.memory, lists.masses.size()),
-      tallies_(context.memory, std::min<size_t>(lists.norms.size(), kCpuWindow)) {}
+      tallies_(context.memory,
+               std::min<size_t>(lists.norms.size(), kCpuWindow) + size_t{2} * kStripTargets) {}
 
 void QuerySearch::begin(const search::Scan& scan, uint32_t query, Pairs& found) {
   held_.clear(std::span(ranks_).first(query_.size));
@@ -78,29 +80,35 @@ void QuerySearch::read_lists(Range window) {
   if (query_.size == 0 || cutoff_ == kSatisfied) return;
   Bound bound(query_.mass, query_.listed, cutoff_);
   const float* const norms = view_.norms;
+  int16_t* const tallies = tallies_.data() + kStripTargets - window.begin;
   Range places = window;
   Mass rest = query_.listed;
   size_t tallied = 0;
-  for (const uint32_t rank : std::span(ranks_).first(query_.size)) {
+  bool has_chosen = false;
+  for (auto ranks = std::span(ranks_).first(query_.size); !ranks.empty();
+       ranks = ranks.subspan(1)) {
     if (norms[places.end - 1] < bound.least_norm()) break;
     if (norms[places.begin] < bound.least_norm()) {
       places.begin =
           std::lower_bound(norms + places.begin, norms + places.end, bound.least_norm()) - norms;
     }
     if (!bound.reads(static_cast<float>(rest), norms[places.begin])) break;
-    tallied += tallied_
-                   .emplace_back(read_list(bound, rank, static_cast<float>(rest), places,
-                                           tallies_.data() - window.begin))
-                   .size();
-    rest -= view_.masses[rank];
+    if (bitmaps_.has(ranks[0]) && !std::exchange(has_chosen, true) &&
+        prefers_bitmaps(bound, ranks, rest, norms[places.begin])) {
+      read_bitmaps(bound, ranks, places, tallies);
+      break;
+    }
+    tallied_.push_back(read_list(bound, ranks[0], static_cast<float>(rest), places, tallies));
+    tallied += tallied_.back().size();
+    rest -= view_.masses[ranks[0]];
   }
 
   constexpr size_t kTalliesPerStore = 16;
   if (tallied * kTalliesPerStore > window.size()) {
-    std::fill_n(tallies_.begin(), window.size(), 0);
+    std::fill_n(tallies + window.begin, window.size(), 0);
   } else {
     for (const std::span<const uint32_t> list : tallied_) {
-      for (const uint32_t place : list) tallies_[place - window.begin] = 0;
+      for (const uint32_t place : list) tallies[place] = 0;
     }
   }
   tallied_.clear();
@@ -110,6 +118,7 @@ void QuerySearch::read_lists(Range window) {
 std::span<const uint32_t> QuerySearch::read_list(Bound& bound, uint32_t rank, float rest,
                                                  Range places, int16_t* tallies) {
   constexpr ptrdiff_t kStep = 64;
+  constexpr ptrdiff_t kPlacesPerLine = 16;
   constexpr size_t kCandidatesAtOnce = 16;
   const uint32_t* const end = view_.places + view_.starts[rank + 1];
   const uint32_t* const first =
@@ -120,17 +129,22 @@ std::span<const uint32_t> QuerySearch::read_list(Bound& bound, uint32_t rank, fl
     const uint32_t* stop = next + std::min(end - next, kStep);
     if (stop[-1] >= places.end) stop = std::lower_bound(next, stop, places.end);
     const auto least = static_cast<int>(bound.least_tally(view_.norms[*next]));
-    std::array<uint32_t, kStep> high;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-    size_t count = 0;
-    for (; next < stop; ++next) {
-      const uint32_t place = *next;
+    const std::span<const uint32_t> step(std::exchange(next, stop), stop);
+    for (ptrdiff_t line = 0; line < kStep; line += kPlacesPerLine)
+      __builtin_prefetch(stop + kStep + line);
+    // Noting the high ones here would make each store wait for the load before it.
+    int highest = -1;
+#pragma GCC unroll 4
+    for (const uint32_t place : step) {
       const int tally = tallies[place] + added;
       tallies[place] = static_cast<int16_t>(tally);
-      high[count] = place;
-      count += tally >= least ? 1 : 0;
+      highest = std::max(highest, tally);
     }
-    for (const uint32_t place : std::span(high).first(count)) {
-      if (static_cast<float>(tallies[place]) < bound.least_tally(view_.norms[place])) continue;
+    if (highest < least) continue;
+    for (const uint32_t place : step) {
+      if (tallies[place] < least ||
+          static_cast<float>(tallies[place]) < bound.least_tally(view_.norms[place]))
+        continue;
       tallies[place] = INT16_MIN;
       candidates_.push_back(place);
       __builtin_prefetch(view_.targets + place);
@@ -140,6 +154,53 @@ std::span<const uint32_t> QuerySearch::read_list(Bound& bound, uint32_t rank, fl
   score_candidates(bound);
   pacer_.spend(next - first + kStep);
   return {first, next};
+}
+
+bool QuerySearch::prefers_bitmaps(const Bound& bound, std::span<const uint32_t> ranks, Mass rest,
+                                  float norm) const {
+  size_t count = 0;
+  size_t listed = 0;
+  for (; count < ranks.size() && bound.reads(static_cast<float>(rest), norm); ++count) {
+    listed += view_.starts[ranks[count] + 1] - view_.starts[ranks[count]];
+    rest -= view_.masses[ranks[count]];
+  }
+  return listed * kBitsPerPlace > (count + kBitmapsPerPass) * lists_.targets.size();
+}
+
+// Reads all the lists that are left in one pass.
+void QuerySearch::read_bitmaps(Bound& bound, std::span<const uint32_t> ranks, Range places,
+                               const int16_t* tallies) {
+  const auto scale = [&](int shift) {
+    strip_lists_.clear();
+    for (const uint32_t rank : ranks) {
+      const size_t units = ceil_div(bound.tally_of(view_.masses[rank]), size_t{1} << shift);
+      strip_lists_.push_back(
+          {bitmaps_.of(rank), static_cast<uint8_t>(std::min<size_t>(units, UINT8_MAX))});
+    }
+  };
+  Mass last = view_.masses[ranks.back()];  // the rest from the last of `ranks` on
+  std::array<uint32_t, kStripTargets> high{};
+  int shift = -1;
+  for (uint32_t first = places.begin - places.begin % kStripTargets; first < places.end;
+       first += kStripTargets) {
+    const float norm = view_.norms[std::max(first, places.begin)];
+    while (!bound.reads(static_cast<float>(last), norm)) {
+      ranks = ranks.first(ranks.size() - 1);
+      if (ranks.empty()) return;
+      last += view_.masses[ranks.back()];
+    }
+    const auto least = static_cast<int16_t>(bound.least_tally(norm));
+    if (const int needed = std::bit_width(static_cast<unsigned>(least) / UINT8_MAX); needed > shift)
+      scale(shift = needed);
+    const size_t count =
+        find_high_({first, std::span(strip_lists_).first(ranks.size()), shift, tallies + first},
+                   least, high.data());
+    for (const uint32_t place : std::span(high).first(count)) {
+      if (places.contains(place) && tallies[place] >= 0) candidates_.push_back(place);
+    }
+    if (count > 0) score_candidates(bound);
+    pacer_.spend(4 * ranks.size());
+  }
 }
 
 void QuerySearch::score_candidates(Bound& bound) {

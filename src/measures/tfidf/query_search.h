@@ -1,8 +1,8 @@
 // Searches the lists for one query at a time, on one core. measures/tfidf/bound.h has the method.
 #pragma once
 
+#include "measures/tfidf/bitmaps.h"
 #include "measures/tfidf/bound.h"
-#include "measures/tfidf/lists.h"
 #include "runtime/pacer.h"
 #include "search/scan.h"
 
@@ -13,7 +13,7 @@ using Pairs = std::pmr::vector<search::Pair>;
 // It cannot be used again after it has thrown.
 class QuerySearch {
  public:
-  QuerySearch(Context& context, const Lists& lists);
+  QuerySearch(Context& context, const Lists& lists, const Bitmaps& bitmaps);
 
   void begin(const search::Scan& scan, uint32_t query, Pairs& found);
   // All that the query may be compared with.
@@ -32,6 +32,10 @@ class QuerySearch {
   void read_lists(Range window);
   std::span<const uint32_t> read_list(Bound& bound, uint32_t rank, float rest, Range places,
                                       int16_t* tallies);
+  bool prefers_bitmaps(const Bound& bound, std::span<const uint32_t> ranks, Mass rest,
+                       float norm) const;
+  void read_bitmaps(Bound& bound, std::span<const uint32_t> ranks, Range places,
+                    const int16_t* tallies);
   void score_candidates(Bound& bound);
   void add_strangers();
   double score(const Target& target);
@@ -39,10 +43,13 @@ class QuerySearch {
 
   const Lists& lists_;
   const ListsView view_;
+  const Bitmaps& bitmaps_;
+  const FindHigh find_high_ = choose_find_high();
   Pacer pacer_;
-  RankSet held_;  // the query's
-  Buffer<int16_t> tallies_;
+  RankSet held_;             // the query's
+  Buffer<int16_t> tallies_;  // of a window, and of a strip to each side of it
   std::vector<std::span<const uint32_t>> tallied_;
+  std::vector<Strip::List> strip_lists_;
   std::vector<uint32_t> candidates_;
   std::vector<uint32_t> ranks_;
   std::vector<Trigram> strangers_;
