@@ -71,7 +71,7 @@ def test_a_rare_word_outweighs_common_ones(db):
 )
 def test_known_value(db, a, b, expected):
     found = scalar(db, f"SELECT tfidf_similarity({a}, {b}, %s)", Jsonb(SMALL))
-    assert found == pytest.approx(expected, rel=1e-15)
+    assert found == (expected and pytest.approx(expected, rel=1e-15))
 
 
 def test_text_past_the_limit(db):

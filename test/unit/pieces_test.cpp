@@ -111,7 +111,9 @@ std::set<std::u32string> edited(const std::set<std::u32string>& texts) {
       if (at == text.size()) break;
       all.insert(std::u32string(text).erase(at, 1));
       all.insert(std::u32string(text).replace(at, 1, 1, 0));
-      if (at > 0) all.insert(std::u32string(text).replace(at - 1, 2, {text[at], text[at - 1]}));
+      std::u32string swapped = text;
+      if (at > 0) std::swap(swapped[at - 1], swapped[at]);
+      all.insert(swapped);
     }
   }
   return all;
