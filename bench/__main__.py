@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from bench import machine, manual, report
-from bench.cases import CASES
+from bench.cases import CASES, entities
 from bench.load import load
 from bench.measure import time_peer, time_product
 from bench.model import DEVICES, Case, Data, Result
@@ -59,7 +59,16 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--out", type=Path, default=Path("build/bench"), metavar="DIR", help="(build/bench)")
     add("--manual", action="store_true", help="run the cases of docs/benchmarks.md, and update it")
+    add(
+        "--labelled",
+        type=Path,
+        metavar="DIR",
+        help="add the cases labelled/*, of its CSV files with the columns id and entity; "
+        "two with the same columns are linked",
+    )
     options = parser.parse_args()
+    if options.labelled:
+        CASES.update((case.name, case) for case in entities.of_folder(options.labelled))
     if options.manual:
         if options.scale != 1 or options.only != ["*"] or options.skip:
             parser.error("--manual takes all of its cases, at their full size")
@@ -100,6 +109,8 @@ def run_case(
         result, sample = attempt(case, device, measure)
         if case.per_call and result.wall_ms:
             result.wall_ms /= case.data.scaled(options.scale)
+        if case.f1_of and not result.failed:
+            result.f1 = case.f1_of(data, sample)
         if first and not result.failed:
             result.agrees = result.checksum == first.checksum
         elif not result.failed:
@@ -107,7 +118,9 @@ def run_case(
         yield result
     for peer in case.peers if first and not options.no_peers else ():
         result, sample = attempt(case, peer.name, partial(time_peer, cluster, case, peer, data))
-        if sample is not None:
+        if case.f1_of and sample is not None:
+            result.f1 = case.f1_of(data, sample)
+        elif sample is not None:
             result.agrees = np.array_equal(np.ravel(sample), np.ravel(expected))
         yield result
 

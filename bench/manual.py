@@ -12,7 +12,7 @@ from pathlib import Path
 from bench import plot
 from bench.cases import CASES, HEADLINES
 from bench.model import DEVICES, Case, Result
-from bench.report import wall
+from bench.report import quality, wall
 from bench.results import Run
 from bench.units import duration
 
@@ -36,11 +36,15 @@ def cases_shown() -> list[str]:
     return [case.name for case in cases_named(" ".join([*patterns, *HEADLINES, "sweep/*"]))]
 
 
+def with_quality(result: Result) -> str:
+    return ", ".join(filter(None, [wall(result), quality(result)]))
+
+
 def time_of(case: Case, result: Result | None) -> str:
     if result is None or result.wall_ms is None:
         return ""
     has_own_time = case.on_arrays and not case.per_call and result.own_ms
-    return wall(result) + f" ({duration(result.own_ms)})" * bool(has_own_time)
+    return with_quality(result) + f" ({duration(result.own_ms)})" * bool(has_own_time)
 
 
 def row(run: Run, case: Case) -> list[str]:
@@ -51,7 +55,7 @@ def row(run: Run, case: Case) -> list[str]:
         case.title,
         time_of(case, results.get("gpu")),
         time_of(case, results.get("cpu") or results.get("auto")),
-        "; ".join(f"{peer.who} {wall(peer)}" for peer in peers),
+        "; ".join(f"{peer.who} {with_quality(peer)}" for peer in peers),
     ]
 
 

@@ -98,6 +98,8 @@ class Case:
     cores: int | None = None  # For the server and the peers; by default all.
     parallel: bool = False  # Elsewhere a parallel array_agg would reorder the input, and so ties.
     settings: tuple[str, ...] = ()  # Each as name=value.
+    # Scores the `sample`, and a peer's, which then need not agree.
+    f1_of: Callable[[Data, Any], float] | None = None
     new_connections: bool = False  # Each timed run is the first statement of a connection.
 
 
@@ -115,5 +117,6 @@ class Result:
     rows: int | None = None
     checksum: str | None = None
     agrees: bool | None = None
+    f1: float | None = None
     failed: bool = False
     note: str = ""

@@ -30,11 +30,16 @@ def wall(result: Result) -> str:
     return "~" * bool(result.slice) + duration(result.wall_ms)
 
 
+def quality(result: Result) -> str:
+    return "" if result.f1 is None else f"F1 {result.f1:.3f}"
+
+
 def line(result: Result) -> str:
     parts = [
         wall(result),
         result.own_ms and f"own {duration(result.own_ms)} kernel {duration(result.kernel_ms)}",
         result.peak_mb and f"{result.peak_mb:.0f} MB",
+        quality(result),
         verdict(result.agrees),
         (result.failed or result.who in DEVICES) and result.note,
     ]
@@ -79,6 +84,7 @@ def result_rows(run: Run, case: Case) -> Iterator[list[str]]:
     for place, result in enumerate(results):
         compared = result in devices and len(devices) > 1
         notes = [
+            quality(result),
             result.who in floors and "a floor",
             result.slice and f"scaled from {number(100 * result.slice)}%",
             result in devices[:1] and result.rows != 1 and f"{result.rows:,} rows",

@@ -1,6 +1,6 @@
 """The cases, in the order they run. Neighbours with the same data load it once."""
 
-from bench.cases import arrays, edits, matching, prepared, records, sizes, tfidf
+from bench.cases import arrays, edits, entities, matching, prepared, records, sizes, tfidf
 
 CASES = {
     case.name: case
@@ -18,6 +18,9 @@ CASES = {
         arrays.BINOMIALS,
         matching.LINKAGE,
         records.PEOPLE,
+        entities.ON_A_MILLION_PEOPLE,
+        entities.ON_SMALL_TABLES,
+        entities.WORST_CASES,
         matching.COMPONENTS,
         matching.OTHER_TEXTS,
         tfidf.BY_TFIDF,
@@ -26,8 +29,10 @@ CASES = {
         sizes.SWEEP,
         matching.TEN_MILLION,
         records.TEN_MILLION,
+        entities.TEN_MILLION,
         matching.ON_TWO_CORES,
         records.ON_TWO_CORES,
+        entities.ON_TWO_CORES,
         tfidf.ON_TWO_CORES,
     )
     for case in cases

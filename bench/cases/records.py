@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from bench.cases.common import K, M, planned
-from bench.linkage_peers import SPLINK
+from bench.linkage_peers import SPLINK_ON_PAIRS
 from bench.model import AtMost, Dataset, Faster
 from bench.people import FLAWS, people
 
-# The measures and floors that the guide to record linkage begins with.
+# The measures and floors that the guide to record linkage suggests for a rule made by hand.
 ALIKE = f"""record_similarity(
     ARRAY[{", ".join(f"a.{field}" for field in FLAWS)}],
     ARRAY[{", ".join(f"b.{field}" for field in FLAWS)}],
@@ -19,7 +19,7 @@ TITLE = "Self-join at 0.55 of {} people, eight fields with floors"
 
 # fmt: off
 PEOPLE = [
-    planned("people/1M", TITLE.format("1M"), Dataset(people, M), DUPLICATES, SPLINK,
+    planned("people/1M", TITLE.format("1M"), Dataset(people, M), DUPLICATES, SPLINK_ON_PAIRS,
             core_seconds=100, targets=(AtMost("wall_ms", 4 * K), AtMost("wall_ms", 25 * K, "cpu"))),
 ]
 TEN_MILLION = [
@@ -29,6 +29,6 @@ TEN_MILLION = [
 ]
 ON_TWO_CORES = [
     replace(planned("cpu/people", TITLE.format("200k") + ", on two cores", Dataset(people, 200 * K),
-                    DUPLICATES, SPLINK), devices=("cpu",), cores=2),
+                    DUPLICATES, SPLINK_ON_PAIRS), devices=("cpu",), cores=2),
 ]
 # fmt: on
