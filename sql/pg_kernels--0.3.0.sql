@@ -129,6 +129,9 @@ COMMENT ON OPERATOR <~> (text, text) IS '1 - jaro_winkler';
 CREATE OPERATOR <#> (LEFTARG = text, RIGHTARG = text, FUNCTION = edit_distance, COMMUTATOR = <#>);
 COMMENT ON OPERATOR <#> (text, text) IS 'edit_distance';
 
+CREATE OPERATOR <##> (LEFTARG = text, RIGHTARG = text, FUNCTION = osa_distance, COMMUTATOR = <##>);
+COMMENT ON OPERATOR <##> (text, text) IS 'osa_distance';
+
 CREATE OPERATOR <%> (LEFTARG = text, RIGHTARG = text, FUNCTION = trigram_distance, COMMUTATOR = <%>);
 COMMENT ON OPERATOR <%> (text, text) IS '1 - trigram_similarity';
 
@@ -141,17 +144,17 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 2;
 COMMENT ON FUNCTION fold_text(text)
 IS 'the text without what means nothing: case, accents, punctuation and spacing';
 
-CREATE FUNCTION pg_kernels_tfidf_support(internal)
+CREATE FUNCTION pg_kernels_model_support(internal)
 RETURNS internal
-AS 'MODULE_PATHNAME', 'pg_kernels_tfidf_support'
+AS 'MODULE_PATHNAME', 'pg_kernels_model_support'
 LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION pg_kernels_tfidf_support(internal)
+COMMENT ON FUNCTION pg_kernels_model_support(internal)
 IS 'loads the library, and marks a model that is the same for all rows';
 
 CREATE FUNCTION tfidf_similarity(a text, b text, model jsonb)
 RETURNS float8
 AS 'MODULE_PATHNAME', 'pg_kernels_tfidf_similarity'
-LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15 SUPPORT pg_kernels_tfidf_support;
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15 SUPPORT pg_kernels_model_support;
 COMMENT ON FUNCTION tfidf_similarity(text, text, jsonb)
 IS 'the cosine of two texts'' trigrams, of which rare ones count for more';
 
@@ -212,6 +215,111 @@ LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION connected_component(anyelement, anyelement)
 IS 'the least id that the partition''s edges connect to this one';
 
+-- Entities
+
+CREATE FUNCTION entity_id(
+    id anyelement, fields record, source text DEFAULT NULL, known anyelement DEFAULT NULL,
+    model jsonb DEFAULT NULL, min_probability float8 DEFAULT 0.5)
+RETURNS anyelement
+AS 'MODULE_PATHNAME', 'pg_kernels_entity_id'
+LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION entity_id(anyelement, record, text, anyelement, jsonb, float8)
+IS 'the least id of the partition''s rows that describe the same thing as this one';
+
+CREATE FUNCTION cluster_id(a anyelement, b anyelement, probability float8)
+RETURNS anyelement
+AS 'MODULE_PATHNAME', 'pg_kernels_cluster_id'
+LANGUAGE C WINDOW IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION cluster_id(anyelement, anyelement, float8)
+IS 'the least id of a''s cluster, by the average of the partition''s likely pairs';
+
+CREATE FUNCTION match_weight(a record, b record, model jsonb)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_match_weight'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100 SUPPORT pg_kernels_model_support;
+COMMENT ON FUNCTION match_weight(record, record, jsonb)
+IS 'log2 of the odds that two rows describe the same thing';
+
+CREATE FUNCTION match_probability(a record, b record, model jsonb)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_match_probability'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 100 SUPPORT pg_kernels_model_support;
+COMMENT ON FUNCTION match_probability(record, record, jsonb)
+IS 'the probability that two rows describe the same thing';
+
+CREATE FUNCTION explain_match(a record, b record, model jsonb)
+RETURNS TABLE (field text, measure text, similarity float8, weight float8)
+AS 'MODULE_PATHNAME', 'pg_kernels_explain_match'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 200 ROWS 10 SUPPORT pg_kernels_model_support;
+COMMENT ON FUNCTION explain_match(record, record, jsonb)
+IS 'the parts of match_weight';
+
+CREATE FUNCTION explain_linkage(model jsonb)
+RETURNS TABLE (field text, measure text, at_least float8, weight float8, of_matches float8,
+               of_others float8, identifies boolean)
+AS 'MODULE_PATHNAME', 'pg_kernels_explain_linkage'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 50;
+COMMENT ON FUNCTION explain_linkage(jsonb)
+IS 'what each similarity of each field weighs';
+
+CREATE FUNCTION pg_kernels_learn_linkage_final(internal)
+RETURNS jsonb
+AS 'MODULE_PATHNAME', 'pg_kernels_learn_linkage_final'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_learn_linkage_final(internal)
+IS 'final function of learn_linkage';
+
+CREATE FUNCTION pg_kernels_learn_linkage_add(internal, record)
+RETURNS internal
+AS 'MODULE_PATHNAME', 'pg_kernels_learn_linkage_add'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION pg_kernels_learn_linkage_add(internal, record)
+IS 'transition function of learn_linkage';
+
+CREATE AGGREGATE learn_linkage(fields record) (
+    STYPE = internal,
+    SSPACE = 65536,
+    SFUNC = pg_kernels_learn_linkage_add,
+    FINALFUNC = pg_kernels_learn_linkage_final,
+    PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE learn_linkage(record)
+IS 'a model of which rows describe the same thing, learnt without labels';
+
+CREATE FUNCTION pg_kernels_learn_linkage_add(internal, record, text)
+RETURNS internal
+AS 'MODULE_PATHNAME', 'pg_kernels_learn_linkage_add'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION pg_kernels_learn_linkage_add(internal, record, text)
+IS 'transition function of learn_linkage';
+
+CREATE AGGREGATE learn_linkage(fields record, source text) (
+    STYPE = internal,
+    SSPACE = 65536,
+    SFUNC = pg_kernels_learn_linkage_add,
+    FINALFUNC = pg_kernels_learn_linkage_final,
+    PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE learn_linkage(record, text)
+IS 'a model of which rows describe the same thing, learnt without labels';
+
+CREATE FUNCTION pg_kernels_learn_linkage_add(internal, record, text, jsonb)
+RETURNS internal
+AS 'MODULE_PATHNAME', 'pg_kernels_learn_linkage_add'
+LANGUAGE C IMMUTABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION pg_kernels_learn_linkage_add(internal, record, text, jsonb)
+IS 'transition function of learn_linkage';
+
+CREATE AGGREGATE learn_linkage(fields record, source text, options jsonb) (
+    STYPE = internal,
+    SSPACE = 65536,
+    SFUNC = pg_kernels_learn_linkage_add,
+    FINALFUNC = pg_kernels_learn_linkage_final,
+    PARALLEL = SAFE
+);
+COMMENT ON AGGREGATE learn_linkage(record, text, jsonb)
+IS 'a model of which rows describe the same thing, learnt without labels';
+
 -- The index
 
 CREATE FUNCTION pg_kernels_fuzzy_handler(internal)
@@ -252,6 +360,7 @@ CREATE OPERATOR CLASS fuzzy_character_ops DEFAULT FOR TYPE text USING fuzzy AS
     OPERATOR 2 <@~> (text, record) FOR ORDER BY pg_catalog.float_ops,
     OPERATOR 3 <~> (text, text) FOR ORDER BY pg_catalog.float_ops,
     OPERATOR 4 <#> (text, text) FOR ORDER BY pg_catalog.integer_ops,
+    OPERATOR 5 <##> (text, text) FOR ORDER BY pg_catalog.integer_ops,
     FUNCTION 1 (text, text) pg_kernels_fuzzy_characters(internal);
 COMMENT ON OPERATOR CLASS fuzzy_character_ops USING fuzzy IS 'for Jaro-Winkler and edits';
 COMMENT ON OPERATOR FAMILY fuzzy_character_ops USING fuzzy IS 'for Jaro-Winkler and edits';

@@ -43,6 +43,8 @@ VARIABLES = {
     "bytes": ("bytea", "array_send(a) FROM big"),
 }
 
+ROW = "ROW(left(w, 5), right(w, 4), hashtext(w) % 999, i % 50021)"
+ROWS = "unnest(words[:300000]) WITH ORDINALITY AS t (w, i)"
 CALLS = [
     "dedup(big)",
     "dedup(gaps)",
@@ -74,6 +76,8 @@ CALLS = [
     "jaro_winkler_clusters(words, same, 0.9)",
     "jaro_winkler_clusters(few, few, 0.3)",
     "jaro_winkler_clusters(essays_a, essays_a, 0.85)",
+    f"(SELECT max(e) FROM (SELECT entity_id(i, {ROW}) OVER () AS e FROM {ROWS}) AS found)",
+    f"(SELECT learn_linkage({ROW}) FROM {ROWS})",
 ]
 
 

@@ -13,6 +13,7 @@ BELOW = {
     "postgres": {"engine", *KERNELS},
     "engine": KERNELS,
     "index": {"measures", "search", "text"},
+    "linkage": {"measures", "search", "text"},
     "matrix": {"measures", "search", "text"},
     "measures": {"search", "text"},
     "search": {"text"},

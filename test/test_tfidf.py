@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from psycopg.types.json import Jsonb
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from test.cluster import Cluster
 from test.corpora import CORPORA, NAMES
 from test.engine.observe import scalar
 from test.folding import fold
@@ -118,10 +119,16 @@ def test_order_and_workers_change_nothing(db):
 
 def test_too_many_trigrams(db):
     """Each turn of the same ideographs has another between them."""
-    query = """SELECT learn_tfidf(replace(t, ',', chr(20000 + i))) FROM generate_series(1, 1100) AS i,
-                      (SELECT string_agg(chr(30000 + j), ',') AS t FROM generate_series(1, 2000) AS j) AS s"""
+    query = """SELECT learn_tfidf(replace(t, ',', chr(20000 + i)))
+               FROM generate_series(1, 1100) AS i,
+                      (SELECT string_agg(chr(30000 + j), ',') AS t
+                      FROM generate_series(1, 2000) AS j) AS s"""
     with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="different trigrams"):
         db.execute(query)
+    with Cluster({"pg_kernels.max_memory": "64MB"}) as server, server.connect() as small:
+        with pytest.raises(psycopg.errors.OutOfMemory, match="trigrams needs more than the 64 MB"):
+            small.execute(query)
+        assert small.execute("SELECT learn_tfidf('ab') IS NOT NULL").fetchone() == (True,)
 
 
 @pytest.mark.parametrize(
@@ -195,9 +202,11 @@ def test_model_that_changes(db, script):
 @pytest.mark.parametrize(
     "query",
     [
-        "SELECT tfidf_similarity(t, t, (SELECT learn_tfidf(t) FROM unnest($1) AS t)) FROM unnest($1) AS t",
+        """SELECT tfidf_similarity(t, t, (SELECT learn_tfidf(t) FROM unnest($1) AS t))
+           FROM unnest($1) AS t""",
         """WITH m AS MATERIALIZED (SELECT $2)
-           SELECT (SELECT tfidf_similarity(t, u, (TABLE m)) FROM unnest($1) AS u) FROM unnest($1) AS t""",
+           SELECT (SELECT tfidf_similarity(t, u, (TABLE m)) FROM unnest($1) AS u)
+           FROM unnest($1) AS t""",
         "SELECT tfidf_similarity(t, t, $2) FROM unnest($1) AS t",
     ],
     ids=["subquery", "WITH", "parameter"],

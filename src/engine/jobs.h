@@ -5,13 +5,15 @@
 
 #include "binom/job.h"
 #include "dedup/job.h"
+#include "linkage/jobs.h"
 #include "matrix/job.h"
 #include "measures/clusters_job.h"
 #include "top_k/job.h"
 
 namespace pgk::engine {
 
-using Job = std::variant<matrix::Job, measures::ClustersJob, dedup::Job, top_k::Job, binom::Job>;
+using Job = std::variant<matrix::Job, measures::ClustersJob, dedup::Job, top_k::Job, binom::Job,
+                         linkage::LearnJob, linkage::EntitiesJob, linkage::ClusterJob>;
 
 inline Estimate estimate(const Job& job) {
   return std::visit([](const auto& kind) { return kind.estimate(); }, job);

@@ -27,7 +27,7 @@ Error over_limit(const char* setting, size_t needed, size_t limit) {
   return {sqlstate::kOutOfMemory,
           "this call needs " + amount(needed) + ", but " + setting + " allows " + amount(limit),
           "The call cannot be split any further.",
-          std::string("Raise ") + setting + ", or pass smaller arrays."};
+          std::string("Raise ") + setting + ", or take the input in parts."};
 }
 
 }  // namespace pgk::engine

@@ -146,8 +146,10 @@ void Session::scan_next(Scanner& scanner, Round& round) {
   const size_t most_pairs = depth_ == 0 ? kHeldPerSpare * round.spare_pairs : SIZE_MAX;
   const double progress_each =
       progress_each_ * static_cast<double>(round.queries.entries.size()) / round.queries.size();
-  const size_t even_size =
-      ceil_div(round.unscanned.size(), ceil_div(round.unscanned.size(), kScanQueries));
+  const Effort effort = scanner.effort();
+  const size_t most =
+      effort.listed_queries > effort.tiled_queries ? kListedScanQueries : kScanQueries;
+  const size_t even_size = ceil_div(round.unscanned.size(), ceil_div(round.unscanned.size(), most));
   for (;;) {
     const size_t size = std::min<size_t>({round.scan_size, round.unscanned.size(), even_size});
     const Range part = Range::of(round.unscanned.begin, round.unscanned.begin + size);

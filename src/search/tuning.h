@@ -47,6 +47,8 @@ constexpr size_t kKeptPairs = 16 << 20;
 constexpr size_t kScanPairs = 4 << 20;
 // Queries in a scan. The caller works on one scan's pairs during the next.
 constexpr size_t kScanQueries = 128 << 10;
+// By lists, the queries of a scan share the search for the values that are close to theirs.
+constexpr size_t kListedScanQueries = 4 * kScanQueries;
 // A session first keeps at most this many matches a query, and goes deeper by this factor for
 // queries that fill them, so that a huge k costs nothing unless there are that many matches.
 constexpr uint32_t kFirstDepth = 128;

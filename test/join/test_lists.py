@@ -57,14 +57,18 @@ def checked_rows(db, query):
 
 
 def test_every_pair_is_found(db, scores):
-    expected = {(CHECKED[row], other) for row, other in zip(*np.nonzero(scores >= 0.65))}
+    expected = {
+        (CHECKED[row], other) for row, other in zip(*np.nonzero(scores >= 0.65), strict=True)
+    }
     assert len(expected) > 1.5 * len(CHECKED)
     assert checked_rows(db, PAIRS) == expected
 
 
 def test_the_best_is_found(db, scores):
     others = np.where(np.equal.outer(CHECKED, range(ROWS)), 0, scores)
-    expected = {(row, own.argmax()) for row, own in zip(CHECKED, others) if own.max() >= 0.65}
+    expected = {
+        (row, own.argmax()) for row, own in zip(CHECKED, others, strict=True) if own.max() >= 0.65
+    }
     assert checked_rows(db, BEST) == expected
 
 

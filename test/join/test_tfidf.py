@@ -59,12 +59,14 @@ def test_model_for_each_run_of_the_join(db):
     own = "tfidf_similarity(a.x, b.x, (SELECT learn_tfidf(x) FROM b WHERE zip = z))"
     check(
         db,
-        f"SELECT z, (SELECT sum({own}::numeric) FROM a, b WHERE {own} > 0.6) FROM generate_series(1, 3) AS z",
+        f"""SELECT z, (SELECT sum({own}::numeric) FROM a, b WHERE {own} > 0.6)
+            FROM generate_series(1, 3) AS z""",
     )
 
 
 def test_model_for_each_row_is_left_to_the_nested_loop(db):
-    query = """SELECT a.id, b.id FROM a JOIN (SELECT zip, learn_tfidf(x) AS model FROM b GROUP BY zip) AS m USING (zip)
+    query = """SELECT a.id, b.id FROM a
+               JOIN (SELECT zip, learn_tfidf(x) AS model FROM b GROUP BY zip) AS m USING (zip)
                JOIN b ON tfidf_similarity(a.x, b.x, model) > 0.8 WHERE a.id < 20"""
     assert check_rows(db, query) > 0
 
@@ -73,9 +75,11 @@ def test_null_or_damaged_model(db):
     query = "SELECT FROM a, b WHERE tfidf_similarity(a.x, b.x, (SELECT {}::jsonb)) > 0.5"
     assert check_rows(db, query.format("NULL")) == 0
     for enabled in "on", "off":
-        with setting(db, "pg_kernels.enable_join", enabled):
-            with pytest.raises(psycopg.errors.InvalidParameterValue, match="TF-IDF"):
-                db.execute(query.format("'{}'"))
+        with (
+            setting(db, "pg_kernels.enable_join", enabled),
+            pytest.raises(psycopg.errors.InvalidParameterValue, match="TF-IDF"),
+        ):
+            db.execute(query.format("'{}'"))
 
 
 def test_fold_text_is_known_not_to_fail(db):

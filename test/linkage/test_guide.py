@@ -1,125 +1,59 @@
-"""docs/linkage.md works as written, and links FEBRL 4 well."""
+"""docs/linkage.md works as written, and what it prints is right."""
 
-import re
 from importlib.util import find_spec
 
-import numpy as np
 import pytest
-from rapidfuzz.distance import Jaro, JaroWinkler, Levenshtein
-from rapidfuzz.process import cdist
+from rapidfuzz.distance import Jaro, JaroWinkler
 
+from bench.labelled import febrl_folder, pairwise_f1
 from test.cluster import Cluster
-from test.examples import DATABASE, check_python, check_sql, create_database, read_examples
+from test.examples import DATABASE, ROOT, check_python, check_sql, create_database, read_examples
 from test.join.compare import fuzzy_joins
-from test.linkage import guide
 
 pytestmark = pytest.mark.skipif(not find_spec("recordlinkage"), reason="needs recordlinkage")
+
+PAGE = ROOT / "docs/linkage.md"
 
 
 @pytest.fixture(scope="module")
 def followed(device):
     """A server on which all of the guide's SQL has run, and printed what the page shows."""
-    examples = read_examples(guide.PAGE, "sql")
+    examples = read_examples(PAGE, "sql")
     with Cluster({"pg_kernels.device": device}) as cluster:
         create_database(cluster, examples)
-        check_sql(cluster, examples, guide.febrl_folder())
+        check_sql(cluster, examples, febrl_folder())
         yield cluster
 
 
 def python_examples(heading):
-    examples = [e for e in read_examples(guide.PAGE, "python") if e.heading == heading]
+    examples = [e for e in read_examples(PAGE, "python") if e.heading == heading]
     assert examples
     return examples
 
 
+def person_of(id):
+    return id.split("-")[1]
+
+
 def same_person(one_id, other_id):
-    return one_id.split("-")[1] == other_id.split("-")[1]
+    return person_of(one_id) == person_of(other_id)
 
 
-def f1(cluster, true_pairs):
-    with cluster.connect(DATABASE) as db:
-        links = db.execute("SELECT crm_id, billing_id FROM links").fetchall()
-    return 2 * sum(same_person(*link) for link in links) / (len(links) + true_pairs)
-
-
-def test_f1(followed):
-    assert f1(followed, true_pairs=5000) >= 0.995
-
-
-def test_f1_with_half_of_the_right_table_removed(device):
-    with Cluster({"pg_kernels.device": device}) as cluster:
-        guide.link(cluster, guide.HALVE_BILLING)
-        reached = f1(cluster, true_pairs=2500)
-    assert reached >= 0.995
-    assert f"an F1 of {reached:.3f}" in guide.PAGE.read_text()
-
-
-def trigram_scores(rows, columns):
-    def trigrams(text):
-        words = [f"  {word} " for word in re.findall("[a-z0-9]+", text or "")]
-        return {word[i : i + 3] for word in words for i in range(len(word) - 2)}
-
-    sets = [trigrams(text) for text in columns]
-    return np.array([[len(a & b) / (len(a | b) or 1) for b in sets] for a in map(trigrams, rows)])
-
-
-def test_candidates_are_the_best_by_rapidfuzz(followed):
-    side = "SELECT id, fields FROM records WHERE source = %s ORDER BY id"
+def test_people_and_links_are_right(followed):
     with followed.connect(DATABASE) as db:
-        left = db.execute(side, ["crm"]).fetchall()[::25]
-        right = db.execute(side, ["billing"]).fetchall()
-        found = {row[0]: row[1:3] for row in db.execute("TABLE candidates")}
-    name, code = (JaroWinkler, 0.85), (Levenshtein, 0.7)
-    exact, words = (Levenshtein, 1), (None, 0.3)
-    scores = np.zeros((len(left), len(right)))
-    for field, (measure, floor) in enumerate(
-        [name, name, exact, words, words, name, code, exact, code]
-    ):
-        rows, columns = ([fields[field] for _, fields in table] for table in (left, right))
-        if measure:
-            own = cdist(rows, columns, scorer=measure.normalized_similarity, dtype=np.float64)
-        else:
-            own = trigram_scores(rows, columns)
-        scores += np.where(own >= floor, own, 0)
-    for (crm_id, _), row in zip(left, scores / 9, strict=True):
-        assert found[crm_id] == (right[row.argmax()][0], pytest.approx(row.max(), abs=1e-15))
-
-
-def test_each_match_is_one_search(followed):
-    searching = {
-        "Score",
-        "Records with no match",
-        "Duplicates within one table",
-        "New rows against old",
-    }
-    queries = [
-        statement.partition(" AS\n")[2] if statement.startswith("CREATE") else statement
-        for example in read_examples(guide.PAGE, "sql")
-        if example.heading in searching
-        for statement in map(str.strip, example.code.split(";"))
-        if re.search("alike|jaro_winkler|edit_distance", statement)
-    ]
-    assert len(queries) == 6
-    with followed.connect(DATABASE) as db:
-        assert all(fuzzy_joins(db, query) for query in queries)
-
-
-def test_clean_can_be_indexed_and_stored(followed):
-    with followed.connect(DATABASE) as db, db.transaction(force_rollback=True):
-        db.execute("CREATE INDEX ON crm (clean(surname))")
-        db.execute(
-            "CREATE TABLE t (name text, cleaned text GENERATED ALWAYS AS (clean(name)) STORED)"
+        ids, people = zip(
+            *db.execute("SELECT id, person FROM people WHERE id ~ '^rec'"), strict=True
         )
-        db.execute("SET LOCAL search_path = ''")  # As in a restore.
-        stored = db.execute("INSERT INTO public.t VALUES (' Zoë ') RETURNING cleaned")
-        assert stored.fetchone() == ("zoe",)
+        links = db.execute("TABLE links").fetchall()
+    assert pairwise_f1([*map(person_of, ids)], people) > 0.995
+    assert 2 * sum(same_person(*link) for link in links) / (len(links) + 5000) > 0.995
 
 
-def test_records_with_no_match_are_the_others(followed):
-    [example] = [e for e in read_examples(guide.PAGE, "sql") if "no match" in e.heading]
+@pytest.mark.parametrize("heading", ["Reviewing doubtful pairs", "Rules made by hand"])
+def test_each_join_is_one_search(followed, heading):
+    [example] = [e for e in read_examples(PAGE, "sql") if e.heading == heading]
     with followed.connect(DATABASE) as db:
-        [(matched,)] = db.execute("SELECT count(*) FROM candidates WHERE score >= 0.45")
-        assert db.execute(example.code).fetchone() == (5000 - matched,)
+        assert fuzzy_joins(db, example.code.split(";")[-2])
 
 
 def test_calls_from_an_application(followed):

@@ -75,7 +75,7 @@ class TaskMatcher : public search::TaskMatcher {
     };
     std::ranges::all_of(bounds_, is_plain) ? filter<true>(tile) : filter<false>(tile);
     const bool in_patches =
-        std::ranges::all_of(rules_.fields, has_patches) &&
+        rules_.extras == Extras() && std::ranges::all_of(rules_.fields, has_patches) &&
         search::are_patches_quicker(tile, survivors_, search::count_pairs(task_, tile, survivors_));
     in_patches ? score_in_patches(tile) : score_one_by_one(tile);
   }
@@ -86,7 +86,7 @@ class TaskMatcher : public search::TaskMatcher {
   }
 
   void spread_sketches(const Tile& tile) {
-    const size_t field_count = rules_.fields.size();
+    const size_t field_count = task_.targets.field_count;
     const Sketch* const sketches =
         task_.targets.summaries<Sketch>() + tile.targets.begin * field_count;
     for (size_t f = 0; f < fields_.size(); ++f) {
@@ -112,7 +112,7 @@ class TaskMatcher : public search::TaskMatcher {
       const Range range = task_.ranges[place] & tile.targets;
       if (range.empty()) continue;
       const Sketch* const sketches =
-          task_.queries.summaries<Sketch>() + (task_.first + place) * rules_.fields.size();
+          task_.queries.summaries<Sketch>() + (task_.first + place) * task_.queries.field_count;
       const auto allowed =
           hn::Set(d, allowance(rules_, task_.cutoffs[place]) - loss_to_nulls(sketches, bounds));
       search::TargetSet& alive = survivors_.targets[survivors_.count];
@@ -178,17 +178,15 @@ class TaskMatcher : public search::TaskMatcher {
     const Rules rules = rules_;
     const TextsView queries = task_.queries;
     const TextsView targets = task_.targets;
-    search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
-                            [&](size_t i, uint32_t target, double cutoff) {
-                              const size_t query = task_.first + survivors_.places[i];
-                              return rules.score(cutoff, [&](size_t field, double field_cutoff) {
-                                const size_t a = query * rules.fields.size() + field;
-                                const size_t b = target * rules.fields.size() + field;
-                                if (queries.is_null(a) || targets.is_null(b)) return kMissing;
-                                return scorer_.score(rules.fields[field].formula, queries[a],
-                                                     targets[b], field_cutoff);
-                              });
-                            });
+    search::score_survivors(
+        task_, tile, tile.targets, survivors_, search::KeepAll(),
+        [&](size_t i, uint32_t target, double cutoff) {
+          return rules.score(queries, task_.first + survivors_.places[i], targets, target, cutoff,
+                             [&](size_t field, size_t own, Symbols other, double least) {
+                               return scorer_.score(rules.fields[field].formula, queries[own],
+                                                    other, least);
+                             });
+        });
   }
 
   search::CpuTask& task_;

@@ -25,7 +25,9 @@ class SketchFilter {
  public:
   __device__ SketchFilter(const BoundedRules& matcher, const TextsView& queries,
                           const TextsView& targets, Range /*task_queries*/, const LaneQueries& own)
-      : matcher_(matcher), targets_(targets.summaries<Sketch>()) {
+      : matcher_(matcher),
+        targets_(targets.summaries<Sketch>()),
+        field_count_(targets.field_count) {
     const std::span<const FieldBound> bounds(matcher.bounds.data(), matcher.bound_count);
     for (int i = 0; i < kLaneQueries; ++i) {
       const Sketch* const sketches =
@@ -61,17 +63,16 @@ class SketchFilter {
   __device__ Step load(uint32_t target, uint32_t end) const { return {target, end}; }
 
   __device__ bool test(Step step, Margins& margins) const {
-    const uint32_t field_count = matcher_.rules.fields.size();
     uint32_t offsets[kStepTargets];
 #pragma unroll
     for (uint32_t j = 0; j < kStepTargets; ++j)
-      offsets[j] = std::min(j, step.end - 1 - step.begin) * field_count * uint32_t{sizeof(Sketch)};
+      offsets[j] = std::min(j, step.end - 1 - step.begin) * field_count_ * uint32_t{sizeof(Sketch)};
 #pragma unroll
     for (int pair = 0; pair < kLanePairs; ++pair) margins[pair] = allowances_[pair % kLaneQueries];
     for (uint32_t place = 0; place < matcher_.bound_count; ++place) {
       const FieldBound bound = matcher_.bounds[place];
       const auto* const first = reinterpret_cast<const std::byte*>(
-          targets_ + size_t{step.begin} * field_count + bound.number);
+          targets_ + size_t{step.begin} * field_count_ + bound.number);
       Sketch targets[kStepTargets];
 #pragma unroll
       for (int j = 0; j < kStepTargets; ++j) targets[j] = load_sketch(first + offsets[j]);
@@ -92,6 +93,7 @@ class SketchFilter {
  private:
   const BoundedRules& matcher_;
   const Sketch* targets_;
+  uint32_t field_count_;
   int lost_[kLaneQueries];
   int allowances_[kLaneQueries];
   // A copy in local memory, which is laid out lane by lane. In place, each lane's sketch would be
@@ -107,12 +109,11 @@ struct GpuMatcher : BoundedRules {
   __device__ __forceinline__ double score(const TextsView& queries, const Planes& planes,
                                           size_t query, const TextsView& targets, size_t target,
                                           double cutoff) const {
-    return rules.score(cutoff, [&](size_t field, double least) {
-      const size_t a = query * rules.fields.size() + field;
-      const size_t b = target * rules.fields.size() + field;
-      if (queries.is_null(a) || targets.is_null(b)) return +kMissing;
-      return score_field<Words>(rules.fields[field].formula, queries, planes, a, targets[b], least);
-    });
+    return rules.score(queries, query, targets, target, cutoff,
+                       [&](size_t field, size_t own, Symbols other, double least) {
+                         return score_field<Words>(rules.fields[field].formula, queries, planes,
+                                                   own, other, least);
+                       });
   }
 };
 
@@ -124,7 +125,7 @@ std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
   const DeviceRules on_gpu(gpu, rules);
   GpuMatcher matcher{{on_gpu.view, {}, on_host.size()}};
   std::ranges::copy(on_host, matcher.bounds.begin());
-  return lists::with_lists(gpu.context, rules, targets, lists::gpu_device(gpu, targets),
+  return lists::with_lists(gpu.context, *this, targets, lists::gpu_device(gpu, targets),
                            search::make_gpu_scanner(gpu, targets, matcher, on_gpu));
 }
 

@@ -15,6 +15,12 @@ Sketch make_sketch(const TextsView& texts, size_t field, const search::Signature
           static_cast<uint16_t>(symbols[0]), static_cast<uint16_t>(symbols.size())};
 }
 
+Symbols spell_ceilings(Encoding /*encoding*/, Bytes ceilings, std::vector<Symbol>& scratch) {
+  scratch.assign(ceilings.begin(), ceilings.end());
+  for (Symbol& ceiling : scratch) ceiling = std::min<Symbol>(ceiling, kNoCeiling);
+  return scratch;
+}
+
 bool is_often_null(const DistinctTexts& texts, size_t field) {
   const size_t step = texts.size() / search::kFeatureSample + 1;
   size_t nulls = 0;
@@ -65,7 +71,7 @@ search::Traits Measure::traits() const {
   return {.lowest_score = rules.lowest / rules.divisor,
           .highest_score = rules.highest / rules.divisor,
           .is_symmetric = std::ranges::all_of(rules.fields, is_symmetric),
-          .field_count = static_cast<uint32_t>(rules.fields.size()),
+          .field_count = static_cast<uint32_t>(rules.field_count()),
           .scores_nulls = true,
           .signature_bits = Sketch::kBits,
           .summary_size = sizeof(Sketch),
@@ -76,12 +82,13 @@ search::Traits Measure::traits() const {
 }
 
 Spelling Measure::spelling(size_t field) const {
-  return measures::spelling_of(rules.fields[field].formula);
+  return field < rules.fields.size() ? measures::spelling_of(rules.fields[field].formula)
+                                     : Spelling{.speller = spell_ceilings};
 }
 
 std::unique_ptr<search::Scanner> Measure::cpu_scanner(Context& context,
                                                       const search::TiledTargets& targets) const {
-  return lists::with_lists(context, rules, targets, lists::cpu_device(context, targets),
+  return lists::with_lists(context, *this, targets, lists::cpu_device(context, targets),
                            search::Measure::cpu_scanner(context, targets));
 }
 

@@ -8,11 +8,18 @@ double highest_gain(const Rules& rules, const FieldRule& field) {
                   field.if_null);
 }
 
-Rules with_totals(std::span<const FieldRule> fields, std::span<const Piece> pieces,
-                  double divisor) {
-  Rules rules{fields, pieces, divisor};
+Rules with_totals(std::span<const FieldRule> fields, std::span<const Piece> pieces, double divisor,
+                  Extras extras) {
+  Rules rules{fields,
+              pieces,
+              divisor,
+              extras,
+              extras.prior + extras.if_unidentified,
+              extras.prior,
+              1e-12 * std::abs(extras.prior)};
   for (const FieldRule& field : fields) {
-    rules.lowest += std::min(field.lowest, field.if_null);
+    rules.lowest +=
+        std::min({field.lowest, field.if_null, rules.has_ceilings() ? 0 : field.lowest});
     rules.highest += field.highest;
     rules.slack += 1e-12 * std::max({-field.lowest, -field.if_null, field.highest});
   }
@@ -33,14 +40,17 @@ void validate_field(const Rules& rules, const FieldRule& field) {
             "a gain that falls");
     before = piece;
   }
-  require(std::isfinite(field.if_null) && field.highest == highest_gain(rules, field), "bad gains");
+  require(std::isfinite(field.if_null) && field.highest == highest_gain(rules, field) &&
+              field.identifies_from >= rules.pieces[field.pieces.begin].from,
+          "bad gains");
 }
 
 }  // namespace
 
-Rules Rules::sum(std::span<FieldRule> fields, std::span<const Piece> pieces, double divisor) {
+Rules Rules::sum(std::span<FieldRule> fields, std::span<const Piece> pieces, double divisor,
+                 Extras extras) {
   for (FieldRule& field : fields) field.highest = highest_gain({fields, pieces}, field);
-  return with_totals(fields, pieces, divisor);
+  return with_totals(fields, pieces, divisor, extras);
 }
 
 Rules Rules::mean(std::span<FieldRule> fields, std::span<const Piece> pieces, double missing) {
@@ -55,8 +65,9 @@ Rules Rules::mean(std::span<FieldRule> fields, std::span<const Piece> pieces, do
 
 void Rules::validate() const {
   for (const FieldRule& field : fields) validate_field(*this, field);
-  const Rules right = with_totals(fields, pieces, divisor);
-  require(!fields.empty() && divisor > 0 && std::isfinite(divisor) &&
+  const Rules right = with_totals(fields, pieces, divisor, extras);
+  require(!fields.empty() && divisor > 0 && extras.if_unidentified <= 0 &&
+              std::isfinite(extras.ceiling_unit) && std::isfinite(divisor) &&
               std::isfinite((highest - lowest) / divisor) && lowest == right.lowest &&
               highest == right.highest && slack == right.slack,
           "bad rules");

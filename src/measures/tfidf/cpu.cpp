@@ -38,7 +38,7 @@ void CpuScanner::scan(const search::Scan& scan) {
 void CpuScanner::scan(const search::Scan& scan, std::span<const uint32_t> queries) {
   constexpr size_t kFewestPairs = 1024;
   if (queries.empty()) return;
-  if (!bitmaps_) bitmaps_.emplace(context_, lists_);
+  if (!bitmaps_) bitmaps_ = std::make_unique<Bitmaps>(context_, lists_);
   const size_t threads = context_.threads();
   const size_t task_size = std::clamp<size_t>(
       queries.size() / (search::kCpuTasksPerThread * threads), 1, search::kCpuTaskQueries);

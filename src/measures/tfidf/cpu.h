@@ -33,8 +33,8 @@ class CpuScanner : public search::Scanner {
 
   Context& context_;
   const Lists lists_;
-  std::optional<Bitmaps> bitmaps_;   // from the first scan on, which a GPU may never ask for
-  std::atomic<size_t> waiting_ = 0;  // pairs in the tasks
+  std::unique_ptr<Bitmaps> bitmaps_;  // from the first scan on, which a GPU may never ask for
+  std::atomic<size_t> waiting_ = 0;   // pairs in the tasks
   std::atomic<uint64_t> pairs_scored_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<QuerySearch>> idle_;

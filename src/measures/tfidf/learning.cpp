@@ -1,22 +1,8 @@
 #include "measures/tfidf/learning.h"
 
-#include <numbers>
+#include "runtime/arithmetic.h"
 
 namespace pgk::tfidf {
-namespace {
-
-// By the series of 2 atanh, in operations that IEEE 754 defines to the bit. std::log is not one.
-double logarithm(double value) {
-  constexpr int kLastPower = 21;
-  int exponent = 0;
-  const double fraction = std::frexp(value, &exponent);
-  const double z = (fraction - 1) / (fraction + 1);
-  double sum = 0;
-  for (int power = kLastPower; power > 0; power -= 2) sum = sum * z * z + 1.0 / power;
-  return 2 * z * sum + exponent * std::numbers::ln2;
-}
-
-}  // namespace
 
 Weight weight_of(uint64_t having, uint64_t texts) {
   const double rarity = (1 + static_cast<double>(texts)) / (1 + static_cast<double>(having));

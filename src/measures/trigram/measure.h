@@ -21,10 +21,13 @@ struct Measure final : measures::TextMeasure {
 
   explicit Measure(Formula formula = {}) : formula(formula) {}
 
-  void serialize(auto&& /*visit*/) {}
-  void validate() const override {}
+  void serialize(auto&& visit) { visit(formula); }
+  void validate() const override { formula.validate(); }
   search::Traits traits() const override { return {.usual_cutoff = 0.4}; }
-  Spelling spelling(size_t /*field*/) const override { return {Form::kWords, spell}; }
+  Spelling spelling(size_t /*field*/) const override {
+    return formula.is_marked ? Spelling{Form::kAsGiven, spell_marked}
+                             : Spelling{Form::kWords, spell};
+  }
 
   static double bound(int size, int other_size, int shared, int /*prefix*/) {
     return static_cast<double>(shared) / std::max(size + other_size - shared, 1);

@@ -12,12 +12,13 @@ namespace pgk::trigram {
 
 struct Measure;
 
-// It has no options.
 struct Formula {
   using Measure = trigram::Measure;
 
-  void serialize(auto&& /*visit*/) {}
-  void validate() const {}
+  bool is_marked = false;  // whether the texts say how often each trigram counts: see spelling.h
+
+  void serialize(auto&& visit) { visit(is_marked); }
+  void validate() const { require(is_sound(is_marked), "bad options"); }
   bool operator==(const Formula&) const = default;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
 namespace pgk::trigram {
 namespace {
@@ -81,6 +82,35 @@ Symbols spell(Encoding encoding, Bytes words, std::vector<Symbol>& scratch) {
     first = third == kSpace ? kSpace : second;
     second = third;
   });
+  return {symbols, sort_without_duplicates(symbols, count)};
+}
+
+Symbols spell_marked(Encoding encoding, Bytes marked, std::vector<Symbol>& scratch) {
+  if (marked.empty()) return {};
+  if (scratch.size() <= marked.size()) scratch.resize(marked.size() + 1);
+  Symbol* const symbols = scratch.data();
+  size_t count = 0;
+  size_t letters = 0;
+  uint32_t whole = 0;
+  Character first = kSpace;
+  Character second = kSpace;
+  uint32_t marks = 0;  // of the second
+  const auto add_letter = [&](Character third) {
+    const uint32_t code = spread(spread(spread(first) + second) + third);
+    for (; marks > 0; --marks) symbols[count++] = spread(code + marks);
+    whole = spread(whole + third + 1);
+    first = std::exchange(second, third);
+  };
+  encoding.for_characters(marked, [&](Character character) {
+    if (character == kMark) {
+      marks += letters > 0 ? 1 : 0;
+    } else {
+      ++letters;
+      add_letter(character);
+    }
+  });
+  add_letter(kSpace);
+  symbols[count++] = whole;
   return {symbols, sort_without_duplicates(symbols, count)};
 }
 

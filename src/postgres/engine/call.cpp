@@ -61,8 +61,8 @@ const CallReport* last_call() { return has_reported ? &last_report : nullptr; }
 void SqlCall::run_bytes(const engine::Job& job, Take take) {
   call_cpp([&] {
     const Estimate estimate = engine::estimate(job);
-    Placement placement =
-        place_call({.function = function_, .may_use_gpu = fits_gpu_, .estimate = estimate}, job);
+    Placement placement = place_call(
+        {.function = function_, .may_use_gpu = off_gpu_ == nullptr, .estimate = estimate}, job);
     threads_ = placement.grant.copy_threads;
     if (placement.link) return record(run_in_engine(std::move(placement), take));
     record({false, std::move(placement.reason), run_in_backend(job, estimate, take)});
@@ -92,7 +92,7 @@ void SqlCall::run_into(const engine::Job& job, std::span<std::byte> result) {
 void SqlCall::record(const engine::Usage& usage) {
   report_.on_gpu = usage.on_gpu;
   report_.kernel_ms = 1000 * usage.kernel_seconds;
-  strlcpy(report_.reason.data(), fits_gpu_ ? usage.reason.c_str() : "this type has no GPU kernel",
+  strlcpy(report_.reason.data(), off_gpu_ == nullptr ? usage.reason.c_str() : off_gpu_,
           report_.reason.size());
 }
 

@@ -24,8 +24,8 @@ class SqlCall {
   // Make it once the arguments are detoasted.
   explicit SqlCall(const char* function) : function_(function) {}
 
-  // For types that only PostgreSQL can compare.
-  void keep_off_gpu() { fits_gpu_ = false; }
+  // Mostly for types that only PostgreSQL can compare.
+  void keep_off_gpu(const char* reason = "this type has no GPU kernel") { off_gpu_ = reason; }
 
   // Passes the result to take(span of T), batch by batch.
   template <class T, class Take>
@@ -59,7 +59,7 @@ class SqlCall {
 
   const char* function_;
   Clock::time_point start_ = Clock::now();
-  bool fits_gpu_ = true;
+  const char* off_gpu_ = nullptr;
   size_t threads_ = 1;
   CallReport report_;
 };

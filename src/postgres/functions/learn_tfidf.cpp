@@ -1,4 +1,6 @@
 // The aggregate that learns a TF-IDF model.
+#include "engine/limits.h"
+#include "postgres/support/settings.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/tfidf_json.h"
 #include "postgres/values/words.h"
@@ -10,6 +12,21 @@ namespace {
 class State final : private std::pmr::memory_resource {
  public:
   explicit State(MemoryContext context) : context_(context), census(*this) {}
+
+  // Writing the model takes far more than counting does.
+  void require_room() {
+    constexpr size_t kBytesPerTrigram = 240;
+    constexpr size_t kTrigramsBetweenChecks = 32768;
+    if (census.size() < checked_trigrams_ + kTrigramsBetweenChecks) return;
+    checked_trigrams_ = census.size();
+    const size_t limit =
+        call_cpp([] { return engine::memory_limit(engine_settings().max_memory); });
+    if (census.size() * kBytesPerTrigram <= limit) return;
+    ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
+            errmsg("a model of %zu different trigrams needs more than the %zu MB that %s allows",
+                   census.size(), limit / kMiB, engine::kMaxMemory),
+            errhint("Raise %s, or learn from a sample of the texts.", engine::kMaxMemory));
+  }
 
   // That of the first argument, or a new one.
   static State& of(FunctionCallInfo fcinfo) {
@@ -30,6 +47,7 @@ class State final : private std::pmr::memory_resource {
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
   MemoryContext context_;
+  size_t checked_trigrams_ = 0;
 
  public:
   tfidf::Census census;
@@ -55,6 +73,7 @@ PGK_SQL_FUNCTION(pg_kernels_learn_tfidf_add) {
       static std::vector<Symbol> letters;
       state.census.add_text(tfidf::spell({}, folded, letters));
     });
+    state.require_room();
   }
   PG_RETURN_POINTER(&state);
 }
@@ -91,6 +110,7 @@ PGK_SQL_FUNCTION(pg_kernels_learn_tfidf_combine) {
               : state.census.add_trigram(count.trigram, count.having);
     }
   });
+  state.require_room();
   PG_RETURN_POINTER(&state);
 }
 

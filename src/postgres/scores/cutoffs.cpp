@@ -83,10 +83,9 @@ double expected_value(PlannerInfo* root, Node* expression, double usual) {
 
 double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
   const search::Traits traits = cutoff.score.term.expected_comparison().measure().traits();
-  const ScoreFunction& function = cutoff.score.function();
-  const double usual = function.score_of(traits.usual_cutoff);
-  const double bound = function.score_of(
-      cutoff.bound == nullptr ? usual : expected_value(root, cutoff.bound, usual));
+  const double value = cutoff.bound == nullptr ? NAN : expected_value(root, cutoff.bound, NAN);
+  const double bound =
+      std::isnan(value) ? traits.usual_cutoff : cutoff.score.function().score_of(value);
   return std::fmax(std::fmin(bound, traits.highest_score), traits.lowest_score);
 }
 

@@ -2,6 +2,7 @@
 
 #include "postgres/support/nodes.h"
 #include "postgres/values/records.h"
+#include "postgres/values/row_records.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {
@@ -64,6 +65,7 @@ record::Rules expected_rules(const Term& term) {
 }  // namespace
 
 measures::Comparison Term::expected_comparison() const {
+  if (measure().takes_rows) return {usual_linkage()};
   if (measure().read_model != nullptr) return {measure().read_model(nullptr)};
   const std::optional<measures::Formula>& formula = measure().formula;
   return {formula ? measures::measure_of(*formula) : record::Measure(expected_rules(*this))};
@@ -80,6 +82,7 @@ bool Term::is_like(const Term& other) const {
   };
   return measure().formula == other.measure().formula &&
          measure().read_model == other.measure().read_model &&
+         measure().takes_rows == other.measure().takes_rows &&
          (has_texts_from(0) || has_texts_from(1)) &&
          equal(measure_options(*this), measure_options(other));
 }

@@ -3,10 +3,11 @@
 #include <array>
 #include <cmath>
 
+#include "linkage/weights.h"
 #include "postgres/support/versions.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
-#include "postgres/values/tfidf_model.h"
+#include "postgres/values/tfidf_json.h"
 
 namespace pgk::postgres {
 namespace {
@@ -25,11 +26,11 @@ constexpr MeasureReader kRecord{};
 
 measures::AnyMeasure read_tfidf(FunctionCallInfo options) {
   if (options == nullptr) return tfidf::Measure();
-  TfidfModel* const model = TfidfModel::create_in(CurrentMemoryContext);
-  model->read(options->args[2].value);
-  return tfidf::Measure(model->weights());
+  return tfidf::Measure(
+      TfidfCache::create_in(CurrentMemoryContext)->read(options->args[2].value).view());
 }
 constexpr MeasureReader kTfidf{.read_model = read_tfidf};
+constexpr MeasureReader kLinkage{.takes_rows = true};
 
 constexpr std::string_view kOurs = "pg_kernels";
 
@@ -61,6 +62,12 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     {kOurs, "pg_kernels_trigram_distance", kTrigram, FLOAT8OID, 1},
     {kOurs, "pg_kernels_record_similarity", kRecord},
     {kOurs, "pg_kernels_tfidf_similarity", kTfidf},
+    {kOurs, "pg_kernels_match_weight", kLinkage},
+    {.library = kOurs,
+     .symbol = "pg_kernels_match_probability",
+     .measure = kLinkage,
+     .merges_below = search::kSatisfied,
+     .is_probability = true},
     pg_trgm("similarity", FLOAT4OID),
     pg_trgm("similarity_dist", FLOAT4OID, 1),
     pg_trgm("similarity_op", BOOLOID),
@@ -123,6 +130,7 @@ bool is_fold_text(Oid oid) {
 }
 
 double ScoreFunction::closeness(double score) const {
+  if (is_probability) return linkage::probability_of(score);
   if (result == INT4OID) return std::floor(score);
   if (result == FLOAT8OID) return origin ? score - *origin : score;
   const auto real = static_cast<float>(score);
@@ -139,6 +147,11 @@ Datum ScoreFunction::value_of(double score) const {
   static const double* threshold = nullptr;
   if (threshold == nullptr) threshold = real_setting("pg_trgm.similarity_threshold");
   return BoolGetDatum(value >= *threshold);
+}
+
+double ScoreFunction::score_of(double value) const {
+  if (is_probability) return linkage::least_weight_for(value);
+  return origin ? *origin - value : value;
 }
 
 double ScoreFunction::closeness_of(Datum value) const {

@@ -17,8 +17,10 @@ struct MeasureReader {
   measures::Formula (*read_options)(FunctionCallInfo) = nullptr;
   // The measure lasts as long as the current memory context. With no options, it is for estimates.
   measures::AnyMeasure (*read_model)(FunctionCallInfo) = nullptr;
+  // Its option is a model of linkage, which RowRecords reads.
+  bool takes_rows = false;
 
-  bool takes_records() const { return !formula && read_model == nullptr; }
+  bool takes_records() const { return !formula && read_model == nullptr && !takes_rows; }
   // These fail on a bad option.
   measures::Formula read_formula(FunctionCallInfo options) const;
   measures::AnyMeasure read(FunctionCallInfo options, size_t field_count) const;
@@ -38,6 +40,8 @@ struct ScoreFunction {
   double merges_below = search::kRejected;
   // Whether its last argument is a distance past which its result is not exact.
   bool has_ceiling = false;
+  // Whether the score is a weight, of which it gives the probability.
+  bool is_probability = false;
 
   bool is_distance() const { return origin.has_value(); }
 
@@ -45,7 +49,8 @@ struct ScoreFunction {
   double closeness(double score) const;
   Datum value_of(double score) const;
   double closeness_of(Datum value) const;
-  double score_of(double value) const { return origin ? *origin - value : value; }
+  // For estimates.
+  double score_of(double value) const;
 };
 
 const ScoreFunction& score_function(int number);

@@ -109,7 +109,7 @@ std::span<T> allocate_zeroed(size_t count) {
   const std::span<T> values = allocate<T>(count);
   for (size_t done = 0; done < count; done += kMiB) {
     CHECK_FOR_INTERRUPTS();
-    memset(&values[done], 0, std::min(kMiB, count - done) * sizeof(T));
+    memset(static_cast<void*>(&values[done]), 0, std::min(kMiB, count - done) * sizeof(T));
   }
   return values;
 }

@@ -39,8 +39,8 @@ class GrowingArray {
     capacity_ = std::max({least, 2 * capacity_, size_t{32}});
     const size_t bytes = capacity_ * sizeof(T);
     data_ = static_cast<T*>(data_ == nullptr ? MemoryContextAllocHuge(context_, bytes)
-                                             : repalloc_huge(data_, bytes));
-    prefer_huge_pages(data_, bytes);
+                                             : repalloc_huge(static_cast<void*>(data_), bytes));
+    prefer_huge_pages(static_cast<void*>(data_), bytes);
   }
 
   MemoryContext context_ = CurrentMemoryContext;

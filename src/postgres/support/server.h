@@ -87,6 +87,7 @@ extern "C" {
 #include <utils/acl.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
+#include <utils/bytea.h>
 #include <utils/datum.h>
 #include <utils/float.h>
 #include <utils/fmgroids.h>

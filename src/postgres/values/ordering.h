@@ -20,6 +20,9 @@ class Ordering {
     return ApplySortComparator(a.value, a.isnull, b.value, b.isnull, &support_);
   }
 
+  // Sorts numbers of values by those values.
+  void sort(std::span<uint32_t> numbers, const Datum* values);
+
  private:
   SortSupportData support_{};
 };

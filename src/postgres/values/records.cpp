@@ -54,7 +54,8 @@ const NamedFormula& measure_named(const char* stored) {
     const char* const before = *allowed == '\0'                   ? ""
                                : &named == &kNamedFormulas.back() ? " or "
                                                                   : ", ";
-    allowed = psprintf("%s%s'%s'", allowed, before, named.name.data());
+    allowed = psprintf("%s%s'%.*s'", allowed, before, static_cast<int>(named.name.size()),
+                       named.name.data());
   }
   refuse_option("measures", allowed,
                 stored == nullptr

@@ -72,9 +72,10 @@ class PieceScanner : public search::Scanner {
     if (!trial_ || *cutoff < cuts_->cutoff() || (*cutoff > cuts_->cutoff() && !index_)) {
       index_.reset();
       trial_.reset();
+      cuts_.reset();
       forgone_ = 0;
-      cuts_.emplace(context_, measure_.formula, targets_.texts(), *cutoff);
-      trial_.emplace(measure_.formula, *cuts_, targets_);
+      cuts_ = std::make_unique<Cuts>(context_, measure_.formula, targets_.texts(), *cutoff);
+      trial_ = std::make_unique<Trial>(measure_.formula, *cuts_, targets_);
     }
     const double saving = trial_->saving(context_, scan);
     return saving > 0 && (index_ || make_index(scan, saving));
@@ -89,7 +90,7 @@ class PieceScanner : public search::Scanner {
     const size_t bytes =
         PieceIndex::bytes(keys) + scan.queries.size() * sizeof(Range) + scan.pair_bytes();
     if (context_.memory.room(bytes) < bytes) return false;
-    index_.emplace(context_, *cuts_, targets_.texts());
+    index_ = std::make_unique<PieceIndex>(context_, *cuts_, targets_.texts());
     return true;
   }
 
@@ -155,9 +156,9 @@ class PieceScanner : public search::Scanner {
   const Measure measure_;
   const search::TiledTargets& targets_;
   std::unique_ptr<search::Scanner> tiles_;
-  std::optional<Cuts> cuts_;
-  std::optional<Trial> trial_;
-  std::optional<PieceIndex> index_;
+  std::unique_ptr<Cuts> cuts_;
+  std::unique_ptr<Trial> trial_;
+  std::unique_ptr<PieceIndex> index_;
   double forgone_ = 0;  // nanoseconds that an index would have saved
   std::atomic<uint64_t> pairs_scored_ = 0;
 };

@@ -49,7 +49,7 @@ HWY_INLINE size_t filter(const Lists& lists, const Step& step, size_t field,
   const FieldLosses& losses = lists.losses[field];
   const Sketch query = lists.sketch(lists.queries, step.query, field);
   const Sketch* const sketches = &lists.sketch(lists.targets, 0, field);
-  const size_t stride = lists.rules.fields.size();
+  const size_t stride = lists.targets.field_count;
   const int known = step.before.losses[field];
   size_t kept = 0;
   for (size_t i = 0; i < listed.size(); ++i) {
@@ -198,7 +198,7 @@ class CpuDevice : public Device {
 
   Speeds speeds() const override {
     const auto cores = static_cast<double>(context_.threads());
-    return {cores, cores, cores, 50e-6};
+    return {host_speedup(context_.threads()), cores, cores, 50e-6};
   }
 
   std::unique_ptr<search::Scanner> scanner(const FieldMeasure& /*measure*/,

@@ -35,6 +35,12 @@ double ListedField::best_of_others(size_t size) const {
       measure_);
 }
 
+Loss ListedField::loss_up_to(const Rules& rules, double score) const {
+  const double gain = rules.gain(rule, score);
+  const bool has_nulls = values.starts.back() < values.targets.size();
+  return loss_of(rules, rule, has_nulls ? std::max(gain, rule.if_null) : gain);
+}
+
 size_t ListedField::bytes_to_search() const {
   const size_t step = values.size() / search::kFeatureSample + 1;
   size_t symbols = 0;
@@ -79,7 +85,8 @@ std::optional<Buffer<Pair>> ListedField::search(Context& context, const Values& 
                     .spare_pairs = std::min(most / 4 + 1, 2 * search::kPairBatch),
                     .consume =
                         [&](std::span<const Pair> pairs) {
-                          if ((count += pairs.size()) > most) throw TooManyPairs();
+                          count += pairs.size();
+                          if (count > most) throw TooManyPairs();
                           parallel_copy(context, pairs,
                                         batches.emplace_back(context.memory, pairs.size()).data());
                         },

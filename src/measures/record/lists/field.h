@@ -14,6 +14,8 @@ class ListedField {
 
   // No other text than itself scores more with one of this size.
   double best_of_others(size_t size) const;
+  // The least loss of a target that scores no more than this, or is NULL.
+  Loss loss_up_to(const Rules& rules, double score) const;
 
   bool is_searchable() const { return scanner_ != nullptr; }
   // What make_searchable takes, at most.

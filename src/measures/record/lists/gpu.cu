@@ -289,7 +289,7 @@ class GpuDevice : public Device {
   GpuDevice(Gpu& gpu, const search::TiledTargets& targets) : gpu_(gpu), targets_(targets) {}
 
   Speeds speeds() const override {
-    return {static_cast<double>(gpu_.context.threads()), kGpuTileSpeedup, kGpuListSpeedup,
+    return {host_speedup(gpu_.context.threads()), kGpuTileSpeedup, kGpuListSpeedup,
             kGpuBeginSeconds};
   }
   uint32_t longest_field() const override { return kMaxBitParallel; }

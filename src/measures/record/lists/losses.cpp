@@ -41,8 +41,12 @@ int allowed_loss(const Rules& rules, double cutoff) {
   return static_cast<int>(std::clamp(share, 0.0, 1.0) * kAllLost);
 }
 
-Loss loss_up_to(const Rules& rules, const FieldRule& field, double score) {
-  return loss_of(rules, field, std::max(rules.gain(field, score), field.if_null));
+Loss loss_of_query(const Rules& rules, const TextsView& queries, size_t query, size_t field) {
+  const FieldRule& rule = rules.fields[field];
+  if (queries.is_null(query * queries.field_count + field))
+    return loss_of(rules, rule, rule.if_null);
+  return loss_of(rules, rule,
+                 std::max(rules.ceiling(rules.ceilings_of(queries, query), field), rule.if_null));
 }
 
 FieldLosses::FieldLosses(const Rules& rules, const FieldRule& field) {

@@ -17,8 +17,8 @@ constexpr size_t kMostLevels = 12;
 Loss loss_of(const Rules& rules, const FieldRule& field, double gain);
 // A pair that loses more cannot reach the cutoff.
 int allowed_loss(const Rules& rules, double cutoff);
-// The least loss of a target whose field is NULL or scores no more than this.
-Loss loss_up_to(const Rules& rules, const FieldRule& field, double score);
+// What a query's field loses with any target: it may be NULL, or have a ceiling.
+Loss loss_of_query(const Rules& rules, const TextsView& queries, size_t query, size_t field);
 
 struct FieldLosses {
   static constexpr int kGaps = 256;
@@ -40,7 +40,6 @@ struct FieldLosses {
     return by_gap[target.is_null() ? kGaps : gap];
   }
   PGK_HOST_DEVICE int most() const { return std::max(by_gap[kGaps - 1], by_gap[kGaps]); }
-  Loss if_null() const { return by_gap[kGaps]; }
 
   // The least score of each level's values. The first level has the equal one alone.
   std::array<double, kMostLevels> least_scores{};

@@ -16,17 +16,14 @@ class Rounds {
         scan_(walk.scan),
         survey_(survey),
         tally_(tally),
+        target_count_(walk.fields.front()->values.targets.size()),
         walker_(device.begin(walk)),
         prices_(device.speeds()),
-        prices_if_all_pass_(prices_),
+        prices_if_all_pass_(prices_.with_scoring(kToMergePair + survey.seconds_to_score)),
         queries_(parallel_map(context, scan_.part.size(),
                               [&](size_t i) { return start(scan_.part.begin + i, device); })),
         heaps_(parallel_map(context, queries_.size() * scan_.keep,
-                            [](size_t /*place*/) { return search::kNoPair; })) {
-    prices_if_all_pass_.target +=
-        kToMergePair +
-        kToScoreField * static_cast<double>(walk.lists.rules.fields.size()) / device.speeds().lists;
-  }
+                            [](size_t /*place*/) { return search::kNoPair; })) {}
 
   Buffer<uint32_t> run() {
     if (scan_.keep > 0) {
@@ -49,10 +46,9 @@ class Rounds {
 
   Query start(uint32_t number, const Device& device) const {
     Query query{};
-    for (size_t field = 0; field < walk_.close.size(); ++field) {
-      if (walk_.close[field]->reach_of(number).empty())
-        query.progress.losses[field] = walk_.lists.losses[field].if_null();
-    }
+    for (size_t field = 0; field < walk_.close.size(); ++field)
+      query.progress.losses[field] =
+          loss_of_query(walk_.lists.rules, walk_.lists.queries, number, field);
     if (walk_.lists.queries.longest_field(number) > device.longest_field())
       query.state = State::kLeftToTiles;
     return query;
@@ -93,11 +89,14 @@ class Rounds {
     for (size_t field = 0; field < walk_.close.size(); ++field)
       reaches[field] = walk_.close[field]->reach_of(number);
     const int allowed = allowed_loss(walk_.lists.rules, cutoff);
-    const double by_tiles = scan_.ranges[number].size() * survey_.tile_seconds(allowed);
-    Route route = find_route(reaches, query.progress, allowed, prices_, by_tiles);
+    const double by_tiles =
+        scan_.ranges[number].size() * survey_.tile_seconds(walk_.lists.rules, cutoff);
+    const Prices prices = prices_.with_scoring(survey_.scoring_seconds(cutoff))
+                              .within(scan_.ranges[number].size(), target_count_);
+    Route route = find_route(reaches, query.progress, allowed, prices, by_tiles);
     if (share && (!route.is_complete || route.seconds > *share * by_tiles)) {
       route = find_route(reaches, query.progress, allowed,
-                         route.is_complete ? prices_ : prices_if_all_pass_, *share * by_tiles);
+                         route.is_complete ? prices : prices_if_all_pass_, *share * by_tiles);
     } else if (!route.is_complete) {
       query.state = State::kLeftToTiles;
       return;
@@ -126,7 +125,7 @@ class Rounds {
       step.before = progress;
       if (!step.close.empty() && step.spare >= 0) steps.push_back(step);
       progress.depths[field] = depths[field];
-      progress.losses[field] = reach.loss;
+      progress.losses[field] = std::max(progress.losses[field], reach.loss);
     }
   }
 
@@ -163,9 +162,10 @@ class Rounds {
   const search::Scan& scan_;
   const Survey& survey_;
   Tally& tally_;
+  const size_t target_count_;
   const std::unique_ptr<Walker> walker_;
   const Prices prices_;
-  Prices prices_if_all_pass_;  // as under a cutoff too low for any route
+  const Prices prices_if_all_pass_;  // as under a cutoff too low for any route
   const Buffer<Query> queries_;
   const Buffer<Pair> heaps_;
 };

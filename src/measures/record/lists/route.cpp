@@ -10,7 +10,7 @@ class Router {
   Router(const Reaches& reaches, const Progress& progress, int allowed, const Prices& prices)
       : route{progress.depths},
         reaches_(reaches),
-        start_(progress.depths),
+        start_(progress),
         prices_(prices),
         lacking_(std::accumulate(progress.losses.begin(), progress.losses.end(), allowed + 1,
                                  std::minus())) {}
@@ -35,7 +35,7 @@ class Router {
   bool trim() {
     Change best{};
     for (size_t field = 0; field < kListedFields; ++field) {
-      for (size_t depth = start_[field]; depth < route.depths[field]; ++depth) {
+      for (size_t depth = start_.depths[field]; depth < route.depths[field]; ++depth) {
         const Change change = change_to(field, depth);
         if (change.loss >= lacking_ && change.seconds < best.seconds) best = change;
       }
@@ -58,9 +58,10 @@ class Router {
 
   Change change_to(size_t field, size_t depth) const {
     const std::span<const Reach> reach = reaches_[field];
-    const Reach& start = reach[start_[field]];
+    const Reach& start = reach[start_.depths[field]];
     const Reach& now = reach[route.depths[field]];
-    return {field, depth, reach[depth].loss - now.loss,
+    const Loss known = start_.losses[field];
+    return {field, depth, std::max(reach[depth].loss, known) - std::max(now.loss, known),
             prices_.between(start, reach[depth]) - prices_.between(start, now)};
   }
 
@@ -71,7 +72,7 @@ class Router {
   }
 
   const Reaches& reaches_;
-  const Depths start_;
+  const Progress& start_;
   const Prices& prices_;
   int lacking_;  // of a loss that is more than allowed
 };

@@ -23,6 +23,18 @@ struct Prices {
         list(kToOpenList / speeds.lists),
         target(kToFilterListed / speeds.lists) {}
 
+  Prices with_scoring(double seconds_per_target) const {
+    Prices prices = *this;
+    prices.target += seconds_per_target;
+    return prices;
+  }
+  // For a query that is compared with only some of all targets.
+  Prices within(size_t some, size_t all) const {
+    Prices prices = *this;
+    prices.target *= share(some, all);
+    return prices;
+  }
+
   double between(const Reach& from, const Reach& to) const {
     const uint32_t lists = to.close_end - from.close_end;
     return (lists > 0 ? step : 0) + lists * list + (to.targets - from.targets) * target;

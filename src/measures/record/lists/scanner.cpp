@@ -14,6 +14,9 @@ constexpr size_t kBytesPerQueryField = Values::kBytesPerRecord + (kMostLevels + 
 // Fewer would each find their close values alone.
 constexpr size_t kFewestQueriesAtOnce = 1024;
 
+// With fewer, even scoring them all is quicker than a survey.
+constexpr size_t kFewestPairsToSample = 1 << 20;
+
 size_t pairs_of(const Scan& scan) {
   size_t pairs = 0;
   for (const Range range : scan.ranges.subspan(scan.part.begin, scan.part.size()))
@@ -23,12 +26,13 @@ size_t pairs_of(const Scan& scan) {
 
 class ListScanner : public search::Scanner {
  public:
-  ListScanner(Context& context, const Rules& rules, const search::TiledTargets& targets,
+  ListScanner(Context& context, const Measure& measure, const search::TiledTargets& targets,
               std::unique_ptr<Device> device, std::unique_ptr<Scanner> tiles)
       : context_(context),
-        rules_(rules),
+        measure_(measure),
+        rules_(measure_.rules),
         targets_(targets),
-        field_count_(std::min(rules.fields.size(), kListedFields)),
+        field_count_(std::min(rules_.fields.size(), kListedFields)),
         device_(std::move(device)),
         speeds_(device_->speeds()),
         tiles_(std::move(tiles)) {}
@@ -42,7 +46,7 @@ class ListScanner : public search::Scanner {
 
   void scan(const Scan& scan) override {
     const size_t count = scan.part.size();
-    const double seconds = guess_tile_seconds(pairs_of(scan));
+    const double seconds = guess_tile_seconds(scan);
     seconds_so_far_ += seconds;
     const double seconds_in_all = std::max(
         {seconds_announced_, seconds_so_far_, seconds * share(scan.queries.size(), count)});
@@ -73,6 +77,21 @@ class ListScanner : public search::Scanner {
   double guess_tile_seconds(size_t pairs) const {
     return static_cast<double>(pairs * (field_count_ + 1)) / 2 * kToFilterField * tile_penalty /
            speeds_.tiles;
+  }
+
+  // A cutoff that rises is taken to end a quarter of the way to the top.
+  double guess_tile_seconds(const Scan& scan) {
+    const size_t pairs = pairs_of(scan);
+    if (pairs < kFewestPairsToSample || !targets_.is_filtered()) return guess_tile_seconds(pairs);
+    double cutoff = scan.cutoffs[scan.part.begin];
+    if (scan.keep > 0 && !scan.first_found)
+      cutoff += std::max(targets_.traits().highest_score - cutoff, 0.0) / 4;
+    return guess_tile_seconds(pairs) + static_cast<double>(pairs) * passing().share_at(cutoff) *
+                                           speeds_.seconds_to_score(rules_.fields.size());
+  }
+
+  const Passing& passing() {
+    return passing_ ? *passing_ : passing_.emplace(measure_, targets_.texts());
   }
 
   double survey_seconds() const {
@@ -110,7 +129,7 @@ class ListScanner : public search::Scanner {
 
   // 0 if there is no room.
   size_t queries_at_once(const Scan& scan) const {
-    const size_t wanted = std::min<size_t>(scan.part.size(), search::kScanQueries);
+    const size_t wanted = std::min<size_t>(scan.part.size(), search::kListedScanQueries);
     const size_t others = scan.pair_bytes() + field_count_ * kMiB / 2;
     // As much again is for close values.
     const size_t each = 2 * bytes_for(scan, 1);
@@ -170,7 +189,7 @@ class ListScanner : public search::Scanner {
   // False if it has found tiles to be quicker, or too little room.
   bool by_lists(const Scan& scan, double seconds_in_all) {
     const size_t count = scan.part.size();
-    const double seconds = guess_tile_seconds(pairs_of(scan));
+    const double seconds = guess_tile_seconds(scan);
     seconds_since_survey_ += seconds;
     const double sampled = scan.keep > 0 ? seconds * share(kSurveyedQueries, count) : 0;
     const bool surveys = survey_seconds() + sampled / tile_penalty <=
@@ -182,13 +201,13 @@ class ListScanner : public search::Scanner {
     };
     if (!surveys && !is_worthwhile()) return false;
 
-    std::vector<std::unique_ptr<Values>> values;
+    std::vector<std::unique_ptr<Values>> values(field_count_);
     for (size_t field = 0; field < field_count_; ++field)
-      values.push_back(std::make_unique<Values>(context_, scan.queries.view(), scan.part, field));
+      values[field] = std::make_unique<Values>(context_, scan.queries.view(), scan.part, field);
     if (surveys) {
-      survey_ =
-          make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(), values,
-                                 count, sample_of(scan), seconds_in_all / seconds, speeds_});
+      survey_ = make_survey(context_,
+                            {rules_, targets_, fields_, losses_, scan.queries.view(), values, count,
+                             sample_of(scan), seconds_in_all / seconds, speeds_, passing()});
       tiles_per_guess_ = survey_->seconds_by_tiles * static_cast<double>(count) / seconds;
       seconds_since_survey_ = 0;
     }
@@ -236,6 +255,7 @@ class ListScanner : public search::Scanner {
   }
 
   Context& context_;
+  const Measure measure_;
   const Rules& rules_;
   const search::TiledTargets& targets_;
   const size_t field_count_;
@@ -244,6 +264,7 @@ class ListScanner : public search::Scanner {
   const std::unique_ptr<Scanner> tiles_;
   std::vector<FieldLosses> losses_;
   std::vector<std::unique_ptr<ListedField>> fields_;
+  std::optional<Passing> passing_;
   std::optional<Survey> survey_;
   double tiles_per_guess_ = 1;
   // Guesses at the time of tiles.
@@ -256,11 +277,11 @@ class ListScanner : public search::Scanner {
 
 }  // namespace
 
-std::unique_ptr<search::Scanner> with_lists(Context& context, const Rules& rules,
+std::unique_ptr<search::Scanner> with_lists(Context& context, const Measure& measure,
                                             const search::TiledTargets& targets,
                                             std::unique_ptr<Device> device,
                                             std::unique_ptr<search::Scanner> tiles) {
-  return std::make_unique<ListScanner>(context, rules, targets, std::move(device),
+  return std::make_unique<ListScanner>(context, measure, targets, std::move(device),
                                        std::move(tiles));
 }
 

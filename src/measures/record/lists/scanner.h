@@ -2,11 +2,12 @@
 #pragma once
 
 #include "measures/record/lists/device.h"
+#include "measures/record/measure.h"
 
 namespace pgk::record::lists {
 
-// `tiles` is the device's other scanner of these targets. Keeps the rules.
-std::unique_ptr<search::Scanner> with_lists(Context& context, const Rules& rules,
+// `tiles` is the device's other scanner of these targets. Keeps the arrays of the rules.
+std::unique_ptr<search::Scanner> with_lists(Context& context, const Measure& measure,
                                             const search::TiledTargets& targets,
                                             std::unique_ptr<Device> device,
                                             std::unique_ptr<search::Scanner> tiles);

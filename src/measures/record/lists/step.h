@@ -69,7 +69,7 @@ struct Lists {
 
   PGK_HOST_DEVICE const Sketch& sketch(const TextsView& records, size_t record,
                                        size_t field) const {
-    return records.summaries<Sketch>()[record * rules.fields.size() + field];
+    return records.summaries<Sketch>()[record * records.field_count + field];
   }
 
   // Whether sketches of the field could show a further loss.
@@ -84,18 +84,17 @@ struct Lists {
   PGK_HOST_DEVICE double score(const Step& step, uint32_t target,
                                const ScoreField& score_field) const {
     bool is_met = false;
-    const double score = rules.score(step.cutoff, [&](size_t field, double least) {
-      const size_t a = step.query * rules.fields.size() + field;
-      const size_t b = target * rules.fields.size() + field;
-      if (is_met) return +search::kRejected;
-      if (queries.is_null(a) || targets.is_null(b)) return +kMissing;
-      const double found = score_field(rules.fields[field].formula, a, targets[b], least);
-      const size_t depth =
-          field < losses.size() && field != step.field ? step.before.depths[field] : 0;
-      is_met = depth > 0 && (found >= losses[field].least_scores[depth - 1] ||
-                             are_equal(queries[a], targets[b]));
-      return found;
-    });
+    const double score = rules.score(
+        queries, step.query, targets, target, step.cutoff,
+        [&](size_t field, size_t own, Symbols other, double least) {
+          if (is_met) return +search::kRejected;
+          const double found = score_field(rules.fields[field].formula, own, other, least);
+          const size_t depth =
+              field < losses.size() && field != step.field ? step.before.depths[field] : 0;
+          is_met = depth > 0 && (found >= losses[field].least_scores[depth - 1] ||
+                                 are_equal(queries[own], other));
+          return found;
+        });
     return is_met ? search::kRejected : score;
   }
 

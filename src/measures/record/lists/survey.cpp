@@ -111,15 +111,21 @@ class FieldSample {
 
   double bound_of(const SampledText& a, const SampledText& b) const {
     const auto prefix = std::ranges::mismatch(a.symbols, b.symbols).in1 - a.symbols.begin();
+    const int size = static_cast<int>(a.symbols.size());
+    const int other_size = static_cast<int>(b.symbols.size());
+    int shared = a.shared_with(b);
+    // Hashed symbols also meet in a signature by chance.
+    if (is_hashed_) shared += (size - shared) * other_size / (search::kSignatureBits / 2) + 1;
     return measures::with_measure(field_.rule.formula, [&](const auto& measure) {
-      return measure.bound(static_cast<int>(a.symbols.size()), static_cast<int>(b.symbols.size()),
-                           a.shared_with(b), std::min<int>(prefix, +measure.kLongestPrefix));
+      return measure.bound(size, other_size, std::min({shared, size, other_size}),
+                           std::min<int>(prefix, +measure.kLongestPrefix));
     });
   }
 
   const Question& question_;
   const ListedField& field_;
   const FieldLosses& losses_;
+  const bool is_hashed_ = measures::spelling_of(field_.rule.formula).speller != nullptr;
   std::vector<Target> targets_;
 };
 
@@ -133,7 +139,7 @@ class Surveyor {
     constexpr size_t kQueriesPerTask = 16;
     const size_t count = question.sample.size();
     context.for_each(fields_.size(), [&](size_t field) {
-      fields_[field].sample.emplace(question, field);
+      fields_[field].sample = std::make_unique<FieldSample>(question, field);
       fields_[field].finds.resize(count);
     });
     const size_t tasks = ceil_div(count, kQueriesPerTask);
@@ -151,14 +157,19 @@ class Surveyor {
     const size_t count = fields_.size();
     survey_.field_count = static_cast<double>(count);
     survey_.seconds_per_field = kToFilterField * tile_penalty / question_.speeds.tiles;
+    survey_.passing = &question_.passing;
+    survey_.seconds_to_score = question_.speeds.seconds_to_score(question_.rules.fields.size());
     survey_.loss_per_field = 1;
     for (const Field& field : fields_)
       survey_.loss_per_field += field.mean.sketch_loss / survey_.field_count;
     const std::span order = std::span(survey_.filter_order).first(count);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, std::greater(), [&](size_t i) { return fields_[i].mean.sketch_loss; });
-    for (const SurveyedQuery& query : question_.sample)
-      survey_.seconds_by_tiles += by_tiles(query) / static_cast<double>(question_.sample.size());
+    for (const SurveyedQuery& query : question_.sample) {
+      by_tiles_.push_back(static_cast<double>(query.targets) *
+                          survey_.tile_seconds(question_.rules, query.cutoff));
+      survey_.seconds_by_tiles += by_tiles_.back() / static_cast<double>(question_.sample.size());
+    }
 
     choose_depths();
     for (size_t field = 0; field < count; ++field)
@@ -168,7 +179,7 @@ class Surveyor {
 
  private:
   struct Field {
-    std::optional<FieldSample> sample;
+    std::unique_ptr<FieldSample> sample;
     std::vector<Finds> finds;
     Finds mean;
     std::vector<std::array<Reach, kMostLevels + 1>> reaches;  // of each query, unless it is NULL
@@ -205,7 +216,7 @@ class Surveyor {
                      listed.best_of_others(text.size()));
         reach[level + 1] = {static_cast<uint32_t>(1 + level + finds.values[level]),
                             static_cast<uint32_t>(equals + finds.targets[level]),
-                            loss_up_to(question_.rules, listed.rule, best_left)};
+                            listed.loss_up_to(question_.rules, best_left)};
       }
     }
     for (size_t level = 1; level < losses.level_count; ++level) {
@@ -235,11 +246,6 @@ class Surveyor {
                speeds.host;
   }
 
-  double by_tiles(const SurveyedQuery& query) const {
-    return static_cast<double>(query.targets) *
-           survey_.tile_seconds(allowed_loss(question_.rules, query.cutoff));
-  }
-
   double seconds_at(const Depths& depths) const {
     double routes = 0;
     for (size_t i = 0; i < question_.sample.size(); ++i) {
@@ -247,15 +253,16 @@ class Surveyor {
       Reaches reaches;
       Progress start{};
       for (size_t field = 0; field < fields_.size(); ++field) {
-        if (is_null(query, field)) {
-          start.losses[field] = question_.losses[field].if_null();
-        } else {
+        start.losses[field] =
+            loss_of_query(question_.rules, question_.queries, query.number, field);
+        if (!is_null(query, field))
           reaches[field] = std::span(fields_[field].reaches[i]).first(depths[field] + 1);
-        }
       }
       const Route route = find_route(reaches, start, allowed_loss(question_.rules, query.cutoff),
-                                     prices_, by_tiles(query));
-      routes += route.is_complete ? route.seconds : by_tiles(query);
+                                     prices_.with_scoring(survey_.scoring_seconds(query.cutoff))
+                                         .within(query.targets, question_.targets.texts().size()),
+                                     by_tiles_[i]);
+      routes += route.is_complete ? route.seconds : by_tiles_[i];
     }
     double seconds = routes / static_cast<double>(question_.sample.size());
     for (size_t field = 0; field < fields_.size(); ++field)
@@ -299,6 +306,7 @@ class Surveyor {
   const Question& question_;
   const Prices prices_;
   std::vector<Field> fields_;
+  std::vector<double> by_tiles_;  // the seconds of each query
   Survey survey_;
 };
 

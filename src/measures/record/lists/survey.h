@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measures/record/lists/field.h"
+#include "measures/record/lists/passing.h"
 #include "measures/record/lists/route.h"
 
 namespace pgk::record::lists {
@@ -23,12 +24,19 @@ struct Question {
   std::span<const SurveyedQuery> sample;
   double scans_to_come;  // like this one, which share the cost of making a field searchable
   Speeds speeds;
+  const Passing& passing;
 };
 
 struct Survey {
   // For one pair. Tiles stop at the field where all of some pairs have lost too much.
-  double tile_seconds(int allowed) const {
-    return seconds_per_field * std::min(1 + 1.5 * allowed / loss_per_field, field_count);
+  double tile_seconds(const Rules& rules, double cutoff) const {
+    return seconds_per_field *
+               std::min(1 + 1.5 * allowed_loss(rules, cutoff) / loss_per_field, field_count) +
+           scoring_seconds(cutoff);
+  }
+  // For one pair, whichever filter it is given to.
+  double scoring_seconds(double cutoff) const {
+    return passing->share_at(cutoff) * seconds_to_score;
   }
 
   Depths depths{};
@@ -38,6 +46,8 @@ struct Survey {
   double seconds = 0;
   double seconds_by_tiles = 0;
 
+  const Passing* passing = nullptr;
+  double seconds_to_score = 0;
   double field_count = 0;
   double seconds_per_field = 0;
   double loss_per_field = 0;  // that sketches show

@@ -1,6 +1,7 @@
 // Costs and sizes that choose between lists and tiles, and never decide a result.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "search/tuning.h"
@@ -24,7 +25,17 @@ struct Speeds {
   double tiles;
   double lists;
   double seconds_to_begin;
+
+  double seconds_to_score(size_t fields) const {
+    return kToScoreField * static_cast<double>(fields) / lists;
+  }
 };
+
+// Numbering values and sorting them wait for memory, so further cores add little.
+inline double host_speedup(size_t threads) {
+  const auto cores = static_cast<double>(threads);
+  return std::min(cores, 2 + cores / 4);
+}
 
 constexpr double kGpuTileSpeedup = 300;
 constexpr double kGpuListSpeedup = 100;
@@ -33,7 +44,7 @@ constexpr double kGpuBeginSeconds = 1e-3;
 constexpr size_t kSurveyedQueries = 64;
 constexpr size_t kSurveyedTargets = 1024;
 // Lists are considered only if that adds at most this share to the time of the tiles.
-constexpr double kSurveyShare = 1.0 / 32;
+constexpr double kSurveyShare = 1.0 / 20;
 // They are taken if they are expected to need less than this share of it.
 constexpr double kWorthwhileShare = 0.75;
 // What a query may spend in each early round of a search for the best, as a share of it.

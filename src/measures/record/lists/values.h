@@ -28,6 +28,7 @@ class Values {
   struct Keys : ByteKeys {
     Symbols symbols(size_t i) const { return records[place(i)]; }
     size_t place(size_t i) const { return (first + i) * records.field_count + field; }
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): templates call it
     Key key(size_t i) const { return key_of(symbols(i), records.is_null(place(i))); }
     static Key key_of(Symbols text, bool is_null) {
       return {{reinterpret_cast<const uint8_t*>(text.data()), text.size_bytes()}, is_null};

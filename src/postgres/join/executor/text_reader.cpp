@@ -1,6 +1,7 @@
 #include "postgres/join/executor/text_reader.h"
 
 #include "postgres/values/records.h"
+#include "postgres/values/row_records.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/words.h"
 
@@ -32,7 +33,10 @@ void TextReader::read_options(Datum first_value) {
 
   MemoryContextReset(for_options_);
   MemoryContext outer = MemoryContextSwitchTo(for_options_);
-  comparison_ = {measure_.read(options, field_count), server_encoding()};
+  if (measure_.takes_rows) rows_ = create<RowRecords>(given[0].value);
+  comparison_ = measure_.takes_rows
+                    ? rows_->comparison()
+                    : measures::Comparison{measure_.read(options, field_count), server_encoding()};
   MemoryContextSwitchTo(outer);
   options_ = Options::kRead;
   forms_.clear();
@@ -56,6 +60,10 @@ SearchKey TextReader::read(Datum value, uint64_t block) {
   };
   if (options_ == Options::kUnread) read_options(value);
   if (options_ != Options::kRead) return key(false);
+  if (measure_.takes_rows) {
+    const std::optional<Column> record = rows_->read(value);
+    return record ? key(true, record->bytes, record->slices) : key(false);
+  }
   bytes_.clear();
   fields_.clear();
   if (measure_.takes_records()) {

@@ -4,6 +4,10 @@
 #include "postgres/join/executor/held_rows.h"
 #include "postgres/join/executor/scan_tuple.h"
 
+namespace pgk::postgres {
+class RowRecords;
+}
+
 namespace pgk::postgres::join {
 
 class TextReader {
@@ -32,6 +36,7 @@ class TextReader {
   const size_t longest_bytes_;
   Options options_ = Options::kUnread;
   measures::Comparison comparison_;
+  RowRecords* rows_ = nullptr;
   GrowingArray<Form> forms_;  // for each field
   GrowingArray<uint8_t> bytes_;
   GrowingArray<Slice> fields_;

@@ -116,8 +116,20 @@ void Decorrelation::order_by(const SortGroupClause* clause, Node* key) {
   query_->sortClause = lappend(query_->sortClause, copy);
 }
 
+// Equal ones get one parameter, so that a score with a model in a subquery is known again.
+Node* Decorrelation::plan_subqueries(Node* node) {
+  if (PGK_AS(SubLink, node) == nullptr)
+    return map_children(node, [&](Node* child) { return plan_subqueries(child); });
+  for (const List* const earlier : Items<List>(parameters_)) {
+    if (equal(linitial(earlier), node)) return copy_of(as_node(lsecond(earlier)));
+  }
+  Node* const planned = SS_process_sublinks(root_, node, false);
+  if (IsA(planned, Param)) parameters_ = lappend(parameters_, list_of(node, planned));
+  return planned;
+}
+
 Node* Decorrelation::finish(Node* lifted) {
-  Node* const planned = SS_process_sublinks(root_, lifted, false);
+  Node* const planned = plan_subqueries(lifted);
   return root_->query_level > 1 ? SS_replace_correlation_vars(root_, planned) : planned;
 }
 

@@ -35,11 +35,13 @@ class Decorrelation {
   RelOptInfo* add_relation();
 
  private:
+  Node* plan_subqueries(Node* node);
   TargetEntry* column_for(Node* expression);
   Node* refer_to_columns(Node* node, Index depth);
 
   PlannerInfo* root_;
   Query* query_;
+  List* parameters_ = NIL;  // each a subquery, and the parameter that it has become
   int number_;
 };
 

@@ -1,0 +1,28 @@
+// A partition's rows as edges between the ids in a window function's first two arguments.
+#pragma once
+
+#include "postgres/functions/windows.h"
+
+namespace pgk::postgres {
+
+// What a query needs to know of the ids' type.
+struct IdType {
+  explicit IdType(FunctionCallInfo call);
+
+  uint32_t hash(Datum id);
+
+  Type type;
+  Oid collation;
+  Ordering ordering;
+  FmgrInfo hash_function{};
+};
+
+struct Edges {
+  std::span<uint32_t> ends;  // two nodes for each row; kNone for NULL
+  std::span<Datum> ids;      // of the nodes, which are numbered as they first come
+};
+
+// Calls after_row(row) between reading one row and the next.
+Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<size_t> after_row);
+
+}  // namespace pgk::postgres

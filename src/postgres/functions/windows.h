@@ -1,0 +1,48 @@
+// What window functions share that answer for a whole partition at once, whatever the frame.
+#pragma once
+
+#include "postgres/support/versions.h"
+#include "postgres/values/ordering.h"
+#include "postgres/values/type.h"
+
+namespace pgk::postgres {
+
+// A T of these arguments, made once for all calls from one place in a query.
+template <class T, class... Arguments>
+T& state_of_call(FunctionCallInfo fcinfo, Arguments&&... arguments) {
+  FmgrInfo& function = *fcinfo->flinfo;
+  if (function.fn_extra == nullptr) {
+    MemoryContext caller = MemoryContextSwitchTo(function.fn_mcxt);
+    function.fn_extra = create<T>(std::forward<Arguments>(arguments)...);
+    MemoryContextSwitchTo(caller);
+  }
+  return *static_cast<T*>(function.fn_extra);
+}
+
+// What Answers(window, state) has for the current row. It is made once for each partition, in
+// memory that lasts as long.
+template <class Answers, class State>
+Datum answer_row(FunctionCallInfo fcinfo, State& state) {
+  refuse_null_treatment(fcinfo);
+  WindowObject window = PG_WINDOW_OBJECT();
+  void* const own_memory = WinGetPartitionLocalMemory(window, sizeof(void*));
+  Answers*& answers = *static_cast<Answers**>(own_memory);
+  if (answers == nullptr) {
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(own_memory));
+    answers = create<Answers>(window, state);
+    MemoryContextSwitchTo(caller);
+  }
+  const NullableDatum answer = answers->of(WinGetCurrentPosition(window));
+  fcinfo->isnull = answer.isnull;
+  return answer.value;
+}
+
+// Fails if they are too many to be numbered.
+size_t count_rows(WindowObject window, const char* function);
+
+// It may lie in the row, whose place the next one that is read can take.
+NullableDatum read_argument(WindowObject window, int argument, size_t row);
+// A copy that can be compared.
+NullableDatum read_id(WindowObject window, int argument, size_t row, const Type& type);
+
+}  // namespace pgk::postgres
