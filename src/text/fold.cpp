@@ -25,16 +25,13 @@ constexpr auto kFoldedAscii = [] {
 
 // Each plain letter, and those that Unicode names as it "with" a stroke, a hook or the like, or as
 // "dotless", but does not take apart.
+// clang-format off
 constexpr std::u32string_view kFusedAccents =
-    U"aᶏⱥ bƀƃɓᵬᶀꞗ cƈȼɕꞓꞔ dđƌȡɖɗᵭᶁᶑꟈ eɇᶒⱸꬴ fƒᵮᶂꞙ gǥɠᶃꞡ hħɦⱨꞕ "
-    U"iıɨᶖ "
-    U"jȷɉʝ kƙᶄⱪꝁꝃꝅꞣ lłƚȴɫɬɭᶅⱡꝉꞎꬷꬸꬹ mɱᵯᶆꬺ nƞȵɲɳᵰᶇꞑꞥꬻ oøⱺꝋꝍ "
-    U"pƥᵱᵽᶈꝑꝓꝕ "
-    U"qɋʠꝗꝙ rɍɼɽɾᵲᵳᶉꞧꭉ sȿʂᵴᶊꞩꟊ tŧƫƭȶʈᵵⱦ uᶙꞹꭎꭒ vʋᶌⱱⱴꝟ wⱳ "
-    U"xᶍꭖꭗꭘꭙ "
-    U"yƴɏỿꭚ zƶȥɀʐʑᵶᶎⱬ гґғҕӷӻ жҗ зҙ кқҝҟӄ лӆԓԡԯ мӎ нңӈӊԣԩ пҧԥ рҏ "
-    U"сҫ "
-    U"тҭꚋ хҳӽӿ чҷҹ ыꙑ ";
+    U"aᶏⱥ bƀƃɓᵬᶀꞗ cƈȼɕꞓꞔ dđƌȡɖɗᵭᶁᶑꟈ eɇᶒⱸꬴ fƒᵮᶂꞙ gǥɠᶃꞡ hħɦⱨꞕ iıɨᶖ jȷɉʝ "
+    U"kƙᶄⱪꝁꝃꝅꞣ lłƚȴɫɬɭᶅⱡꝉꞎꬷꬸꬹ mɱᵯᶆꬺ nƞȵɲɳᵰᶇꞑꞥꬻ oøⱺꝋꝍ pƥᵱᵽᶈꝑꝓꝕ qɋʠꝗꝙ "
+    U"rɍɼɽɾᵲᵳᶉꞧꭉ sȿʂᵴᶊꞩꟊ tŧƫƭȶʈᵵⱦ uᶙꞹꭎꭒ vʋᶌⱱⱴꝟ wⱳ xᶍꭖꭗꭘꭙ yƴɏỿꭚ zƶȥɀʐʑᵶᶎⱬ "
+    U"гґғҕӷӻ жҗ зҙ кқҝҟӄ лӆԓԡԯ мӎ нңӈӊԣԩ пҧԥ рҏ сҫ тҭꚋ хҳӽӿ чҷҹ ыꙑ ";
+// clang-format on
 
 Code without_fused_accent(Code letter) {
   static const auto plain_letters = [] {

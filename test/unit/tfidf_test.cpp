@@ -116,7 +116,7 @@ class Phrases {
       census.add_text(tfidf::spell({}, right_.bytes.column()[i], scratch));
       for (const uint32_t trigram : right_.trigrams[i]) ++having[trigram];
     }
-    table_ = census.weights();
+    table_ = std::make_unique<tfidf::WeightTable>(census.weights());
     for (const double each : having) {
       const double weight = std::log((1 + static_cast<double>(count)) / (1 + each)) + 1;
       squares_.push_back(std::round(1000 * weight) * std::round(1000 * weight));
@@ -149,7 +149,7 @@ class Phrases {
   Texts right_;
   std::map<std::u32string, uint32_t> numbers_;
   std::vector<double> squares_;
-  std::optional<tfidf::WeightTable> table_;
+  std::unique_ptr<tfidf::WeightTable> table_;
   std::vector<double> scores_;
 };
 
