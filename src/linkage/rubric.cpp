@@ -47,6 +47,7 @@ Encoding utf8_encoding() {
 
 void Rubric::validate() const {
   rules.validate();
+  require(is_sound(is_learnt), "bad model");
   require(rules.has_ceilings() && scored.size() == rules.fields.size() &&
               std::ranges::all_of(scored, [&](uint32_t field) { return field < fields.size(); }) &&
               std::ranges::all_of(

@@ -9,7 +9,7 @@
 
 namespace pgk {
 
-// Of a positive number, by the series of 2 atanh.
+// Of a positive number, to within 2e-12, by the series of 2 atanh.
 inline double logarithm(double value) {
   constexpr int kLastPower = 21;
   int exponent = 0;

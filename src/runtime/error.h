@@ -43,6 +43,8 @@ inline void require(bool condition, const char* what) {
 }
 
 // Of a flag whose byte came as it was from the other process.
-inline bool is_sound(const bool& flag) { return std::bit_cast<unsigned char>(flag) <= 1; }
+inline bool is_sound(const bool& flag) {
+  return *reinterpret_cast<const unsigned char*>(&flag) <= 1;
+}
 
 }  // namespace pgk

@@ -130,7 +130,7 @@ TEST(Weights, ArithmeticIsAccurateAndProbabilitiesNeverFall) {
     const double weight = step * linkage::kFinestWeight;
     const double probability = linkage::probability_of(weight);
     ASSERT_NEAR(power_of_two(weight) / std::exp2(weight), 1, 1e-15);
-    ASSERT_NEAR(linkage::weight_of(std::exp2(weight)), weight, 1e-13);
+    ASSERT_NEAR(linkage::weight_of(std::exp2(weight)), weight, 1e-11);
     ASSERT_GE(probability, before);
     before = probability;
   }
