@@ -27,8 +27,13 @@ HWY_INLINE void add_lists(const Strip& strip, uint8_t* sums) {
       const uint8_t* const bits = list.bits + (strip.first + first) / 8;
       __builtin_prefetch(bits + kBytesAhead);
       for (size_t i = 0; i < kVectors; ++i) {
-        vectors[i] = hn::SaturatedAdd(
-            vectors[i], hn::IfThenElseZero(hn::LoadMaskBits(bytes, bits + i * lanes / 8), added));
+#if HWY_TARGET == HWY_SCALAR
+        // A vector has one lane, so its bit does not begin a byte.
+        const auto listed = hn::FirstN(bytes, *bits >> i & 1);
+#else
+        const auto listed = hn::LoadMaskBits(bytes, bits + i * lanes / 8);
+#endif
+        vectors[i] = hn::SaturatedAdd(vectors[i], hn::IfThenElseZero(listed, added));
       }
     }
     for (size_t i = 0; i < kVectors; ++i) hn::Store(vectors[i], bytes, sums + first + i * lanes);
