@@ -1,11 +1,11 @@
 #include "linkage/clusters.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <tuple>
 
 #include "linkage/constants.h"
 #include "runtime/error.h"
+#include "runtime/flat_map.h"
 #include "runtime/pacer.h"
 #include "runtime/parallel.h"
 #include "search/components.h"
@@ -21,9 +21,6 @@ struct Placed {
 template <class Key>
 using Set = boost::unordered_flat_set<Key, boost::hash<Key>, std::equal_to<>,
                                       std::pmr::polymorphic_allocator<Key>>;
-template <class Key, class Value>
-using Map = boost::unordered_flat_map<Key, Value, boost::hash<Key>, std::equal_to<>,
-                                      std::pmr::polymorphic_allocator<std::pair<const Key, Value>>>;
 
 // Merges the nodes of one connected component, on one core.
 class Merger {
@@ -177,7 +174,7 @@ class Merger {
   std::pmr::memory_resource& memory_;
   Pacer& pacer_;
   std::pmr::vector<Cluster> clusters_;
-  Map<uint64_t, Edge> edges_;
+  FlatMap<uint64_t, Edge> edges_;
   std::pmr::vector<Offer> queue_;
 };
 

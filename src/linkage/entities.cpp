@@ -1,12 +1,11 @@
 #include "linkage/entities.h"
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "linkage/clusters.h"
 #include "linkage/constants.h"
 #include "linkage/row_scorer.h"
 #include "linkage/weights.h"
 #include "runtime/first_table.h"
+#include "runtime/flat_map.h"
 
 namespace pgk::linkage {
 namespace {
@@ -71,9 +70,7 @@ class Resolver {
   // A known entity is a node, and so are equal new rows. If a source has several of those, its nth
   // goes with the other sources' nth, in a layer of their own.
   void make_nodes() {
-    using Numbers = boost::unordered_flat_map<
-        uint64_t, uint32_t, boost::hash<uint64_t>, std::equal_to<>,
-        std::pmr::polymorphic_allocator<std::pair<const uint64_t, uint32_t>>>;
+    using Numbers = FlatMap<uint64_t, uint32_t>;
     Numbers layers(&context_.memory);  // by stand-in and source
     Numbers later_layers(&context_.memory);
     // Each holds one more than a node.

@@ -1,10 +1,10 @@
 // Learns weights by counting the texts that have each trigram. Their order does not matter.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <memory_resource>
 
 #include "measures/tfidf/weights.h"
+#include "runtime/flat_map.h"
 
 namespace pgk::tfidf {
 
@@ -42,9 +42,7 @@ class Census {
   Count& count_of(Trigram trigram);
 
   uint64_t texts_ = 0;
-  boost::unordered_flat_map<Trigram, Count, boost::hash<Trigram>, std::equal_to<>,
-                            std::pmr::polymorphic_allocator<std::pair<const Trigram, Count>>>
-      counts_;
+  FlatMap<Trigram, Count> counts_;
 };
 
 }  // namespace pgk::tfidf

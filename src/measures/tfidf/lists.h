@@ -4,9 +4,8 @@
 // in the order of block and mass, so that a cutoff leaves one stretch of each list.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "measures/tfidf/weights.h"
+#include "runtime/flat_map.h"
 #include "runtime/range.h"
 #include "text/distinct_texts.h"
 
@@ -65,9 +64,7 @@ class Lists {
   Buffer<uint32_t> by_entry;  // each block's places, in the order of their entries
 
  private:
-  using Numbers = boost::unordered_flat_map<
-      Trigram, uint32_t, boost::hash<Trigram>, std::equal_to<>,
-      std::pmr::polymorphic_allocator<std::pair<const Trigram, uint32_t>>>;
+  using Numbers = FlatMap<Trigram, uint32_t>;
 
   void rank_trigrams(Context& context);
   void read_targets(Context& context);
