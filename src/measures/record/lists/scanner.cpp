@@ -62,7 +62,7 @@ class ListScanner : public search::Scanner {
       Scan part = scan;
       part.part = Range::of(first, first + even_size) & scan.part;
       part.advance = [&](double step) { scan.advance(step * share(part.part.size(), count)); };
-      if (!by_lists(part, seconds_in_all)) by_tiles(part);
+      if (!by_lists(part, seconds_in_all, outlook_)) by_tiles(part);
     }
   }
 
@@ -73,6 +73,13 @@ class ListScanner : public search::Scanner {
   search::Preparer preparer() const override { return tiles_->preparer(); }
 
  private:
+  // What is known of some kind of queries.
+  struct Outlook {
+    std::optional<Survey> survey;
+    double tiles_per_guess = 1;
+    double seconds_since_survey = 0;
+  };
+
   // Before any survey: as if the filter stopped halfway through the fields.
   double guess_tile_seconds(size_t pairs) const {
     return static_cast<double>(pairs * (field_count_ + 1)) / 2 * kToFilterField * tile_penalty /
@@ -187,17 +194,17 @@ class ListScanner : public search::Scanner {
   }
 
   // False if it has found tiles to be quicker, or too little room.
-  bool by_lists(const Scan& scan, double seconds_in_all) {
+  bool by_lists(const Scan& scan, double seconds_in_all, Outlook& outlook) {
+    std::optional<Survey>& survey = outlook.survey;
     const size_t count = scan.part.size();
     const double seconds = guess_tile_seconds(scan);
-    seconds_since_survey_ += seconds;
+    outlook.seconds_since_survey += seconds;
     const double sampled = scan.keep > 0 ? seconds * share(kSurveyedQueries, count) : 0;
     const bool surveys = survey_seconds() + sampled / tile_penalty <=
-                         kSurveyShare * (survey_ ? seconds_since_survey_ : seconds_in_all);
+                         kSurveyShare * (survey ? outlook.seconds_since_survey : seconds_in_all);
     const auto is_worthwhile = [&] {
-      return survey_ &&
-             survey_->seconds * static_cast<double>(count) + 4 * speeds_.seconds_to_begin <
-                 kWorthwhileShare * seconds * tiles_per_guess_;
+      return survey && survey->seconds * static_cast<double>(count) + 4 * speeds_.seconds_to_begin <
+                           kWorthwhileShare * seconds * outlook.tiles_per_guess;
     };
     if (!surveys && !is_worthwhile()) return false;
 
@@ -205,13 +212,13 @@ class ListScanner : public search::Scanner {
     for (size_t field = 0; field < field_count_; ++field)
       values[field] = std::make_unique<Values>(context_, scan.queries.view(), scan.part, field);
     if (surveys) {
-      survey_ = make_survey(context_,
-                            {rules_, targets_, fields_, losses_, scan.queries.view(), values, count,
-                             sample_of(scan), seconds_in_all / seconds, speeds_, passing()});
-      tiles_per_guess_ = survey_->seconds_by_tiles * static_cast<double>(count) / seconds;
-      seconds_since_survey_ = 0;
+      survey = make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(),
+                                      values, count, sample_of(scan), seconds_in_all / seconds,
+                                      speeds_, passing(), most_listed_passing_});
+      outlook.tiles_per_guess = survey->seconds_by_tiles * static_cast<double>(count) / seconds;
+      outlook.seconds_since_survey = 0;
     }
-    return survey_ && is_worthwhile() && walk(scan, values, *survey_);
+    return survey && is_worthwhile() && walk(scan, values, *survey);
   }
 
   std::unique_ptr<CloseValues> find_close(const Scan& scan, ListedField& field,
@@ -246,11 +253,21 @@ class ListScanner : public search::Scanner {
     }
     if (!device_->has_room(scan, close_bytes)) return false;
     context_.memory.room(scan.pair_bytes() + bytes_for(scan, scan.part.size()));
+    const Tally before = tally_;
     const Buffer<uint32_t> left =
         follow_routes(context_, *device_, {lists, scan, fields_, close}, survey, tally_);
     close.clear();
+    // Listed targets have less to spare than those of a tile, so far fewer may pass.
+    if (tally_.met - before.met >= kFewestPairsToSample)
+      most_listed_passing_ = 4 * share(tally_.scored - before.scored, tally_.met - before.met);
     effort_.listed_queries += scan.part.size() - left.size();
-    if (!left.empty()) with_some_of(scan, left, [&](const Scan& some) { by_tiles(some); });
+    if (left.empty()) return true;
+    // A few that the sample has missed may need deeper lists, which are quickly found for so few.
+    with_some_of(scan, left, [&](const Scan& some) {
+      Outlook own;
+      if (2 * left.size() > scan.part.size() || !by_lists(some, guess_tile_seconds(some), own))
+        by_tiles(some);
+    });
     return true;
   }
 
@@ -265,12 +282,11 @@ class ListScanner : public search::Scanner {
   std::vector<FieldLosses> losses_;
   std::vector<std::unique_ptr<ListedField>> fields_;
   std::optional<Passing> passing_;
-  std::optional<Survey> survey_;
-  double tiles_per_guess_ = 1;
+  Outlook outlook_;
+  double most_listed_passing_ = 1;
   // Guesses at the time of tiles.
   double seconds_announced_ = 0;
   double seconds_so_far_ = 0;
-  double seconds_since_survey_ = 0;
   search::Effort effort_;
   Tally tally_;
 };

@@ -158,6 +158,7 @@ class Surveyor {
     survey_.field_count = static_cast<double>(count);
     survey_.seconds_per_field = kToFilterField * tile_penalty / question_.speeds.tiles;
     survey_.passing = &question_.passing;
+    survey_.most_listed_passing = question_.most_listed_passing;
     survey_.seconds_to_score = question_.speeds.seconds_to_score(question_.rules.fields.size());
     survey_.loss_per_field = 1;
     for (const Field& field : fields_)

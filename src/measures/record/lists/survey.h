@@ -25,6 +25,7 @@ struct Question {
   double scans_to_come;  // like this one, which share the cost of making a field searchable
   Speeds speeds;
   const Passing& passing;
+  double most_listed_passing;  // of the targets in lists, going by the last walk
 };
 
 struct Survey {
@@ -32,11 +33,11 @@ struct Survey {
   double tile_seconds(const Rules& rules, double cutoff) const {
     return seconds_per_field *
                std::min(1 + 1.5 * allowed_loss(rules, cutoff) / loss_per_field, field_count) +
-           scoring_seconds(cutoff);
+           passing->share_at(cutoff) * seconds_to_score;
   }
-  // For one pair, whichever filter it is given to.
+  // For one target in a list.
   double scoring_seconds(double cutoff) const {
-    return passing->share_at(cutoff) * seconds_to_score;
+    return std::min(passing->share_at(cutoff), most_listed_passing) * seconds_to_score;
   }
 
   Depths depths{};
@@ -47,6 +48,7 @@ struct Survey {
   double seconds_by_tiles = 0;
 
   const Passing* passing = nullptr;
+  double most_listed_passing = 1;
   double seconds_to_score = 0;
   double field_count = 0;
   double seconds_per_field = 0;
