@@ -17,7 +17,7 @@ int max_memory_kb = 0;
 int max_gpu_memory_kb = 0;
 bool keep_resident = true;
 bool enable_join = true;
-int join_mem_kb = kMiB;
+int join_mem_kb = 0;
 
 void define_limit(const char* name, const char* meaning, const char* if_zero, int* value,
                   int flags) {
@@ -37,7 +37,7 @@ bool keeps_resident() { return keep_resident; }
 
 bool is_join_enabled() { return enable_join; }
 
-size_t join_memory() { return join_mem_kb * kKiB; }
+size_t join_memory_setting() { return join_mem_kb * kKiB; }
 
 void define_settings() {
   DefineCustomEnumVariable("pg_kernels.device", "Where array functions and joins run.",
@@ -58,9 +58,9 @@ void define_settings() {
                            &enable_join, enable_join, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr,
                            nullptr);
   DefineCustomIntVariable("pg_kernels.join_mem", "What one Fuzzy Join holds in its backend.",
-                          "Past this it spills to temporary files and takes more passes.",
-                          &join_mem_kb, join_mem_kb, 64, MAX_KILOBYTES, PGC_USERSET,
-                          GUC_UNIT_KB | GUC_EXPLAIN, nullptr, nullptr, nullptr);
+                          "0 means a quarter of max_memory, but at least 1GB.", &join_mem_kb, 0, 0,
+                          MAX_KILOBYTES, PGC_USERSET, GUC_UNIT_KB | GUC_EXPLAIN, nullptr, nullptr,
+                          nullptr);
   MarkGUCPrefixReserved("pg_kernels");
 }
 

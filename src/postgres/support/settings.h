@@ -13,6 +13,6 @@ DeviceSetting device_setting();
 engine::Settings engine_settings();
 bool keeps_resident();
 bool is_join_enabled();
-size_t join_memory();
+size_t join_memory_setting();
 
 }  // namespace pgk::postgres

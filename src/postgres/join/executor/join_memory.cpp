@@ -15,6 +15,12 @@ size_t engine_eighth() {
   return (limit - std::min(limit - limit / 8, kSearchOverhead)) / 8;
 }
 
+// By default, one join leaves half of a large pool to the others.
+size_t join_memory() {
+  const size_t setting = join_memory_setting();
+  return setting > 0 ? std::max(setting, 64 * kKiB) : std::max(engine_memory() / 4, 1024 * kMiB);
+}
+
 }  // namespace
 
 size_t JoinMemory::total() const {
