@@ -15,6 +15,7 @@ class CloseValues {
   CloseValues(Context& context, const Rules& rules, const ListedField& field,
               const FieldLosses& losses, const Values& queries, size_t depth, size_t most_pairs);
 
+  size_t depth() const { return depth_; }
   std::span<const Close> all() const { return close_; }
   // At each depth from 0; none if the query's field is NULL.
   std::span<const Reach> reach_of(uint32_t query) const {

@@ -35,7 +35,9 @@ class ListScanner : public search::Scanner {
         field_count_(std::min(rules_.fields.size(), kListedFields)),
         device_(std::move(device)),
         speeds_(device_->speeds()),
-        tiles_(std::move(tiles)) {}
+        tiles_(std::move(tiles)) {
+    deepest_.fill(kMostLevels);
+  }
 
   void warm_up(size_t queries) override {
     const std::span<const DistinctText> texts = targets_.texts().texts;
@@ -214,7 +216,7 @@ class ListScanner : public search::Scanner {
     if (surveys) {
       survey = make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(),
                                       values, count, sample_of(scan), seconds_in_all / seconds,
-                                      speeds_, passing(), most_listed_passing_});
+                                      speeds_, passing(), deepest_, most_listed_passing_});
       outlook.tiles_per_guess = survey->seconds_by_tiles * static_cast<double>(count) / seconds;
       outlook.seconds_since_survey = 0;
     }
@@ -224,8 +226,9 @@ class ListScanner : public search::Scanner {
   std::unique_ptr<CloseValues> find_close(const Scan& scan, ListedField& field,
                                           const Values& values, const Survey& survey) {
     // A sample misses what is rare.
+    const size_t unseen = 16 + 2 * field.values.size() / (kSurveyedQueries * kSurveyedTargets);
     const size_t most_pairs =
-        static_cast<size_t>(4 * survey.close_per_value[field.number] + 16) * values.size();
+        (static_cast<size_t>(4 * survey.close_per_value[field.number]) + unseen) * values.size();
     const size_t others = scan.pair_bytes() + bytes_for(scan, scan.part.size()) +
                           (field.is_searchable() ? 0 : field.bytes_to_search());
     const size_t room = context_.memory.room(others + most_pairs * CloseValues::kBytesPerPair);
@@ -245,10 +248,13 @@ class ListScanner : public search::Scanner {
                 {},     survey.filter_order};
     std::vector<std::unique_ptr<CloseValues>> close;
     size_t close_bytes = 0;
+    const Depths deepest_before = deepest_;
     for (const std::unique_ptr<ListedField>& field : fields_) {
       close.push_back(find_close(scan, *field, *values[field->number], survey));
       lists.fields[field->number] = {field->values.starts.data(), field->values.targets.data(),
                                      close.back()->all().data()};
+      if (const size_t depth = close.back()->depth(); depth < survey.depths[field->number])
+        deepest_[field->number] = depth;
       close_bytes += close.back()->all().size_bytes();
     }
     if (!device_->has_room(scan, close_bytes)) return false;
@@ -263,10 +269,11 @@ class ListScanner : public search::Scanner {
     effort_.listed_queries += scan.part.size() - left.size();
     if (left.empty()) return true;
     // A few that the sample has missed may need deeper lists, which are quickly found for so few.
+    // Or many need other fields, since one has proved to have too many close values.
+    const bool tries_again = 2 * left.size() <= scan.part.size() || deepest_ != deepest_before;
     with_some_of(scan, left, [&](const Scan& some) {
       Outlook own;
-      if (2 * left.size() > scan.part.size() || !by_lists(some, guess_tile_seconds(some), own))
-        by_tiles(some);
+      if (!tries_again || !by_lists(some, guess_tile_seconds(some), own)) by_tiles(some);
     });
     return true;
   }
@@ -283,6 +290,7 @@ class ListScanner : public search::Scanner {
   std::vector<std::unique_ptr<ListedField>> fields_;
   std::optional<Passing> passing_;
   Outlook outlook_;
+  Depths deepest_{};
   double most_listed_passing_ = 1;
   // Guesses at the time of tiles.
   double seconds_announced_ = 0;

@@ -277,8 +277,9 @@ class Surveyor {
     Depths& depths = survey_.depths;
     std::vector<std::pair<size_t, size_t>> changes;
     for (size_t field = 0; field < fields_.size(); ++field) {
-      for (size_t depth = 1; depth <= question_.losses[field].level_count &&
-                             fields_[field].seconds[depth] < survey_.seconds_by_tiles;
+      for (size_t depth = 1;
+           depth <= question_.losses[field].level_count && depth <= question_.deepest[field] &&
+           fields_[field].seconds[depth] < survey_.seconds_by_tiles;
            ++depth) {
         depths[field] = depth;
         changes.emplace_back(field, depth);

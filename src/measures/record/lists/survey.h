@@ -25,6 +25,7 @@ struct Question {
   double scans_to_come;  // like this one, which share the cost of making a field searchable
   Speeds speeds;
   const Passing& passing;
+  Depths deepest;              // whose close values may fit
   double most_listed_passing;  // of the targets in lists, going by the last walk
 };
 
