@@ -50,6 +50,48 @@ FAMILIES: list[Family] = [
 ]
 
 
+# Numbers made of a share, which are about as large; and of two.
+WRAPPERS = (
+    "({} * 100 / 100)",
+    "(1 - (1 - {}))",
+    "round({}::numeric, 1)",
+    "({}::real)",
+    "({}::numeric(4, 2))",
+    "(floor({} * 4) / 4)",
+    "(({} * 10)::int / 10.0)",
+    "coalesce({}, 0)",
+    "coalesce({}, 1)",
+    "nullif({}, 1)",
+    "(2 * abs({} - 0.5))",
+    "(-{} + 1)",
+    "({} * (SELECT 1.1))",
+    "({} * (SELECT -1) + 1)",
+    "(({} > 0.7)::int)",
+    "CASE WHEN {} > 0.6 THEN 1 ELSE 0.25 END",
+    "CASE WHEN {0} >= 0.5 THEN {0} END",
+    "({0} * {0})",
+)
+COMBINATIONS = (
+    "(0.5 * {} + 0.5 * {})",
+    "(({} + 3 * {}) / 4)",
+    "({} * 0.25::real + {} * 0.75::real)",
+    "({} - 0.1 * {})",
+    "({} * {})",
+    "greatest({}, {})",
+    "least({}, {})",
+    "coalesce({}, {})",
+    "CASE WHEN {} > 0.7 THEN 0.9 ELSE {} END",
+)
+# The same, of the columns of two rows.
+NO_SCORES = (
+    "(({0}.k = {1}.k)::int)",
+    "(({0}.id < {1}.id)::int)",
+    "({0}.k / 2.0)",
+    "({1}.id / 22.0)",
+    "(least(length({0}.x), length({1}.x)) / 5.0)",
+)
+
+
 class Score(NamedTuple):
     family: Family
     texts: list[str]
@@ -70,8 +112,10 @@ class Query(NamedTuple):
 
 
 class Generator:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, nesting: float = 0) -> None:
+        """So many of its conditions and orders are expressions of scores."""
         self.random = random.Random(seed)
+        self.nesting = nesting
         self.aliases = 0
         self.calls: list[str] = []  # that the select list may repeat
 
@@ -130,6 +174,42 @@ class Generator:
         form = self.pick("{0} >= {1}", "{0} > {1}", "{1} <= {0}", "{1} < {0}", "{0} = {1}")
         return form.format(*(sides if bounds is SHARES else sides[::-1]))
 
+    def share(self, left: str, right: str, depth: int = 2) -> str:
+        """A number that mostly rises from 0 to 1, as two rows come closer."""
+        if depth > 0 and self.chance(0.35):
+            return self.pick(*WRAPPERS).format(self.share(left, right, depth - 1))
+        if depth > 0 and self.chance(0.6):
+            parts = [self.share(left, right, depth - 1) for _ in range(2)]
+            if self.chance(0.25):
+                parts[1] = self.pick(*NO_SCORES).format(left, right)
+            return self.pick(*COMBINATIONS).format(*parts)
+        call, bounds = self.call(self.score(left, right))
+        if bounds is EDITS:
+            longer = f"greatest(length({left}.x), length({right}.x), 1)"
+            return f"(1 - {call}::float / {self.pick('5', longer)})"
+        return call if bounds is SHARES else f"(1 - {call})"
+
+    def nested(self, left: str, right: str, depth: int = 1) -> str:
+        if depth > 0 and self.chance(0.35):
+            others = [
+                *[self.nested(left, right, depth - 1)] * 3,
+                f"{left}.id = {right}.id",
+                f"{right}.id = 3",
+                f"({left}.k = {right}.k AND {self.cutoff(self.score(left, right))})",
+            ]
+            form = self.pick(
+                *["({} OR {})"] * 3,
+                "({} AND {})",
+                "(CASE WHEN {} THEN 'one' WHEN {} THEN 'other' END IS NOT NULL)",
+            )
+            return form.format(self.nested(left, right, depth - 1), self.pick(*others))
+        if self.chance(0.1):
+            texts = f"ARRAY[{right}.x, reverse({right}.x), NULL]"
+            test = self.cutoff(Score(self.random.choice(FAMILIES), [f"{left}.x", "alias"]))
+            return f"EXISTS (SELECT FROM unnest({texts}) AS alias WHERE {test})"
+        least = self.pick("0.75", "0.8", "0.9", "1", "(SELECT 0.8)", f"0.7 + {left}.k / 10.0")
+        return f"{self.share(left, right)} {self.pick('>', '>=', '>=', '=')} {least}"
+
     def extras(self, lefts: list[str], rights: list[str], score: Score) -> list[str]:
         forms = [
             *["{0}.k = {1}.k"] * 3,
@@ -155,7 +235,9 @@ class Generator:
     def condition(self, lefts: list[str], rights: list[str]) -> str:
         score = self.score(self.pick(*lefts), self.pick(*rights))
         self.calls.append(self.call(score)[0])
-        return " AND ".join([self.cutoff(score), *self.extras(lefts, rights, score)])
+        is_nested = self.chance(self.nesting)
+        test = self.nested(self.pick(*lefts), self.pick(*rights)) if is_nested else self.cutoff(score)
+        return " AND ".join([test, *self.extras(lefts, rights, score)])
 
     def best(self, lefts: list[str], name: str) -> tuple[str, str]:
         """A subquery with a table's columns, and a cutoff on its score."""
@@ -163,6 +245,10 @@ class Generator:
         score = self.score(left, own)
         call, bounds = self.call(score)
         where = [self.cutoff(score)] * self.chance(0.4) + self.extras(lefts, [own], score)
+        if self.chance(self.nesting):
+            call, bounds = self.share(left, own), SHARES
+        if self.chance(self.nesting / 2):
+            where.append(self.nested(left, own))
         count = self.pick("1", "1", "2", "3", "0", "30", "(SELECT 2)")
         further = self.pick(
             "", f", {own}.k DESC", f", {own}.id % 3", f", abs({own}.id - {left}.id)"
@@ -205,7 +291,37 @@ class Generator:
             on = self.condition(lefts, rights)
         return f"({left} {join} {right} ON {on})", lefts + rights
 
+    def best_pairs(self) -> Query:
+        """In one of the ways that are not LATERAL."""
+        score = self.score("l", "r")
+        key = self.share("l", "r", self.random.choice([0, 0, 1, 2]))
+        order = f"{key} DESC {self.pick('NULLS FIRST', 'NULLS LAST', 'NULLS LAST')}"
+        tests = [self.cutoff(score)] * self.chance(0.2) + [self.nested("l", "r")] * self.chance(0.2)
+        on = " AND ".join([*tests, *self.extras(["l"], ["r"], score)]) or "true"
+        left, right = f"{self.table()} AS l", f"{self.table()} AS r"
+        pairs = f"{left} {self.pick('JOIN', 'JOIN', 'LEFT JOIN')} {right} ON {on}"
+        group = self.pick("l.id", "l.id", "l.k")
+        ties = self.pick("l.id, r.id", "r.id DESC, l.id", "r.k, r.id, l.id")
+        count = self.pick("1", "2", "5")
+        window = f"(PARTITION BY {group} ORDER BY {order}"
+        ranked = f"SELECT * FROM (SELECT l.id, r.id, {{}} AS n FROM {pairs}) AS s WHERE n <= {count}"
+        return Query(
+            self.pick(
+                f"""SELECT DISTINCT ON ({group}) l.id, r.id, trim(r.pad), {key} FROM {pairs}
+                    ORDER BY {group}, {order}, {ties}""",
+                ranked.replace("{}", f"row_number() OVER {window}, {ties})"),
+                ranked.replace("{}", f"rank() OVER {window})"),
+                f"""SELECT {group}, max({key})::numeric(9, 4) FROM {pairs} GROUP BY 1
+                    {self.pick("", f"HAVING max({key}) > 0.7", f"HAVING max({key}) < 0.9")}""",
+                f"SELECT l.id, r.id, trim(r.pad) FROM {pairs} ORDER BY {order}, {ties} LIMIT {count}",
+                f"""SELECT l.id, (SELECT r.id FROM {right} WHERE {on} ORDER BY {order}, r.id LIMIT 1)
+                    FROM {left} {self.pick("", "ORDER BY 1 DESC LIMIT 4")}""",
+            )
+        )
+
     def query(self) -> Query:
+        if self.chance(self.nesting / 2):
+            return self.best_pairs()
         self.calls.clear()
         source, names = self.tree(self.random.choice([2, 2, 2, 3, 3, 4]))
         if len(names) < 4 and self.chance(0.25):

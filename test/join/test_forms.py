@@ -210,16 +210,15 @@ def test_negative_count(db, clause):
 
 
 LEFT_ALONE = {
-    "under OR": pairs(f"{CLOSE} OR a.id = b.id"),
-    "not a score >=": pairs(f"{SCORE} + jaro_similarity(a.x, b.x) >= 1.8"),
-    "a constant or a parameter": pairs(f"{SCORE} >= a.zip / 6.0"),
+    "most pairs": pairs(f"{CLOSE} OR a.id < b.id"),
     "volatile": pairs("jaro_winkler(a.x || left('x', (random() - 1)::int * 0), b.x) >= 0.9"),
     "options differ": pairs("jaro_winkler(a.x, b.x, a.zip / 40.0) >= 0.9"),
     "same table": pairs("jaro_winkler(a.x || b.x, b.x) >= 0.7"),
     "FULL JOIN": pairs(f"{CLOSE} AND a.id = b.id", "FULL JOIN"),
     "no cutoff": pairs("true"),
-    "runs for each row": f"SELECT (SELECT {SCORE} FROM b ORDER BY 1 DESC LIMIT 1) FROM a",
-    "ORDER BY score DESC": best("score, b.id LIMIT 1"),
+    "no LIMIT 1": f"SELECT (SELECT {SCORE} FROM b WHERE id = 1 ORDER BY 1 DESC) FROM a",
+    "not be needed": f"SELECT coalesce(id, (SELECT id FROM b ORDER BY {SCORE} DESC LIMIT 1)) FROM a",
+    "neither": best("score, b.id LIMIT 1"),
     "no LIMIT": best("score DESC", CLOSE),
     "LIMIT differs": best("score DESC, b.id LIMIT a.zip"),
     "groups": best().replace("SELECT b.id", "SELECT DISTINCT b.id"),
@@ -245,18 +244,3 @@ def test_no_reason_is_given_without_cause(db, query):
     db.execute("LOAD 'pg_kernels'; SET client_min_messages = debug1")
     fuzzy_joins(db, query)
     assert not [message for message in said if "Fuzzy Join" in message]
-
-
-def test_advice_for_an_update_works(db):
-    nearest = "SELECT b.id FROM b ORDER BY jaro_winkler({}.x, b.x) DESC NULLS LAST, b.id LIMIT 1"
-    written = f"UPDATE a SET zip = ({nearest.format('a')}) RETURNING id, zip"
-    advised = f"""UPDATE a SET zip = m.id
-                  FROM a AS again LEFT JOIN LATERAL ({nearest.format("again")}) AS m ON true
-                  WHERE again.id = a.id RETURNING a.id, a.zip"""
-    said = []
-    db.add_notice_handler(lambda notice: said.append(notice.message_primary))
-    db.execute("CREATE TEMP TABLE a AS TABLE joins.a; SET client_min_messages = debug1")
-    expected = sorted(db.execute(written))
-    assert any("name the table again in FROM" in message for message in said)
-    assert fuzzy_joins(db, advised)
-    assert sorted(db.execute(advised)) == expected

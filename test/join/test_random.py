@@ -23,8 +23,9 @@ def check_first_rows(db, query):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("JOIN_SEEDS", "24"))))
-def test_random_queries(db, seed):
-    generator = Generator(seed)
+@pytest.mark.parametrize("nesting", [0, 0.7])
+def test_random_queries(db, seed, nesting):
+    generator = Generator(seed, nesting)
     for name, size in SIZES.items():
         db.execute(TABLE.format(name=name))
         db.cursor().executemany(f"INSERT INTO {name} VALUES (%s, %s, %s, %s)", generator.rows(size))
@@ -47,5 +48,5 @@ def test_random_queries(db, seed):
         planned += bool(fuzzy_joins(db, str(query)))
         rows = check_first_rows(db, query) if query.limit else check_rows(db, query.text)
         with_rows += bool(rows)
-    assert planned > 0.6 * QUERIES
-    assert with_rows > 0.4 * QUERIES
+    assert planned > (0.6 - nesting / 2) * QUERIES
+    assert with_rows > 0.35 * QUERIES

@@ -104,13 +104,10 @@ def test_search_takes_over_from_an_index_that_helps_little(db):
     assert node["Pairs Scored"] > 0
 
 
-def test_cutoff_on_another_score_leaves_rows_to_the_loop(db):
+def test_cutoff_on_another_score_is_what_is_searched_for(db):
     create(db, 30)
-    other = "jaro_winkler(reverse(a.x), reverse(b.x)) >= 0.99"
-    [node] = check(db, best(where=other))
-    with setting(db, "enable_nestloop", "off"):
-        [alone] = fuzzy_joins(db, best(where=other), "ANALYZE")
-    assert rows_given_to_loop(node) > 0 and node["Pairs Scored"] < alone["Pairs Scored"]
+    [node] = check(db, best(where="jaro_winkler(reverse(a.x), reverse(b.x)) >= 0.99"))
+    assert "reverse" in node["Measure"]
 
 
 def test_exists_with_a_rare_condition_ends_in_a_loop(db):

@@ -36,7 +36,7 @@ class SortedBytes {
     call_postgres([&] {
       CHECK_FOR_INTERRUPTS();
       if (last_ != nullptr) pfree(last_);
-      last_ = next_sorted(sort_);
+      last_ = DatumGetPointer(next_sorted(sort_).value_or(0));
       if (last_ == nullptr) tuplesort_end(sort_);
     });
     return last_ == nullptr ? std::nullopt : std::optional(bytes_of(last_));

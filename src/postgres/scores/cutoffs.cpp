@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "postgres/scores/possible.h"
 #include "postgres/support/nodes.h"
 
 namespace pgk::postgres {
@@ -13,8 +14,8 @@ struct BtreeOperator {
 };
 
 std::optional<BtreeOperator> as_btree_operator(Oid operation) {
-  constexpr Oid kFloatFamily = 1970;  // float_ops, which has no macro
-  for (const Oid family : {kFloatFamily, Oid{INTEGER_BTREE_FAM_OID}}) {
+  constexpr Oid kNumericFamily = 1988;
+  for (const Oid family : {kFloatFamily, Oid{INTEGER_BTREE_FAM_OID}, kNumericFamily}) {
     if (const int strategy = get_op_opfamily_strategy(operation, family))
       return BtreeOperator{family, strategy};
   }
@@ -65,20 +66,8 @@ std::optional<Cutoff> as_cutoff(Node* clause) {
 double expected_value(PlannerInfo* root, Node* expression, double usual) {
   const auto* const constant = PGK_AS(Const, estimate_expression_value(root, expression));
   if (constant == nullptr || constant->constisnull) return usual;
-  switch (getBaseType(constant->consttype)) {
-    case FLOAT8OID:
-      return DatumGetFloat8(constant->constvalue);
-    case FLOAT4OID:
-      return DatumGetFloat4(constant->constvalue);
-    case INT2OID:
-      return DatumGetInt16(constant->constvalue);
-    case INT4OID:
-      return DatumGetInt32(constant->constvalue);
-    case INT8OID:
-      return static_cast<double>(DatumGetInt64(constant->constvalue));
-    default:
-      return usual;
-  }
+  const Oid type = getBaseType(constant->consttype);
+  return number_of(type) ? to_double(constant->constvalue, type) : usual;
 }
 
 double expected_least_score(PlannerInfo* root, const Cutoff& cutoff) {
@@ -99,12 +88,15 @@ double most_rows_of(const PlannerInfo* root, const Bitmapset* relations) {
   return rows;
 }
 
+// Tables are matched because they have things in common, as if each row had one counterpart.
+double with_counterparts(PlannerInfo* root, Node* condition, double by_chance) {
+  return std::min(by_chance + 1 / most_rows_of(root, pull_varnos(root, condition)), 1.0);
+}
+
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff) {
-  const double by_chance = cutoff.score.term.expected_comparison().measure().share_reaching(
-      expected_least_score(root, cutoff));
-  // Tables are matched because they have things in common, as if each row had one counterpart.
-  const double rows = most_rows_of(root, pull_varnos(root, as_node(cutoff.score.sql)));
-  return std::min(by_chance + 1 / rows, 1.0);
+  return with_counterparts(root, as_node(cutoff.score.sql),
+                           cutoff.score.term.expected_comparison().measure().share_reaching(
+                               expected_least_score(root, cutoff)));
 }
 
 }  // namespace pgk::postgres

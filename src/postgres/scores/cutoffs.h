@@ -5,6 +5,8 @@
 
 namespace pgk::postgres {
 
+constexpr Oid kFloatFamily = 1970;  // float_ops, which has no macro
+
 // Has one value for all rows of a run, as a constant or a parameter has.
 bool is_fixed(Node* expression);
 
@@ -26,6 +28,8 @@ std::optional<Cutoff> as_cutoff(Node* clause);
 double expected_least_score(PlannerInfo* root, const Cutoff& cutoff);
 // The share of all pairs that reach it.
 double selectivity_of(PlannerInfo* root, const Cutoff& cutoff);
+// The same for any condition, from the share of unrelated pairs that meet it.
+double with_counterparts(PlannerInfo* root, Node* condition, double by_chance);
 
 // Of the largest of these relations, and at least 1.
 double most_rows_of(const PlannerInfo* root, const Bitmapset* relations);

@@ -99,8 +99,15 @@ void with_code(Oid oid, Callback<std::string_view, std::string_view, Oid> use) {
 
 }  // namespace
 
+std::pair<double, double> MeasureReader::range() const {
+  if (takes_rows) return {-1e9, 1e9};
+  const auto* const edits = formula ? std::get_if<edit::Formula>(&*formula) : nullptr;
+  if (edits != nullptr && !edits->is_similarity) return {-static_cast<double>(kMaxLength), 0};
+  return {0, 1};
+}
+
 measures::Formula MeasureReader::read_formula(FunctionCallInfo options) const {
-  return read_options != nullptr ? read_options(options) : formula.value_or(measures::Formula());
+  return read_options != nullptr ? read_options(options) : read_default();
 }
 
 measures::AnyMeasure MeasureReader::read(FunctionCallInfo options, size_t field_count) const {
@@ -119,6 +126,12 @@ std::optional<int> find_function(Oid oid) {
       number = found - kFunctions.begin();
   });
   return number;
+}
+
+int function_for_equality() {
+  return static_cast<int>(
+      std::ranges::find(kFunctions, "pg_kernels_edit_similarity", &ScoreFunction::symbol) -
+      kFunctions.begin());
 }
 
 bool is_fold_text(Oid oid) {

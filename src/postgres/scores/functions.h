@@ -20,7 +20,11 @@ struct MeasureReader {
   // Its option is a model of linkage, which RowRecords reads.
   bool takes_rows = false;
 
+  bool counts_edits() const { return range().second == 0; }
   bool takes_records() const { return !formula && read_model == nullptr && !takes_rows; }
+  // Its lowest and highest score, under any options.
+  std::pair<double, double> range() const;
+  measures::Formula read_default() const { return formula.value_or(measures::Formula()); }
   // These fail on a bad option.
   measures::Formula read_formula(FunctionCallInfo options) const;
   measures::AnyMeasure read(FunctionCallInfo options, size_t field_count) const;
@@ -56,6 +60,8 @@ struct ScoreFunction {
 const ScoreFunction& score_function(int number);
 // Its number. A function is known by its code, whatever its name or schema.
 std::optional<int> find_function(Oid oid);
+// Of edit_similarity, which is 1 just for equal texts.
+int function_for_equality();
 // Whether it is our fold_text, which takes any value.
 bool is_fold_text(Oid oid);
 

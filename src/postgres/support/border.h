@@ -95,6 +95,14 @@ T* create(Arguments&&... arguments) {
   return new (palloc(sizeof(T))) T{std::forward<Arguments>(arguments)...};
 }
 
+// The same for so many, each made by make(its number).
+template <class T, class Make>
+std::span<T> create_each(size_t count, const Make& make) {
+  const std::span<T> all = allocate<T>(count);
+  for (size_t i = 0; i < count; ++i) new (&all[i]) T(make(i));
+  return all;
+}
+
 // Runs cleanup(), which must not throw, when the context is reset or deleted, as after an error.
 template <class Cleanup>
 void at_reset(MemoryContext context, Cleanup cleanup) {

@@ -1,6 +1,7 @@
 // PostgreSQL's nodes and lists, with their types.
 #pragma once
 
+#include <algorithm>
 #include <new>
 #include <span>
 
@@ -98,6 +99,40 @@ Node* map_children(Node* node, Map map) {
   return query != nullptr
              ? as_node(query_tree_mutator(query, PGK_CALLBACK(Node*, mutator), &map, 0))
              : expression_tree_mutator(node, PGK_CALLBACK(Node*, mutator), &map);
+}
+
+// A copy, in which replace(node) stands for each node for which that is not null.
+template <class Replace>
+Node* replace_nodes(void* tree, const Replace& replace) {
+  if (tree == nullptr) return nullptr;
+  if (Node* const other = replace(as_node(tree))) return other;
+  return map_children(as_node(tree), [&](Node* child) { return replace_nodes(child, replace); });
+}
+
+// The parts of a condition that must all hold.
+inline List* conjuncts_of(Node* condition) {
+  if (!is_andclause(condition)) return condition == nullptr ? NIL : list_of(condition);
+  List* parts = NIL;
+  for (Node* const part : Items<Node>(PGK_AS(BoolExpr, condition)->args))
+    parts = list_concat(parts, conjuncts_of(part));
+  return parts;
+}
+
+// Whether computing an expression surely computes this part of it.
+inline bool always_evaluates(Node* expression, const Node* part) {
+  if (equal(expression, part)) return true;
+  List* operands = NIL;
+  if (const auto* const operation = PGK_AS(OpExpr, expression)) operands = operation->args;
+  if (const auto* const call = PGK_AS(FuncExpr, expression)) operands = call->args;
+  if (const auto* const extreme = PGK_AS(MinMaxExpr, expression)) operands = extreme->args;
+  if (const auto* const row = PGK_AS(RowExpr, expression)) operands = row->args;
+  if (const auto* const cast = PGK_AS(RelabelType, expression)) operands = list_of(cast->arg);
+  if (const auto* const cast = PGK_AS(CoerceViaIO, expression)) operands = list_of(cast->arg);
+  if (const auto* const test = PGK_AS(NullTest, expression)) operands = list_of(test->arg);
+  if (const auto* const first = PGK_AS(CoalesceExpr, expression))
+    operands = list_of(linitial(first->args));
+  return std::ranges::any_of(Items<Node>(operands),
+                             [&](Node* operand) { return always_evaluates(operand, part); });
 }
 
 }  // namespace pgk::postgres

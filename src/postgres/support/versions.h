@@ -38,6 +38,34 @@ inline void inherit_disabled_nodes([[maybe_unused]] Path& path,
 #endif
 }
 
+// As it is spelt below an outer join of these two.
+inline List* below_join(List* expressions, [[maybe_unused]] Relids join,
+                        [[maybe_unused]] Relids sides) {
+#if PG_VERSION_NUM >= 160000
+  return reinterpret_cast<List*>(remove_nulling_relids(reinterpret_cast<Node*>(expressions),
+                                                       bms_difference(join, sides), nullptr));
+#else
+  return expressions;
+#endif
+}
+
+// What an outer query has said that a rising window function is at most; or null. Version 14 does
+// not pass that on.
+inline Node* most_wanted_of([[maybe_unused]] const WindowFunc* function,
+                            [[maybe_unused]] const WindowClause* window) {
+#if PG_VERSION_NUM >= 170000
+  if (function->runCondition == NIL) return nullptr;
+  return reinterpret_cast<Node*>(
+      linitial_node(WindowFuncRunCondition, function->runCondition)->arg);
+#elif PG_VERSION_NUM >= 150000
+  if (window->runCondition == NIL) return nullptr;
+  List* const operands = linitial_node(OpExpr, window->runCondition)->args;
+  return static_cast<Node*>(list_nth(operands, IsA(linitial(operands), WindowFunc) ? 1 : 0));
+#else
+  return nullptr;
+#endif
+}
+
 // For all of its rows.
 inline PlannerInfo* plan_subquery(PlannerInfo* parent, Query* query) {
 #if PG_VERSION_NUM >= 190000
@@ -254,8 +282,8 @@ inline void count_search(IndexScanDesc scan) {
 #endif
 }
 
-// A copy, or null at the end.
-inline void* next_sorted(Tuplesortstate* sort) {
+// A copy, or none at the end.
+inline std::optional<Datum> next_sorted(Tuplesortstate* sort) {
   Datum value = 0;
   bool is_null = false;
 #if PG_VERSION_NUM >= 160000
@@ -263,7 +291,7 @@ inline void* next_sorted(Tuplesortstate* sort) {
 #else
   const bool has_one = tuplesort_getdatum(sort, true, &value, &is_null, nullptr);
 #endif
-  return has_one ? DatumGetPointer(value) : nullptr;
+  return has_one ? std::optional(value) : std::nullopt;
 }
 
 // As CREATE INDEX does, for the index's expressions.

@@ -34,7 +34,7 @@ class Explainer {
  public:
   Explainer(const JoinPlan& plan, CustomScan& scan, List* ancestors, ExplainState* output)
       : columns_(scan.custom_scan_tlist), output_(output) {
-    if (plan.is_ranked())
+    if (plan.is_subquery())
       columns_ = reinterpret_cast<List*>(with_inner_references(as_node(columns_), scan));
     // A copy of the node would not do: PostgreSQL finds a nested loop's parameters by its address.
     const CustomScan original = scan;
@@ -58,11 +58,12 @@ class Explainer {
 
   void show_plan(const JoinPlan& plan) const {
     ExplainPropertyText("Join Type", name_of(plan.type), output_);
-    const int score =
-        list_length(columns_) - list_length(plan.outputs) - list_length(plan.functions);
-    show("Measure", Items<TargetEntry>(columns_)[score]->expr);
+    const int score = list_length(columns_) - list_length(plan.outputs) - plan.score_count();
+    if (plan.functions != NIL) show("Measure", Items<TargetEntry>(columns_)[score]->expr);
+    if (plan.functions == NIL) show_searches(plan);
     show_cutoffs(plan.cutoffs, score);
-    show_blocks(plan);
+    if (List* const blocks = equalities_of(plan.sides, 0))
+      ExplainPropertyList("Blocks", blocks, output_);
     show_conditions("One-Time Filter", plan.gate);
     show_conditions("Outer Filter", plan.sides[kOuter].filter);
     show_conditions("Inner Filter", plan.sides[kInner].filter);
@@ -70,7 +71,11 @@ class Explainer {
       show_conditions("Pair Filter", list_concat_copy(plan.pair_filter, plan.score_filter));
     if (!plan.is_ranked()) return;
     ExplainPropertyText(
-        "Best", psprintf(plan.with_ties ? "%s, with ties" : "%s", count_of(plan.limit)), output_);
+        "Best",
+        psprintf("%s%s%s", count_of(plan.limit), plan.scope == Scope::kOverall ? " overall" : "",
+                 plan.with_ties ? ", with ties" : ""),
+        output_);
+    if (plan.ordering != Ordering::kByScore) show("Order", linitial(plan.sort_keys));
     if (plan.offset != nullptr) ExplainPropertyText("Offset", count_of(plan.offset), output_);
     show("Tie Breakers", list_copy_tail(plan.sort_keys, 1));
     show_conditions("Join Filter", plan.output_filter);
@@ -101,13 +106,40 @@ class Explainer {
     if (texts != NIL) ExplainPropertyList("Cutoff", texts, output_);
   }
 
-  void show_blocks(const JoinPlan& plan) const {
+  List* equalities_of(const std::array<SidePlan, 2>& sides, int first) const {
     List* texts = NIL;
-    for (int i = 0; i < list_length(plan.key_collations); ++i) {
-      texts = lappend(texts, psprintf("%s = %s", text_of(list_nth(plan.sides[kOuter].keys, i)),
-                                      text_of(list_nth(plan.sides[kInner].keys, i))));
+    for (int i = first; i < list_length(sides[kOuter].keys); ++i) {
+      texts = lappend(texts, psprintf("%s = %s", text_of(list_nth(sides[kOuter].keys, i)),
+                                      text_of(list_nth(sides[kInner].keys, i))));
     }
-    if (texts != NIL) ExplainPropertyList("Blocks", texts, output_);
+    return texts;
+  }
+
+  char* describe(const Term& term) const {
+    std::string_view name = score_function(term.function).symbol;
+    if (constexpr std::string_view kOurs = "pg_kernels_"; name.starts_with(kOurs))
+      name.remove_prefix(kOurs.size());
+    return psprintf("%.*s(%s, %s)", static_cast<int>(name.size()), name.data(),
+                    text_of(term.texts[kOuter]), text_of(term.texts[kInner]));
+  }
+
+  void show_searches(const JoinPlan& plan) const {
+    List* searches = NIL;
+    for (const SearchPlan& search : plan.searches) {
+      char* text = nullptr;
+      const auto add = [&](const char* between, char* part) {
+        text = text == nullptr ? part : psprintf("%s%s%s", text, between, part);
+      };
+      for (const Term& term : search.terms) add(" + ", describe(term));
+      for (char* const equality :
+           Items<char>(equalities_of(search.sides, list_length(plan.sides[kOuter].keys))))
+        add(" where ", equality);
+      for (const SidePlan& side : search.sides) {
+        for (Node* const condition : Items<Node>(side.filter)) add(" where ", text_of(condition));
+      }
+      searches = lappend(searches, text != nullptr ? text : pstrdup("all pairs"));
+    }
+    ExplainPropertyList("Measures", searches, output_);
   }
 
   List* columns_;

@@ -13,16 +13,40 @@ constexpr int kSpillBufferKilobytes = 64;
 
 }  // namespace
 
+Range Entries::of(Range rows) const {
+  if (owners == nullptr) return rows;
+  const std::span all = owners->items();
+  return Range::of(std::ranges::lower_bound(all, rows.begin) - all.begin(),
+                   std::ranges::lower_bound(all, rows.end) - all.begin());
+}
+
+void Entries::show(uint32_t entry) const { input.show(row_of(entry)); }
+
 Input::Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple,
-             TextReader& texts)
+             std::span<TextReader> readers)
     : side_(side),
       keeps_unmatched_(plan.keeps_unmatched(side)),
       child_(child),
       tuple_(tuple),
-      keys_(plan, side, tuple, texts),
-      rows_(ExecGetResultType(child), keys_.text_column(), keys_.has_blocks()) {}
+      keys_(plan.sides[side], side, tuple, plan.texts(side), readers[0]),
+      rows_(ExecGetResultType(child), keys_.text_column(), keys_.has_blocks()),
+      branches_(create_each<Branch>(plan.has_branches ? readers.size() : 0, [&](size_t i) {
+        return Branch(plan.searches[i], side, tuple, readers[i]);
+      })) {}
 
-size_t Input::bytes() const { return rows_.bytes() + rows_.size() * kBookkeepingBytes; }
+Entries Input::entries(size_t search) const {
+  if (branches_.empty()) return {*this, rows_, nullptr};
+  return {*this, branches_[search].entries(), branches_[search].owners()};
+}
+
+size_t Input::bytes() const {
+  const auto of = [](const HeldRows& rows) {
+    return rows.bytes() + rows.size() * kBookkeepingBytes;
+  };
+  size_t total = of(rows_);
+  for (Branch& branch : branches_) total += of(branch.entries());
+  return total;
+}
 
 TupleTableSlot* Input::fetch() {
   if (reads_spill_)
@@ -38,33 +62,50 @@ bool Input::has_more() {
 }
 
 bool Input::is_full(const PartLimits& limits) const {
-  const size_t prepared =
-      limits.is_prepared_at_once
-          ? prepared_bytes(rows_.size(), rows_.field_count(), rows_.text_bytes())
-          : 0;
-  return rows_.size() > 0 && (bytes() >= limits.bytes || rows_.search_bytes() >= kMostSearchBytes ||
-                              rows_.search_bytes() + prepared >= limits.engine_bytes);
+  size_t searched = 0;
+  size_t prepared = 0;
+  const auto count = [&](const HeldRows& rows) {
+    searched += rows.search_bytes();
+    if (limits.is_prepared_at_once)
+      prepared += prepared_bytes(rows.size(), rows.field_count(), rows.text_bytes());
+  };
+  if (branches_.empty()) count(rows_);
+  for (Branch& branch : branches_) count(branch.entries());
+  return rows_.size() > 0 && (bytes() >= limits.bytes || searched >= kMostSearchBytes ||
+                              searched + prepared >= limits.engine_bytes);
+}
+
+void Input::clear() {
+  rows_.clear();
+  std::ranges::for_each(branches_, &Branch::clear);
 }
 
 void Input::begin_part() {
   position_ += rows_.size();
-  rows_.clear();
+  clear();
 }
 
 void Input::read_on(size_t rows, const PartLimits& limits, bool can_pair) {
-  if (can_pair) keys_.prepare();
+  if (can_pair) {
+    keys_.prepare();
+    std::ranges::for_each(branches_, &Branch::prepare);
+  }
   while (rows_.size() < rows && !is_full(limits) && has_more()) {
     tuple_.next_row();
     TupleTableSlot* const row = std::exchange(next_, nullptr);
     slot_getallattrs(row);
     MemoryContext caller = MemoryContextSwitchTo(tuple_.context()->ecxt_per_tuple_memory);
     const SearchKey key = can_pair ? keys_.read(row) : SearchKey{RowKind::kExcluded};
+    const bool is_held = !can_pair || key.kind != RowKind::kExcluded || keeps_unmatched_;
+    for (Branch& branch : branches_.first(is_held ? branches_.size() : 0))
+      branch.add(row, rows_.size(), key.kind);
     MemoryContextSwitchTo(caller);
-    if (can_pair && key.kind == RowKind::kExcluded && !keeps_unmatched_) continue;
+    if (!is_held) continue;
     rows_.add(row->tts_values, row->tts_isnull, key);
     if (spill_ != nullptr && !reads_spill_) tuplestore_puttupleslot(spill_, row);
   }
   rows_.pad_slices();
+  for (Branch& branch : branches_) branch.entries().pad_slices();
 }
 
 void Input::start_spilling() {
@@ -85,17 +126,18 @@ void Input::rewind() {
   reads_spill_ = true;
   has_ended_ = false;
   position_ = 0;
-  rows_.clear();
+  clear();
 }
 
 void Input::release() {
   end_spill();
   rows_.release();
+  std::ranges::for_each(branches_, &Branch::release);
 }
 
 void Input::rescan() {
   end_spill();
-  rows_.clear();
+  clear();
   position_ = 0;
   next_ = nullptr;
   has_ended_ = reads_spill_ = false;

@@ -1,7 +1,7 @@
 // Reads one side of the join, a part at a time.
 #pragma once
 
-#include "postgres/join/executor/key_reader.h"
+#include "postgres/join/executor/branch.h"
 
 namespace pgk::postgres::join {
 
@@ -15,12 +15,28 @@ struct PartLimits {
 // How much of the inner side is held. Until its first part is complete, that is not known.
 enum class InnerRows { kToCome, kWhole, kInParts };
 
+class Input;
+
+// The held rows as one search has them.
+struct Entries {
+  uint32_t row_of(uint32_t entry) const { return owners == nullptr ? entry : (*owners)[entry]; }
+  Range of(Range rows) const;
+  // Puts its row into the scan tuple.
+  void show(uint32_t entry) const;
+
+  const Input& input;
+  const HeldRows& keys;
+  const GrowingArray<uint32_t>* owners;
+};
+
 class Input {
  public:
+  // With a reader for each search.
   Input(const JoinPlan& plan, SideIndex side, PlanState* child, const ScanTuple& tuple,
-        TextReader& texts);
+        std::span<TextReader> readers);
 
   const HeldRows& rows() const { return rows_; }
+  Entries entries(size_t search) const;
   // In this backend, with what the join adds for each row.
   size_t bytes() const;
   void show(size_t row) const { rows_.show(row, tuple_.values(side_), tuple_.nulls(side_)); }
@@ -53,6 +69,7 @@ class Input {
  private:
   TupleTableSlot* fetch();
   void end_spill();
+  void clear();
 
   const SideIndex side_;
   const bool keeps_unmatched_;
@@ -61,6 +78,7 @@ class Input {
   KeyReader keys_;
 
   HeldRows rows_;
+  std::span<Branch> branches_;
   size_t position_ = 0;
   TupleTableSlot* next_ = nullptr;
   bool has_begun_ = false;

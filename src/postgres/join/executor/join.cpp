@@ -18,13 +18,17 @@ Join::Join(CustomScanState& node)
       tuple_(node, plan_),
       children_{Items<PlanState>(node.custom_ps)[kOuter], Items<PlanState>(node.custom_ps)[kInner]},
       scores_(plan_, tuple_),
-      reader_(plan_.term, tuple_, scores_.longest_bytes()),
-      outer_(plan_, kOuter, children_[kOuter], tuple_, reader_),
-      inner_(plan_, kInner, children_[kInner], tuple_, reader_),
+      readers_(create_each<TextReader>(plan_.searches.size(),
+                                       [&](size_t i) {
+                                         return TextReader(plan_.searches[i], tuple_,
+                                                           scores_.longest_bytes());
+                                       })),
+      outer_(plan_, kOuter, children_[kOuter], tuple_, readers_),
+      inner_(plan_, kInner, children_[kInner], tuple_, readers_),
       memory_(outer_, inner_),
       parts_(inner_, memory_, *children_[kInner]->plan),
       test_(plan_, tuple_, outer_, inner_, scores_),
-      matcher_(plan_, tuple_, outer_, inner_, scores_, reader_, test_, searcher_),
+      matchers_(plan_, tuple_, outer_, inner_, scores_, readers_, test_, memory_),
       head_start_(outer_, parts_, test_),
       loop_(node, plan_, tuple_, outer_.rows()),
       race_(loop_.exists() && plan_.loop_scans_everything ? loop_.cost_for_each_row() : 0,
@@ -38,12 +42,6 @@ Join::Join(CustomScanState& node)
       output_filter_(tuple_.compile_filter(plan_.output_filter)),
       shows_score_(reads_score(tuple_, node.ss.ps.plan->targetlist)),
       filters_by_score_(reads_score(tuple_, node.ss.ps.plan->qual)) {}
-
-SearchTotals Join::totals() const {
-  SearchTotals totals = searcher_.totals();
-  totals.pairs_scored += test_.pairs_scored();
-  return totals;
-}
 
 bool Join::next() {
   race_.resume();
@@ -103,16 +101,19 @@ bool Join::advance() {
 // Like a nested loop, it evaluates nothing that an empty side makes needless.
 void Join::start() {
   tuple_.prepare();
-  searcher_.begin_call();
+  std::ranges::for_each(matchers_.all(), &Matcher::begin_run);
   head_start_.begin_run();
   if (!tuple_.passes(gate_)) return finish();
   const bool has_outer_rows = outer_.has_more();
   if (!has_outer_rows && !plan_.keeps_unmatched(kInner)) return finish();
 
   range_ = evaluate_range();
-  is_racing_ = loop_.exists() && tuple_.node()->state->es_epq_active == nullptr;
+  const bool is_rechecking = tuple_.node()->state->es_epq_active != nullptr;
+  is_racing_ = plan_.is_raced && !is_rechecking;
+  // Unlike a LATERAL subquery, one in the select list runs again for the updated row.
+  only_loops_ = is_rechecking && plan_.scope == Scope::kScalar;
   can_pair_ = has_outer_rows && range_.last > range_.skipped && !recheck_.applies() &&
-              (is_racing_ || !parts_.is_empty());
+              !only_loops_ && (is_racing_ || !parts_.is_empty());
   if (!has_outer_rows) parts_.do_without_keys();
   matched_inner_.reset(0);
   stage_ = Stage::kBatch;
@@ -131,14 +132,14 @@ RankRange Join::evaluate_range() const {
       count(offset_, "OFFSET", ERRCODE_INVALID_ROW_COUNT_IN_RESULT_OFFSET_CLAUSE).value_or(0);
   const std::optional<uint64> limit =
       count(limit_, "LIMIT", ERRCODE_INVALID_ROW_COUNT_IN_LIMIT_CLAUSE);
-  return {offset, limit ? offset + *limit : UINT64_MAX};
+  return {plan_.is_subquery() ? offset : 0, limit ? offset + *limit : UINT64_MAX};
 }
 
 void Join::begin_pass() {
   ++passes_;
   peak_bytes_ = std::max(peak_bytes_, outer_.bytes() + inner_.bytes());
-  matcher_.begin(stretch_, quota(), plan_.tests_existence() ? &matched_outer_ : nullptr,
-                 parts_.state() == InnerRows::kWhole ? outer_rows_to_come() : 0);
+  matchers_.begin(stretch_, quota(), plan_.tests_existence() ? &matched_outer_ : nullptr,
+                  parts_.state() == InnerRows::kWhole ? outer_rows_to_come() : 0);
   stage_ = Stage::kPairs;
 }
 
@@ -174,12 +175,14 @@ void Join::end_batches() {
 // A cursor may stay open for long, and a plan may have many joins. So the inner rows stay only if
 // parameters may make it run again; and until it has, only if a hash join could keep them too.
 void Join::finish() {
-  searcher_.finish_call();
+  for (Matcher& matcher : matchers_.all()) {
+    matcher.searcher().finish_call();
+    matcher.release();
+    if (!is_rescanned_) matcher.searcher().close();
+  }
   outer_.release();
-  matcher_.release();
   matched_outer_.release();
   matched_inner_.release();
-  if (!is_rescanned_) searcher_.close();
   if (!parts_.is_reusable() || bms_is_empty(tuple_.node()->plan->allParam) ||
       (memory_.uses_pool() && !is_rescanned_)) {
     forget_inner_rows();
@@ -190,7 +193,7 @@ void Join::finish() {
 }
 
 void Join::forget_inner_rows() {
-  matcher_.forget_inner_rows();
+  std::ranges::for_each(matchers_.all(), &Matcher::forget_inner_rows);
   head_start_.forget_inner_rows();
   race_.forget_inner_rows();
 }
@@ -198,27 +201,39 @@ void Join::forget_inner_rows() {
 bool Join::can_keep_inner_rows(const Bitmapset* changed) const {
   if (!parts_.is_reusable() || !plan_.is_repeatable || children_[kInner]->chgParam != nullptr)
     return false;
-  const SidePlan& side = plan_.sides[kInner];
+  List* held = list_of(plan_.sides[kInner].filter, plan_.sides[kInner].keys);
+  for (const SearchPlan& search : plan_.searches) {
+    const SidePlan& own = search.sides[kInner];
+    held = lappend(held, list_of(search.texts(kInner), own.filter, own.keys));
+    for (const Term& term : search.terms) held = lappend(held, term.options);
+    if (search.bound.sum != kNoStep) held = lappend(held, search.bound.inputs);
+  }
   const auto may_have_changed = [&](Node* node) {
     const auto* const parameter = PGK_AS(Param, node);
     return PGK_AS(SubPlan, node) != nullptr ||
            (parameter != nullptr && parameter->paramkind == PARAM_EXEC &&
             bms_is_member(parameter->paramid, changed));
   };
-  return !contains(list_of(plan_.text(kInner), plan_.term.options, side.filter, side.keys),
-                   may_have_changed);
+  return !contains(held, may_have_changed);
 }
 
 void Join::rescan(const Bitmapset* changed) {
   is_rescanned_ = is_rescanned_ || stage_ != Stage::kStart;
   race_.begin(Race::Step::kNone);
   ranker_.end();
-  searcher_.interrupt();
-  searcher_.finish_call();
+  matchers_.end();
+  for (Matcher& matcher : matchers_.all()) {
+    matcher.searcher().interrupt();
+    matcher.searcher().finish_call();
+  }
   outer_.rescan();
-  if (!can_keep_inner_rows(changed)) {
+  tuple_.next_row();
+  MemoryContext caller = MemoryContextSwitchTo(tuple_.context()->ecxt_per_tuple_memory);
+  const bool keeps_inner_rows = can_keep_inner_rows(changed);
+  MemoryContextSwitchTo(caller);
+  if (!keeps_inner_rows) {
     forget_inner_rows();
-    reader_.forget_options();
+    std::ranges::for_each(readers_, &TextReader::forget_options);
     parts_.rescan();
   }
   stage_ = Stage::kStart;
@@ -226,8 +241,11 @@ void Join::rescan(const Bitmapset* changed) {
 
 void Join::end() {
   ranker_.end();
-  searcher_.close();
-  searcher_.finish_call();
+  matchers_.end();
+  for (Matcher& matcher : matchers_.all()) {
+    matcher.searcher().close();
+    matcher.searcher().finish_call();
+  }
   parts_.release();
 }
 

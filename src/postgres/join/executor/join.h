@@ -3,7 +3,7 @@
 #pragma once
 
 #include "postgres/join/executor/head_start.h"
-#include "postgres/join/executor/matcher.h"
+#include "postgres/join/executor/matchers.h"
 #include "postgres/join/executor/nested_loop.h"
 #include "postgres/join/executor/race.h"
 #include "postgres/join/executor/ranker.h"
@@ -26,7 +26,7 @@ class Join {
   bool is_filtered() const { return stage_ == Stage::kNestedLoop; }
 
   const JoinPlan& plan() const { return plan_; }
-  SearchTotals totals() const;
+  SearchTotals totals() const { return matchers_.totals(); }
   int64 passes() const { return passes_; }
   size_t peak_bytes() const { return peak_bytes_; }
 
@@ -89,14 +89,13 @@ class Join {
   ScanTuple tuple_;
   std::array<PlanState*, 2> children_;
   const ScoreColumns scores_;
-  TextReader reader_;
+  const std::span<TextReader> readers_;
   Input outer_;
   Input inner_;
   JoinMemory memory_;
   InnerSide parts_;
   PairTest test_;
-  Searcher searcher_;
-  Matcher matcher_;
+  Matchers matchers_;
   HeadStart head_start_;
   NestedLoop loop_;
   Race race_;
@@ -114,6 +113,7 @@ class Join {
   RankRange range_;
   bool can_pair_ = false;
   bool is_racing_ = false;
+  bool only_loops_ = false;
   bool is_rescanned_ = false;
   Range stretch_{};
   uint32_t next_row_ = 0;  // of the stages that go through held rows

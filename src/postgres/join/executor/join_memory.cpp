@@ -50,8 +50,9 @@ size_t JoinMemory::ample_for_batch(InnerRows inner) const {
   if (inner == InnerRows::kInParts) return SIZE_MAX;
   const size_t least = std::max(get_hash_memory_limit() / 4, kLeastBatchBytes);
   if (inner == InnerRows::kToCome) return least;
-  return std::max(least, std::min(kTimesInner * inner_.bytes(),
-                                  inner_.bytes() + kTimesTexts * outer_.rows().search_bytes()));
+  return std::max(least,
+                  std::min(kTimesInner * inner_.bytes(),
+                           inner_.bytes() + kTimesTexts * outer_.entries(0).keys.search_bytes()));
 }
 
 bool JoinMemory::fill_outer(size_t rows, bool can_pair, InnerRows inner) {

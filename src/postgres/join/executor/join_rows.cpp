@@ -35,10 +35,10 @@ bool Join::next_of_head_start() {
 }
 
 bool Join::next_pair() {
-  while (const std::optional<Match> match = matcher_.next()) {
+  while (const std::optional<Match> match = matchers_.next()) {
     const size_t position = inner_.position() + match->inner;
     if (ranker_.is_in_use()) {
-      ranker_.add(match->outer, position);
+      ranker_.add(match->outer, position, matchers_.current());
     } else if (!plan_.is_ranked() || match->rank > range_.skipped) {
       if (plan_.keeps_unmatched(kInner)) matched_inner_.add_anywhere(position);
       compute_outputs();
@@ -73,7 +73,7 @@ void Join::show_unmatched(SideIndex side, size_t row) const {
   (side == kOuter ? outer_ : inner_).show(row);
   tuple_.blank(side == kOuter ? kInner : kOuter);
   // The query may ask for the score, which coalesce() can give a value even now.
-  if (!plan_.is_ranked() && IS_OUTER_JOIN(plan_.type) && (shows_score_ || filters_by_score_))
+  if (!plan_.is_subquery() && IS_OUTER_JOIN(plan_.type) && (shows_score_ || filters_by_score_))
     scores_.compute();
 }
 

@@ -1,4 +1,4 @@
-// Evaluates one side's conditions, keys and text for a row.
+// Evaluates one side's conditions, keys and texts for a row.
 //
 // A nested loop would do that only once some pair had passed the conditions before them. So an
 // error is not raised here: the row becomes odd, and fails again if it gets that far in a pair.
@@ -11,7 +11,9 @@ namespace pgk::postgres::join {
 
 class KeyReader {
  public:
-  KeyReader(const JoinPlan& plan, SideIndex side, const ScanTuple& tuple, TextReader& texts);
+  // With no texts, a row that takes part is of the kind kNull.
+  KeyReader(const SidePlan& plan, SideIndex side, const ScanTuple& tuple, List* texts,
+            TextReader& reader);
 
   // The side's column that is the text, or -1.
   int text_column() const { return text_column_; }
@@ -21,6 +23,8 @@ class KeyReader {
   void prepare() const;
   // The key lasts until the tuple's next row.
   SearchKey read(const TupleTableSlot* row);
+  // For a text that is an array: a key for each element.
+  void read_elements(const TupleTableSlot* row, Callback<const SearchKey&> use);
   // Of the row that is in the scan tuple.
   bool passes_filter() const { return tuple_.passes(filter_); }
 
@@ -28,18 +32,20 @@ class KeyReader {
   void compile();
   bool succeeds(Callback<> evaluate);
   std::optional<uint64_t> hash_keys() const;
+  SearchKey evaluate(const TupleTableSlot* row);
 
-  const JoinPlan& plan_;
+  const SidePlan& plan_;
   const SideIndex side_;
-  const Guard guard_;
   const ScanTuple& tuple_;
-  TextReader& texts_;
+  List* const text_sql_;
+  TextReader& reader_;
   const int text_column_;
   const std::span<FmgrInfo> hash_functions_;
+  const std::span<NullableDatum> values_;  // of the texts
   Bitmapset* parameters_ = nullptr;
 
   MemoryContext compiled_ = nullptr;  // only if they may have to be compiled again
-  ExprState* text_ = nullptr;
+  List* texts_ = NIL;
   ExprState* filter_ = nullptr;
   List* keys_ = NIL;
 };

@@ -11,17 +11,19 @@ struct OuterRowsState {
   Range to_give;
 };
 
-TupleTableSlot* next_outer_row(ScanState* node) {
-  auto& state = *reinterpret_cast<OuterRowsState*>(node);
-  TupleTableSlot* const row = ExecClearTuple(node->ss_ScanTupleSlot);
-  if (state.to_give.empty()) return row;
-  state.rows->show(state.to_give.begin++, row->tts_values, row->tts_isnull);
-  return ExecStoreVirtualTuple(row);
-}
-
-// The loop never runs after a concurrent update, so there is nothing to recheck.
+// ExecScan() would not do, since this may run after a concurrent update.
 TupleTableSlot* execute(CustomScanState* node) {
-  return ExecScan(&node->ss, next_outer_row, nullptr);
+  auto& state = *reinterpret_cast<OuterRowsState*>(node);
+  TupleTableSlot* const row = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+  if (state.to_give.empty()) return nullptr;
+  CHECK_FOR_INTERRUPTS();
+  state.rows->show(state.to_give.begin++, row->tts_values, row->tts_isnull);
+  ExecStoreVirtualTuple(row);
+  const PlanState& self = node->ss.ps;
+  if (self.ps_ProjInfo == nullptr) return row;
+  ResetExprContext(self.ps_ExprContext);
+  self.ps_ExprContext->ecxt_scantuple = row;
+  return ExecProject(self.ps_ProjInfo);
 }
 
 constexpr CustomExecMethods kExecutorMethods{
@@ -51,7 +53,9 @@ NestedLoop::NestedLoop(const CustomScanState& node, const JoinPlan& plan, const 
   rows_to_give_ = &source.to_give;
 }
 
-Cost NestedLoop::cost_for_each_row() const { return probe_->total_cost; }
+Cost NestedLoop::cost_for_each_row() const {
+  return probe_ != nullptr ? probe_->total_cost : loop_->plan->total_cost / loop_->plan->plan_rows;
+}
 
 void NestedLoop::begin(Range rows) {
   if (std::exchange(has_run_, true)) ExecReScan(loop_);

@@ -23,6 +23,7 @@ class PairTest {
   bool passes(const search::Pair& pair) const {
     if (!passes_pair_filter(pair.query, pair.target)) return false;
     scores_.show(pair.score);
+    scores_.complete();
     return tuple_.passes(score_filter_);
   }
 
@@ -36,13 +37,17 @@ class PairTest {
            tuple_.passes(score_filter_) && passes_side_filters(outer, inner, true);
   }
 
+  void show(uint32_t outer, uint32_t inner) const {
+    tuple_.next_row();
+    outer_.show(outer);
+    inner_.show(inner);
+  }
+
   uint64 pairs_scored() const { return pairs_scored_; }
 
  private:
   bool passes_pair_filter(uint32_t outer, uint32_t inner) const {
-    tuple_.next_row();
-    outer_.show(outer);
-    inner_.show(inner);
+    show(outer, inner);
     return tuple_.passes(pair_filter_);
   }
 

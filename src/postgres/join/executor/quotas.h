@@ -72,7 +72,12 @@ class Contenders {
   void reset(Quota quota) {
     quota_ = quota;
     row_ = kNone;
+    best_.clear();
   }
+
+  bool is_limited() const { return quota_.is_limited(); }
+  // The worst score within the last row's quota; NaN until that is full.
+  double bar() const { return best_.size() > 0 && best_.size() >= quota_.pairs ? best_[0] : NAN; }
 
   bool admit(uint32_t row, double score) {
     if (std::exchange(row_, row) != row) best_.clear();
@@ -91,5 +96,11 @@ class Contenders {
   uint32_t row_ = kNone;
   GrowingArray<double> best_;
 };
+
+// Whether a pair that comes no closer than `best` could be among those whose worst is the `bar`.
+// The largest doubles stand for several values.
+inline bool may_pass_bar(double best, double bar, bool with_ties) {
+  return best == bar ? with_ties || std::abs(bar) == DBL_MAX : !(best < bar);
+}
 
 }  // namespace pgk::postgres::join

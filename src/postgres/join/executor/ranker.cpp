@@ -67,7 +67,7 @@ void Ranker::begin(RankRange range, size_t memory) {
   has_next_ = false;
 }
 
-void Ranker::add(uint32_t outer_row, size_t inner_position) {
+void Ranker::add(uint32_t outer_row, size_t inner_position, size_t search) {
   ExecClearTuple(added_);
   int column = 0;
   const auto append = [&](NullableDatum value) {
@@ -81,7 +81,9 @@ void Ranker::add(uint32_t outer_row, size_t inner_position) {
   ExecStoreVirtualTuple(added_);
   if (range_.last == RankRange().last) return tuplesort_puttupleslot(sort_, added_);
   // A row's pairs mostly come together. Where they do not, the sort merges their shortlists.
-  if (std::exchange(row_, outer_row) != outer_row) sort_shortlist();
+  if (row_ != outer_row || search_ != search) sort_shortlist();
+  row_ = outer_row;
+  search_ = search;
   if (!shortlist_->add(added_, range_.last)) sort_shortlist();
 }
 
@@ -103,6 +105,8 @@ std::optional<uint32_t> Ranker::next_outer_row() {
     tuple_.next_row();
     slot_getallattrs(sorted_);
     const int64 row = DatumGetInt64(sorted_->tts_values[0]);
+    const int64 position = DatumGetInt64(sorted_->tts_values[numbers_.size() - 1]);
+    if (std::exchange(position_, position) == position && row_ == row) continue;
     rank_ = std::exchange(row_, row) == row ? rank_ + 1 : 1;
     if (rank_ == range_.last && plan_.with_ties) ExecCopySlot(last_, sorted_);
     has_next_ = rank_ > range_.skipped && (rank_ <= range_.last || ties_with_last());

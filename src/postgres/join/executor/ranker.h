@@ -22,8 +22,8 @@ class Ranker {
 
   bool is_in_use() const { return sort_ != nullptr; }
   void begin(RankRange range, size_t memory);
-  // Takes the pair that is in the scan tuple.
-  void add(uint32_t outer_row, size_t inner_position);
+  // Takes the pair that is in the scan tuple. It may come again, but only from another search.
+  void add(uint32_t outer_row, size_t inner_position, size_t search);
   void sort();
   // That of the next pair, which stays the next until it is taken.
   std::optional<uint32_t> next_outer_row();
@@ -57,6 +57,8 @@ class Ranker {
   Tuplesortstate* sort_ = nullptr;
   RankRange range_;
   int64 row_ = -1;
+  int64 position_ = 0;
+  size_t search_ = 0;
   uint64 rank_ = 0;
   bool has_next_ = false;
 };

@@ -12,7 +12,7 @@ class ScanTuple {
       : node_(&node.ss.ps),
         context_(node_->ps_ExprContext),
         slot_(node.ss.ss_ScanTupleSlot),
-        score_count_(list_length(plan.functions)) {
+        score_count_(plan.score_count()) {
     for (const SideIndex side : {kOuter, kInner}) {
       const Plan* const child = Items<PlanState>(node.custom_ps)[side]->plan;
       starts_[side + 1] = starts_[side] + list_length(child->targetlist);

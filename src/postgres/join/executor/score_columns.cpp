@@ -7,6 +7,7 @@ namespace pgk::postgres::join {
 ScoreColumns::ScoreColumns(const JoinPlan& plan, const ScanTuple& tuple)
     : tuple_(tuple),
       columns_(allocate<ScoreColumn>(list_length(plan.functions))),
+      computed_(tuple.compile(plan.computed())),
       cutoffs_(tuple.compile_filter(plan.cutoffs)) {
   for (int i = 0; i < list_length(plan.functions); ++i) {
     const ScoreFunction& function = score_function(list_nth_int(plan.functions, i));
@@ -36,6 +37,7 @@ void ScoreColumns::show(double score) const {
 void ScoreColumns::compute() const {
   int place = tuple_.first_score();
   for (const ScoreColumn& column : columns_) tuple_.set(place++, tuple_.evaluate(column.sql));
+  complete();
 }
 
 bool ScoreColumns::is_exact_from(double least) const {

@@ -9,7 +9,7 @@ class ScoreColumns {
  public:
   ScoreColumns(const JoinPlan& plan, const ScanTuple& tuple);
 
-  // That of the first, by which a LATERAL subquery is ordered.
+  // That of the first, by which the pairs may be ordered.
   const ScoreFunction& function() const { return *columns_[0].function; }
   size_t longest_bytes() const;
 
@@ -17,6 +17,10 @@ class ScoreColumns {
   // NULL, or by the SQL functions themselves.
   void show(double score) const;
   void compute() const;
+  // After show(), for one that no search gives.
+  void complete() const {
+    if (computed_ != nullptr) tuple_.set(tuple_.first_output() - 1, tuple_.evaluate(computed_));
+  }
   bool reaches_cutoffs() const { return tuple_.passes(cutoffs_); }
 
   // The least score that reaches the cutoffs, if any does.
@@ -33,6 +37,7 @@ class ScoreColumns {
 
   const ScanTuple& tuple_;
   std::span<ScoreColumn> columns_;
+  ExprState* computed_;
   ExprState* cutoffs_;
 };
 

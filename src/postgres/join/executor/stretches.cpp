@@ -69,6 +69,10 @@ void Join::begin_stretch() {
   const size_t left = outlook().rows;
   if (left == 0) return take_stretch(0, Stage::kBatch);
   if (recheck_.applies()) return take_stretch(left, Stage::kRecheck);
+  if (only_loops_) {
+    take_stretch(left, Stage::kNestedLoop);
+    return loop_.begin(stretch_);
+  }
   if (!can_pair_) return take_stretch(left, Stage::kUnmatchedOuter);
 
   if (is_racing_) {
@@ -147,7 +151,9 @@ bool Join::read_inner_rows_for_race() {
 // reads on, and the outer rows so far tell it what is to come.
 void Join::enlarge_batch() {
   if (batch_rows() < kMaxEntries || !outer_.has_more()) return;
-  if (inner_.rows().size() >= kManyRows) matcher_.announce(quota(), outer_rows_to_come());
+  for (Matcher& matcher : matchers_.all()) {
+    if (inner_.rows().size() >= kManyRows) matcher.announce(quota(), outer_rows_to_come());
+  }
   memory_.fill_outer(kMaxEntries, true, parts_.state());
   matched_outer_.widen(outer_.rows().size());
 }
@@ -161,7 +167,7 @@ void Join::begin_search(size_t rows) {
 
   const bool compares_further_keys =
       list_length(plan_.sort_keys) > 1 && (plan_.with_ties || !plan_.is_presorted);
-  const bool ranks = plan_.is_ranked() && (compares_further_keys || !matcher_.keeps_order() ||
+  const bool ranks = plan_.is_ranked() && (compares_further_keys || !matchers_.keeps_order() ||
                                            parts_.state() == InnerRows::kInParts);
   const bool reorders = plan_.keeps_outer_order && rows > 1 && plan_.type != JOIN_ANTI;
   if (!ranks && !reorders) return;
@@ -170,12 +176,12 @@ void Join::begin_search(size_t rows) {
 }
 
 Quota Join::quota() const {
-  if (plan_.is_ranked()) {
+  if (plan_.ordering != Ordering::kNone) {
     return {static_cast<uint32_t>(std::min<uint64>(range_.last, kMaxEntries)),
             plan_.with_ties || !plan_.is_presorted};
   }
   Quota quota;
-  if (plan_.tests_existence()) quota.pairs = 1;
+  if (plan_.tests_existence() && !plan_.is_ranked()) quota.pairs = 1;
   return quota;
 }
 

@@ -5,10 +5,20 @@
 
 namespace pgk::postgres::join {
 
+// What the planner expects of one search.
+struct Prospect {
+  measures::Comparison comparison;  // unless it has no terms
+  double cutoff;
+  double share;  // of the pairs of unrelated texts
+};
+
 struct Candidate {
   JoinPlan plan;
-  List* score_columns;  // the expressions that show the score of plan.term
+  std::span<Prospect> prospects;  // one for each search
+  List* score_columns;            // the expressions that show the score of its only term
+  List* covered;                  // the conditions that the searches are for
   RelOptInfo* inner;
+  Path* inner_path;
   List* equalities;      // those of plan.pair_filter that make blocks
   List* output_columns;  // what the query calls plan.outputs
   List* row_filter;      // conditions on the joined rows, unmatched ones too

@@ -31,9 +31,10 @@ const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* 
   return nullptr;
 }
 
-search::Shape shape_of(PlannerInfo* root, Expr* text, size_t field_count, double rows) {
+search::Shape shape_of(PlannerInfo* root, List* texts, size_t field_count, double rows) {
   int bytes = kUsualTextBytes * static_cast<int>(field_count);
-  if (const auto* const column = PGK_AS(Var, without_relabel(text))) {
+  const auto* const column = PGK_AS(Var, without_relabel(Items<Expr>(texts)[0]));
+  if (column != nullptr && list_length(texts) == 1) {
     const RelOptInfo* const relation = find_base_rel(root, static_cast<int>(column->varno));
     bytes = std::max(relation->attr_widths[column->varattno - relation->min_attr], 1);
   }
@@ -42,27 +43,61 @@ search::Shape shape_of(PlannerInfo* root, Expr* text, size_t field_count, double
 }
 
 Cost reading_cost(PlannerInfo* root, const JoinPlan& plan, SideIndex side) {
-  const SidePlan& own = plan.sides[side];
+  const auto cost_of = [&](const SidePlan& own) {
+    return list_length(own.keys) * cpu_operator_cost +
+           cost_each(root, list_of(own.keys, own.filter));
+  };
   // An inner row is also held, and fetched again from wherever it lies.
-  return (side == kInner ? 2 : 1) * cpu_tuple_cost + list_length(own.keys) * cpu_operator_cost +
-         cost_each(root, list_of(plan.text(side), own.keys, own.filter));
+  Cost cost = (side == kInner ? 2 : 1) * cpu_tuple_cost + cost_of(plan.sides[side]);
+  for (const SearchPlan& search : plan.searches)
+    cost += cost_of(search.sides[side]) + cost_each(root, search.texts(side));
+  return cost;
 }
 
-double selectivity_in_join(PlannerInfo* root, List* conditions, Relids outer, Relids inner) {
-  auto* const join = makeNode(SpecialJoinInfo);
-  join->jointype = JOIN_INNER;
-  join->min_lefthand = join->syn_lefthand = outer;
-  join->min_righthand = join->syn_righthand = inner;
-  return clauselist_selectivity(root, conditions, 0, JOIN_INNER, join);
+// Of one search, and of testing the pairs that it finds, whose number it adds to `pairs`.
+Cost searching_cost(const Pairing& pairing, size_t number, const Path& outer, const Path& inner,
+                    double& pairs) {
+  PlannerInfo* const root = pairing.root;
+  const Candidate& candidate = pairing.candidate;
+  const JoinPlan& plan = candidate.plan;
+  const SearchPlan& search = plan.searches[number];
+  const Prospect& prospect = candidate.prospects[number];
+  const double reaching = with_counterparts(
+      root, as_node(list_of(search.texts(kOuter), search.texts(kInner), candidate.covered)),
+      prospect.share);
+  const double found = inner.rows * pairing.in_block * reaching;
+  double depth = std::max(found, 1.0);
+  uint32_t k = search::kEvery;
+  if (plan.ordering != Ordering::kNone || (plan.tests_existence() && !plan.is_ranked())) {
+    const double wanted = plan.is_ranked() && plan.scope != Scope::kOverall
+                              ? expected_value(root, plan.limit, kUsualLimit)
+                              : 1;
+    depth = std::clamp(wanted / std::max(share_not_rejected(pairing), 1e-10), 1.0, depth);
+    k = static_cast<uint32_t>(std::min<double>(depth, kMaxEntries));
+  }
+  const double own_pairs = outer.rows * std::min(depth, found);
+  pairs += own_pairs;
+  const Cost testing =
+      own_pairs * (cpu_tuple_cost + cost_each(root, plan.pair_filter) +
+                   (plan.functions == NIL ? cost_each(root, plan.score_filter) : 0));
+  if (search.terms.empty()) return testing;
+
+  const search::Measure& measure = prospect.comparison.measure();
+  const size_t fields = measure.traits().field_count;
+  const search::Shape queries = shape_of(root, search.texts(kOuter), fields, outer.rows);
+  const search::Shape targets = shape_of(root, search.texts(kInner), fields, inner.rows);
+  const double seconds =
+      search::seconds_to_prepare(queries, targets) +
+      search::seconds_to_scan(measure, queries, targets, pairing.in_block, prospect.cutoff, k);
+  return testing + seconds / kEngineSpeedup / kOperatorSeconds * cpu_operator_cost;
 }
 
 // Bare clauses do not carry the estimates that estimate_cutoffs() has left.
 double rows_without_us(const Pairing& pairing) {
   const JoinPlan& plan = pairing.candidate.plan;
   if (plan.is_ranked() || plan.tests_existence()) return pairing.join->rows;
-  const double passing =
-      selectivity_in_join(pairing.root, extract_actual_clauses(pairing.restrictions, false),
-                          pairing.outer->relids, pairing.inner->relids);
+  const double passing = selectivity_between(Sides(pairing.root, pairing.inner->relids),
+                                             extract_actual_clauses(pairing.restrictions, false));
   return std::max(pairing.outer->rows * pairing.inner->rows * passing, pairing.join->rows);
 }
 
@@ -77,10 +112,10 @@ Cost cost_each(PlannerInfo* root, void* expression) {
 bool estimate_cutoffs(PlannerInfo* root, List* conditions) {
   bool has_cutoff = false;
   for (RestrictInfo* const condition : Items<RestrictInfo>(conditions)) {
-    const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
-    if (!cutoff) continue;
+    const std::optional<double> share = estimate_condition(root, as_node(condition->clause));
+    if (!share) continue;
     has_cutoff = true;
-    condition->norm_selec = selectivity_of(root, *cutoff);
+    condition->norm_selec = *share;
     // For EXISTS it is the share of rows with a match. Half is least wrong for NOT EXISTS too.
     condition->outer_selec =
         existence_test_of(root, condition) != nullptr ? 0.5 : condition->norm_selec;
@@ -89,53 +124,32 @@ bool estimate_cutoffs(PlannerInfo* root, List* conditions) {
 }
 
 double block_selectivity(const Pairing& pairing) {
-  return selectivity_in_join(pairing.root, pairing.candidate.equalities, pairing.outer->relids,
-                             pairing.candidate.inner->relids);
+  return selectivity_between(Sides(pairing.root, pairing.candidate.inner->relids),
+                             pairing.candidate.equalities);
+}
+
+double share_not_rejected(const Pairing& pairing) {
+  const Candidate& candidate = pairing.candidate;
+  return selectivity_between(Sides(pairing.root, candidate.inner->relids),
+                             list_difference_ptr(candidate.plan.pair_filter, candidate.equalities));
 }
 
 void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
   PlannerInfo* const root = pairing.root;
   const Candidate& candidate = pairing.candidate;
-  const double in_block = pairing.in_block;
   const JoinPlan& plan = candidate.plan;
   const Path& outer = *Items<Path>(path.custom_paths)[kOuter];
   const Path& inner = *Items<Path>(path.custom_paths)[kInner];
-  const measures::Comparison comparison = plan.term.expected_comparison();
-
-  double cutoff = comparison.measure().traits().lowest_score;
-  double reaching = 1;
-  for (Node* const clause : Items<Node>(plan.cutoffs)) {
-    const std::optional<Cutoff> each = as_cutoff(clause);
-    if (!each) continue;
-    cutoff = std::max(cutoff, expected_least_score(root, *each));
-    reaching = std::min(reaching, selectivity_of(root, *each));
-  }
-  double depth = std::max(inner.rows * in_block * reaching, 1.0);
-  uint32_t k = search::kEvery;
-  if (plan.is_ranked() || plan.tests_existence()) {
-    List* const rejecting = list_difference_ptr(plan.pair_filter, candidate.equalities);
-    const double passing =
-        selectivity_in_join(root, rejecting, outer.parent->relids, inner.parent->relids);
-    const double wanted = plan.is_ranked() ? expected_value(root, plan.limit, kUsualLimit) : 1;
-    depth = std::clamp(wanted / std::max(passing, 1e-10), 1.0, depth);
-    k = static_cast<uint32_t>(std::min<double>(depth, kMaxEntries));
-  }
-
-  const size_t fields = comparison.measure().traits().field_count;
-  const search::Shape queries = shape_of(root, plan.text(kOuter), fields, outer.rows);
-  const search::Shape targets = shape_of(root, plan.text(kInner), fields, inner.rows);
-  const double seconds =
-      search::seconds_to_prepare(queries, targets) +
-      search::seconds_to_scan(comparison.measure(), queries, targets, in_block, cutoff, k);
-  const double pairs = outer.rows * std::min(depth, inner.rows * in_block * reaching);
+  double pairs = 0;
+  Cost searching = 0;
+  for (size_t i = 0; i < plan.searches.size(); ++i)
+    searching += searching_cost(pairing, i, outer, inner, pairs);
 
   Path& join = path.path;
   join.startup_cost = inner.total_cost + inner.rows * reading_cost(root, plan, kInner) +
                       outer.startup_cost + join.pathtarget->cost.startup;
   join.total_cost = join.startup_cost + outer.total_cost - outer.startup_cost +
-                    outer.rows * reading_cost(root, plan, kOuter) +
-                    seconds / kEngineSpeedup / kOperatorSeconds * cpu_operator_cost +
-                    pairs * (cpu_tuple_cost + cost_each(root, plan.pair_filter)) +
+                    outer.rows * reading_cost(root, plan, kOuter) + searching +
                     join.rows * join.pathtarget->cost.per_tuple;
   if (join.pathkeys != NIL) join.total_cost += pairs * kComparisonsToReorder * cpu_operator_cost;
   if (demand == Demand::kLimit && !plan.is_ranked() && candidate.equalities == NIL)
@@ -152,7 +166,8 @@ void add_nested_loop(CustomPath& path, Path* loop) {
 }
 
 Cost cost_of_hash_join(const Pairing& pairing) {
-  if (pairing.candidate.equalities == NIL || pairing.candidate.plan.is_ranked() || !enable_hashjoin)
+  if (pairing.candidate.equalities == NIL || pairing.candidate.plan.is_subquery() ||
+      !enable_hashjoin)
     return get_float8_infinity();
   const RelOptInfo& outer = *pairing.outer;
   const RelOptInfo& inner = *pairing.inner;

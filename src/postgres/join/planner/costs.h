@@ -15,6 +15,8 @@ bool estimate_cutoffs(PlannerInfo* root, List* conditions);
 
 // The share of all pairs that are in one block.
 double block_selectivity(const Pairing& pairing);
+// Of those, the share that meets the conditions that have nothing to do with the search.
+double share_not_rejected(const Pairing& pairing);
 
 // Of the search. The path has its rows, its order and its two sides.
 void set_costs(const Pairing& pairing, Demand demand, CustomPath& path);

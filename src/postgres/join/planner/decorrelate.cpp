@@ -1,6 +1,6 @@
 #include "postgres/join/planner/decorrelate.h"
 
-#include "postgres/join/planner/failures.h"
+#include "postgres/scores/failures.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 
@@ -52,6 +52,16 @@ Query* merge_subqueries(Query* query) {
   merged->limitOffset = query->limitOffset;
   merged->limitOption = query->limitOption;
   return merge_subqueries(merged);
+}
+
+RelOptInfo* add_unjoined_relation(PlannerInfo* root, RangeTblEntry* entry) {
+  root->parse->rtable = lappend(root->parse->rtable, entry);
+  const int number = list_length(root->parse->rtable);
+  expand_planner_arrays(root, 1);
+  root->simple_rte_array[number] = entry;
+  RelOptInfo* const relation = build_simple_rel(root, number, nullptr);
+  relation->reloptkind = RELOPT_OTHER_MEMBER_REL;  // which the loops over base relations skip
+  return relation;
 }
 
 Decorrelation::Decorrelation(PlannerInfo* root, Query* subquery)
@@ -143,12 +153,7 @@ RelOptInfo* Decorrelation::add_relation() {
   entry->eref = makeAlias("targets", NIL);
   for (const TargetEntry* const column : columns)
     entry->eref->colnames = lappend(entry->eref->colnames, makeString(column->resname));
-  root_->parse->rtable = lappend(root_->parse->rtable, entry);
-  expand_planner_arrays(root_, 1);
-  root_->simple_rte_array[number_] = entry;
-
-  RelOptInfo* const relation = build_simple_rel(root_, number_, nullptr);
-  relation->reloptkind = RELOPT_OTHER_MEMBER_REL;  // which the loops over base relations skip
+  RelOptInfo* const relation = add_unjoined_relation(root_, entry);
   for (TargetEntry* const column : columns) {
     relation->reltarget->exprs =
         lappend(relation->reltarget->exprs, makeVarFromTargetEntry(number_, column));

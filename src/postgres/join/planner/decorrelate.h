@@ -13,6 +13,9 @@ bool has_plain_rows(const Query* query);
 // column that can fail.
 Query* merge_subqueries(Query* query);
 
+// One that stands outside the query's joins.
+RelOptInfo* add_unjoined_relation(PlannerInfo* root, RangeTblEntry* entry);
+
 class Decorrelation {
  public:
   // Starts from the subquery's FROM alone.
@@ -31,7 +34,7 @@ class Decorrelation {
   Node* finish(Node* lifted);
 
   bool reads_outer_row() const;
-  // Plans the new query, as a relation that stands outside the outer query's joins.
+  // Plans the new query, as an unjoined relation.
   RelOptInfo* add_relation();
 
  private:

@@ -6,6 +6,7 @@
 #include "postgres/join/planner/lateral.h"
 #include "postgres/join/planner/offers.h"
 #include "postgres/join/planner/reasons.h"
+#include "postgres/join/planner/select_list.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/settings.h"
@@ -28,6 +29,8 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
       !IS_DUMMY_REL(relation)) {
     relation->fdw_private = recognise_lateral(root, relation, entry->subquery);
   }
+  keep_select_list(root);
+  if (bms_equal(relation->relids, root->all_baserels)) join_select_list(root, relation);
 }
 
 void on_join(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* inner,
@@ -72,7 +75,11 @@ RelOptInfo* on_join_search(PlannerInfo* root, int levels, List* relations) {
   } else {
     join = standard_join_search(root, levels, relations);
   }
-  if (is_join_enabled() && root->hasPseudoConstantQuals) offer_at_gated_join(root, join);
+  if (!is_join_enabled()) return join;
+  if (kGateSkipsJoinHook && root->hasPseudoConstantQuals) offer_at_gated_join(root, join);
+  if (!bms_is_subset(root->all_baserels, join->relids)) return join;
+  explain_unplanned_order(root, join);
+  join_select_list(root, join);
   return join;
 }
 
@@ -83,8 +90,7 @@ void install_hooks() {
   RegisterCustomScanMethods(&kOuterRowsMethods);
   next_relation_hook = std::exchange(set_rel_pathlist_hook, at_border<on_relation>);
   next_join_hook = std::exchange(set_join_pathlist_hook, at_border<on_join>);
-  if (kGateSkipsJoinHook)
-    next_search_hook = std::exchange(join_search_hook, at_border<on_join_search>);
+  next_search_hook = std::exchange(join_search_hook, at_border<on_join_search>);
 }
 
 }  // namespace pgk::postgres::join

@@ -2,7 +2,6 @@
 
 #include "postgres/join/planner/conditions.h"
 #include "postgres/join/planner/decorrelate.h"
-#include "postgres/join/planner/failures.h"
 #include "postgres/join/planner/reasons.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
@@ -10,21 +9,14 @@
 namespace pgk::postgres::join {
 namespace {
 
-constexpr const char* kNotByScore =
-    "the LATERAL subquery does not begin ORDER BY score DESC, or ORDER BY distance";
-
-// None unless its first sort key is a number.
-std::optional<bool> begins_ascending(const Query* query) {
-  if (query->sortClause == NIL) return std::nullopt;
-  return is_ascending(Items<SortGroupClause>(query->sortClause)[0]->sortop);
-}
+constexpr const char* kNoBound = "neither the subquery's order nor its conditions bound a score";
 
 const char* fault_of(const Query* query) {
-  if (!begins_ascending(query).has_value()) return kNotByScore;
+  if (query->sortClause == NIL) return "the subquery has no ORDER BY";
   // Without one, PostgreSQL also moves the outer query's conditions into the subquery.
-  if (query->limitCount == nullptr) return "the LATERAL subquery has no LIMIT";
+  if (query->limitCount == nullptr) return "the subquery has no LIMIT";
   if (!has_plain_rows(query))
-    return "the LATERAL subquery groups, locks or multiplies its rows, or has a window";
+    return "the subquery groups, locks or multiplies its rows, or has a window";
   if (contain_vars_of_level(query->limitCount, 1) || contain_vars_of_level(query->limitOffset, 1))
     return "the LIMIT differs from row to row";
   return nullptr;
@@ -38,8 +30,7 @@ bool is_deep_in_a_first_plan(const PlannerInfo* root) {
   for (; root->parent_root != nullptr; root = root->parent_root) {
     const Query* const query = root->parse;
     if (query->limitCount != nullptr && query->sortClause != NIL &&
-        as_score(get_sortgroupclause_expr(Items<SortGroupClause>(query->sortClause)[0],
-                                          query->targetList))) {
+        has_score(list_of(as_node(query->targetList), query->jointree->quals))) {
       return true;
     }
   }
@@ -55,12 +46,7 @@ class Recogniser {
   const char* recognise(Candidate& candidate) {
     List* const sort_keys = lift_sort_keys();
     const Sides sides(root_, split_.relids());
-    const std::optional<ScoreExpression> raw_score = as_score(Items<Node>(sort_keys)[0]);
-    if (!raw_score || begins_ascending(query_) != raw_score->function().is_distance())
-      return kNotByScore;
-    if (!sides.can_search_by(*raw_score))
-      return "the score does not compare the outer row with the subquery's, under fixed options";
-    if (contain_volatile_functions(as_node(query_))) return "the LATERAL subquery is volatile";
+    if (contain_volatile_functions(as_node(query_))) return "the subquery is volatile";
 
     Node* const where = query_->jointree->quals;
     List* const conditions = split_.split_conditions(where, !contain_vars_of_level(where, 1));
@@ -73,33 +59,39 @@ class Recogniser {
     for (const Var* const column : Items<Var>(columns))
       outputs = lappend(outputs, split_.lift(output_for(column)));
     List* const counts = list_of(split_.lift(query_->limitCount), split_.lift(query_->limitOffset));
-    const bool is_presorted = presort(conditions == NIL);
+    const auto is_searchable = [&](const ScoreExpression& score) {
+      return sides.searched(score.term).has_value();
+    };
+    if (!has_score(list_of(linitial(sort_keys), conditions), is_searchable))
+      return "no score compares the outer row with the subquery's, under fixed options";
+    const bool is_presorted = presort(Items<Node>(sort_keys)[0], conditions == NIL);
 
     List* const lifted = list_of(sort_keys, conditions, outputs, counts);
-    if (split_.reads_outer_row()) return "the LATERAL subquery's FROM reads the outer row";
+    if (split_.reads_outer_row()) return "the subquery's FROM reads the outer row";
     if (query_->cteList != NIL && checkExprHasSubLink(as_node(lifted)))
-      return "the LATERAL subquery has both a WITH and subqueries that read its rows";
+      return "the subquery has both a WITH and subqueries that read its rows";
     if (contains(relation_->reltarget->exprs, [](Node* node) { return IsA(node, PlaceHolderVar); }))
-      return "an expression of the LATERAL subquery's columns must be computed below the join";
+      return "an expression of the subquery's columns must be computed below the join";
 
     RelOptInfo* const inner = split_.add_relation();
-    const ScoreExpression score =
-        as_score(split_.finish(as_node(raw_score->sql))).value_or(*raw_score);
-    candidate = make_candidate(sides, score, finish(conditions));
+    const std::optional<Candidate> found = make_candidate(
+        sides, finish(conditions), finish(sort_keys), query_->sortClause, inner->rows);
+    if (!found) return kNoBound;
+    candidate = *found;
     candidate.inner = inner;
+    candidate.inner_path = inner->cheapest_total_path;
     candidate.output_columns = columns;
     JoinPlan& plan = candidate.plan;
-    plan.sort_keys = lcons(score.sql, finish(list_copy_tail(sort_keys, 1)));
-    plan.sort_clauses = query_->sortClause;
     plan.is_presorted = is_presorted;
     plan.limit = split_.finish(Items<Node>(counts)[0]);
     plan.offset = split_.finish(Items<Node>(counts)[1]);
     plan.with_ties = query_->limitOption == LIMIT_OPTION_WITH_TIES;
     plan.outputs = finish(outputs);
     plan.output_filter = output_filter;
-    add_outer_cutoffs(candidate);
+    if (plan.ordering == Ordering::kByScore) add_outer_cutoffs(candidate);
     add_score_columns(candidate, list_of(plan.outputs, plan.sort_keys));
-    if (score.function().has_ceiling && plan.cutoffs == NIL)
+    if (plan.functions != NIL && score_function(linitial_int(plan.functions)).has_ceiling &&
+        plan.cutoffs == NIL)
       return "levenshtein_less_equal has no cutoff";
     return nullptr;
   }
@@ -119,13 +111,15 @@ class Recogniser {
   }
 
   // The search breaks ties by position, so the further keys need only order the inner rows.
-  bool presort(bool are_all_needed) {
+  bool presort(Node* first_key, bool are_all_needed) {
     const std::span further = Items<SortGroupClause>(query_->sortClause).subspan(1);
     const auto needs_a_pair = [&](SortGroupClause* clause) {
       Node* const key = key_of(clause);
       return contain_vars_of_level(key, 1) || (!are_all_needed && can_fail(key));
     };
-    if (std::ranges::any_of(further, needs_a_pair)) return false;
+    int scores = 0;
+    has_score(first_key, [&](const ScoreExpression& /*score*/) { return ++scores > 1; });
+    if (scores != 1 || std::ranges::any_of(further, needs_a_pair)) return further.empty();
     for (SortGroupClause* const clause : further) split_.order_by(clause, key_of(clause));
     return true;
   }
@@ -180,7 +174,7 @@ class Recogniser {
 }  // namespace
 
 Candidate* recognise_lateral(PlannerInfo* root, RelOptInfo* relation, Query* subquery) {
-  if (is_deep_in_a_first_plan(root)) return nullptr;
+  if (!has_score(subquery) || is_deep_in_a_first_plan(root)) return nullptr;
   Candidate candidate{};
   const char* fault = fault_of(subquery);
   if (fault == nullptr)

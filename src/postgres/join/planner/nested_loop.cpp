@@ -35,11 +35,13 @@ bool has_plain_columns(const Pairing& pairing) {
   });
 }
 
-Plan* make_outer_rows(PlannerInfo* /*root*/, RelOptInfo* /*outer*/, CustomPath* /*path*/,
+Plan* make_outer_rows(PlannerInfo* /*root*/, RelOptInfo* /*outer*/, CustomPath* path,
                       List* target_list, List* /*conditions*/, List* /*children*/) {
   auto* const scan = makeNode(CustomScan);
   scan->scan.plan.targetlist = target_list;
   scan->custom_scan_tlist = copy_of(target_list);
+  if (path->custom_private != NIL)
+    scan->custom_scan_tlist = list_delete_last(scan->custom_scan_tlist);
   scan->methods = &kOuterRowsMethods;
   return &scan->scan.plan;
 }
@@ -47,12 +49,21 @@ Plan* make_outer_rows(PlannerInfo* /*root*/, RelOptInfo* /*outer*/, CustomPath* 
 constexpr CustomPathMethods kOuterRowsPathMethods{.CustomName = kOuterRowsName,
                                                   .PlanCustomPath = at_border<make_outer_rows>};
 
+CustomPath* outer_rows_of(const Path* outer) {
+  auto* const rows =
+      create<CustomPath>(CustomPath{.path = *outer, .methods = &kOuterRowsPathMethods});
+  rows->path.type = T_CustomPath;
+  rows->path.pathtype = T_CustomScan;
+  rows->path.parallel_safe = false;
+  return rows;
+}
+
 }  // namespace
 
 List* find_probes(const Pairing& pairing) {
   const RelOptInfo* const inner = pairing.inner;
   if (!enable_nestloop || pairing.type == JOIN_RIGHT || inner->reloptkind != RELOPT_BASEREL ||
-      !(pairing.candidate.plan.is_ranked() || is_made_of_tables(pairing.root, inner->relid)) ||
+      !(pairing.candidate.plan.is_subquery() || is_made_of_tables(pairing.root, inner->relid)) ||
       !has_plain_columns(pairing)) {
     return NIL;
   }
@@ -107,17 +118,22 @@ bool scans_everything(const Path* probe) {
   if (const auto* const sort = PGK_AS(SortPath, probe)) return scans_everything(sort->subpath);
   if (const auto* const projection = PGK_AS(ProjectionPath, probe))
     return scans_everything(projection->subpath);
+  if (const auto* const total = PGK_AS(AggPath, probe)) return scans_everything(total->subpath);
   return probe->pathtype == T_SeqScan;
 }
 
 Path* make_nested_loop(const Pairing& pairing, const Path* outer, Path* inner) {
-  auto* const rows =
-      create<CustomPath>(CustomPath{.path = *outer, .methods = &kOuterRowsPathMethods});
-  rows->path.type = T_CustomPath;
-  rows->path.pathtype = T_CustomScan;
-  rows->path.parallel_safe = false;
-  return nested_loop_path(pairing.root, pairing.join, pairing.type, &rows->path, inner,
-                          pairing.restrictions);
+  return nested_loop_path(pairing.root, pairing.join, pairing.type, &outer_rows_of(outer)->path,
+                          inner, pairing.restrictions);
+}
+
+Path* make_subquery_loop(const Path* outer, SubPlan* subquery) {
+  CustomPath* const rows = outer_rows_of(outer);
+  rows->custom_private = list_of(subquery);
+  rows->path.pathtarget = copy_pathtarget(outer->pathtarget);
+  add_column_to_pathtarget(rows->path.pathtarget, &subquery->xpr, 0);
+  rows->path.total_cost += outer->rows * subquery->per_call_cost;
+  return &rows->path;
 }
 
 }  // namespace pgk::postgres::join

@@ -18,5 +18,7 @@ bool scans_everything(const Path* probe);
 
 // Its outer rows are those of `outer`, which the node hands to it.
 Path* make_nested_loop(const Pairing& pairing, const Path* outer, Path* inner);
+// The same for a subquery of the select list, whose value is its last column.
+Path* make_subquery_loop(const Path* outer, SubPlan* subquery);
 
 }  // namespace pgk::postgres::join

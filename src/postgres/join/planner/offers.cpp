@@ -1,5 +1,6 @@
 #include "postgres/join/planner/offers.h"
 
+#include "postgres/join/planner/best_pairs.h"
 #include "postgres/join/planner/costs.h"
 #include "postgres/join/planner/nested_loop.h"
 #include "postgres/join/planner/path.h"
@@ -15,24 +16,13 @@ namespace {
 // A nested loop that costs this many times the search will not turn out to be quicker.
 constexpr double kHopeless = 4;
 
-// Searches by the score whose cutoff leaves the fewest pairs.
-std::optional<Candidate> recognise_cutoff(PlannerInfo* root, RelOptInfo* inner, List* conditions) {
-  const Sides sides(root, inner->relids);
-  std::optional<Cutoff> best;
-  for (Node* const clause : Items<Node>(conditions)) {
-    const std::optional<Cutoff> cutoff = as_cutoff(clause);
-    if (cutoff && sides.can_search_by(cutoff->score) &&
-        (!best || selectivity_of(root, *cutoff) < selectivity_of(root, *best))) {
-      best = cutoff;
-    }
-  }
-  if (!best) return std::nullopt;
-  Candidate candidate = make_candidate(sides, best->score, conditions);
-  candidate.inner = inner;
-  return candidate;
-}
+// Without a cutoff, a row whose pairs are mostly rejected would go through them all, and more
+// slowly than a nested loop does.
+constexpr double kLeastNotRejected = 0.3;
 
-bool recognise(Pairing& pairing) {
+enum class Wanted { kAllPairs, kBestPairs };
+
+bool recognise(Pairing& pairing, Wanted wanted = Wanted::kAllPairs) {
   List* conditions = NIL;
   List* row_filter = NIL;
   if (IS_OUTER_JOIN(pairing.type)) {
@@ -43,12 +33,15 @@ bool recognise(Pairing& pairing) {
   }
 
   std::optional<Candidate> candidate;
-  if (const Candidate* const lateral = lateral_candidate(pairing.inner);
-      lateral != nullptr && pairing.type != JOIN_RIGHT) {
+  if (wanted == Wanted::kBestPairs) {
+    if (row_filter == NIL) candidate = recognise_best_pairs(pairing, conditions);
+  } else if (const Candidate* const lateral = lateral_candidate(pairing.inner);
+             lateral != nullptr && pairing.type != JOIN_RIGHT) {
     candidate = *lateral;
     candidate->plan.output_filter = list_concat_copy(lateral->plan.output_filter, conditions);
-  } else {
-    candidate = recognise_cutoff(pairing.root, pairing.inner, conditions);
+  } else if ((candidate = make_candidate(Sides(pairing.root, pairing.inner->relids), conditions))) {
+    candidate->inner = pairing.inner;
+    candidate->inner_path = pairing.inner->cheapest_total_path;
   }
   if (!candidate) return false;
   if (pairing.type == JOIN_FULL) {
@@ -64,10 +57,19 @@ bool recognise(Pairing& pairing) {
   candidate->plan.gate = extract_actual_clauses(pairing.restrictions, true);
   candidate->row_filter = row_filter;
   pairing.candidate = *candidate;
-  if (!candidate->plan.is_ranked() && buries_an_index(pairing)) return false;
+  if (!candidate->plan.is_subquery() && buries_an_index(pairing)) return false;
   pairing.in_block = block_selectivity(pairing);
   pairing.probes = find_probes(pairing);
-  return true;
+  return wanted == Wanted::kAllPairs ||
+         (has_large_blocks(pairing) &&
+          (candidate->covered != NIL || share_not_rejected(pairing) >= kLeastNotRejected));
+}
+
+Pairing swapped(const Pairing& pairing) {
+  const JoinType type = pairing.type == JOIN_RIGHT  ? JOIN_LEFT
+                        : pairing.type == JOIN_LEFT ? JOIN_RIGHT
+                                                    : pairing.type;
+  return {pairing.root, pairing.join, pairing.inner, pairing.outer, type, pairing.restrictions};
 }
 
 // The same join the other way round, if PostgreSQL could run that as a nested loop.
@@ -76,23 +78,8 @@ std::optional<Pairing> reversed(const Pairing& pairing) {
       (pairing.type != JOIN_INNER && pairing.type != JOIN_RIGHT)) {
     return std::nullopt;
   }
-  const JoinType type = pairing.type == JOIN_RIGHT ? JOIN_LEFT : JOIN_INNER;
-  Pairing other{pairing.root,  pairing.join, pairing.inner,
-                pairing.outer, type,         pairing.restrictions};
+  Pairing other = swapped(pairing);
   return recognise(other) ? std::optional(other) : std::nullopt;
-}
-
-// A path that `is_ordered` may spare its own query a sort.
-Demand demand_of(const PlannerInfo* root, bool is_ordered) {
-  Demand demand = Demand::kEveryRow;
-  for (; root != nullptr; root = root->parent_root, is_ordered = false) {
-    const Query* const query = root->parse;
-    if (!is_ordered && (query->sortClause != NIL || query->groupClause != NIL || query->hasAggs))
-      break;
-    if (query->limitCount != nullptr || root->tuple_fraction >= 1) return Demand::kLimit;
-    if (root->tuple_fraction > 0) demand = Demand::kCursor;
-  }
-  return demand;
 }
 
 // The count of the query's LIMIT, if that takes the path's rows as they come; or else 0.
@@ -110,16 +97,6 @@ int least_outer_rows(PlannerInfo* root, const JoinPlan& plan, double limit) {
                                ? expected_value(root, plan.limit, get_float8_infinity())
                                : get_float8_infinity();
   return static_cast<int>(std::min<double>(limit / std::max(most_each, 1.0), kMaxEntries));
-}
-
-bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& loop,
-                     const Path& search) {
-  if (plan.demand != Demand::kEveryRow) return true;
-  // Then the loop is not the plan to keep up with, and the search does all that a hash join would.
-  if (cost_of_hash_join(pairing) < loop.total_cost) return false;
-  if (plan.may_search_slowly()) return true;
-  if (plan.loop_scans_everything) return seems_to_have_few_rows(pairing.outer);
-  return !surely_has_many_rows(pairing.outer) || loop.total_cost < kHopeless * search.total_cost;
 }
 
 struct Loop {
@@ -162,6 +139,12 @@ Offer make_offer(const Pairing& pairing, Path* outer, List* order) {
   Offer offer{make_path(pairing.join, outer, candidate), get_float8_infinity()};
   Path& path = offer.path->path;
   path.pathkeys = order;
+  if (plan.is_ranked() && !plan.is_subquery())
+    path.rows =
+        std::min(path.rows,
+                 clamp_row_est(outer->rows * (plan.scope == Scope::kOverall
+                                                  ? 1
+                                                  : expected_value(pairing.root, plan.limit, 1))));
   set_costs(pairing, plan.demand, *offer.path);
   if (plan.demand == Demand::kLimit && !plan.is_ranked() && pairing.type != JOIN_RIGHT) {
     // These go through all of the inner rows, as the node's head start does.
@@ -200,15 +183,12 @@ void append_early_paths(const Pairing& pairing, List*& paths) {
   }
 }
 
-}  // namespace
+void add_paths(const Pairing& pairing, List* paths) {
+  for (Path* const path : Items<Path>(paths))
+    add_path(pairing.join, with_row_identities(pairing.root, path));
+}
 
-void offer_paths(Pairing pairing) {
-  if (pairing.type == JOIN_UNIQUE_OUTER || pairing.type == JOIN_UNIQUE_INNER) return;
-  if (const std::optional<JoinType> usual = unswapped(pairing.type)) {
-    std::swap(pairing.outer, pairing.inner);  // the same paths again, which have new rivals
-    pairing.type = *usual;
-  }
-  if (!recognise(pairing)) return;
+void offer_all_pairs(const Pairing& pairing) {
   Offer offer = make_offer(pairing, pairing.outer->cheapest_total_path, NIL);
   List* paths = NIL;
   append_early_paths(pairing, paths);
@@ -221,8 +201,66 @@ void offer_paths(Pairing pairing) {
     append_early_paths(*other, paths);
     remove_rivals(*other);
   }
-  for (Path* const path : Items<Path>(lcons(offer.path, paths)))
-    add_path(pairing.join, with_row_identities(pairing.root, path));
+  add_paths(pairing, lcons(offer.path, paths));
+}
+
+// All pairs may be far more than any estimate says. So they compete only where a few rows could
+// look the others up in an index, the other way round.
+bool offer_best_pairs(Pairing pairing) {
+  if (!recognise(pairing, Wanted::kBestPairs)) return false;
+  List* paths = list_of(make_offer(pairing, pairing.outer->cheapest_total_path, NIL).path);
+  append_early_paths(pairing, paths);
+  remove_rivals(pairing);
+
+  Pairing other = swapped(pairing);
+  if (pairing.type == JOIN_INNER && recognise(other) && other.probes != NIL) {
+    paths = lappend(paths, make_offer(other, other.outer->cheapest_total_path, NIL).path);
+  } else {
+    other.candidate = pairing.candidate;
+    other.in_block = pairing.in_block;
+  }
+  remove_rivals(other);
+  add_paths(pairing, paths);
+  return true;
+}
+
+}  // namespace
+
+Demand demand_of(const PlannerInfo* root, bool is_ordered) {
+  Demand demand = Demand::kEveryRow;
+  for (; root != nullptr; root = root->parent_root, is_ordered = false) {
+    const Query* const query = root->parse;
+    if (!is_ordered && (query->sortClause != NIL || query->groupClause != NIL || query->hasAggs))
+      break;
+    if (query->limitCount != nullptr || root->tuple_fraction >= 1) return Demand::kLimit;
+    if (root->tuple_fraction > 0) demand = Demand::kCursor;
+  }
+  return demand;
+}
+
+bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& loop,
+                     const Path& search) {
+  if (plan.demand != Demand::kEveryRow) return true;
+  // Then the loop is not the plan to keep up with, and the search does all that a hash join would.
+  if (cost_of_hash_join(pairing) < loop.total_cost) return false;
+  if (plan.may_search_slowly()) return true;
+  if (plan.loop_scans_everything) return seems_to_have_few_rows(pairing.outer);
+  return !surely_has_many_rows(pairing.outer) || loop.total_cost < kHopeless * search.total_cost;
+}
+
+void offer_paths(Pairing pairing) {
+  if (pairing.type == JOIN_UNIQUE_OUTER || pairing.type == JOIN_UNIQUE_INNER) return;
+  if (const std::optional<JoinType> usual = unswapped(pairing.type)) {
+    std::swap(pairing.outer, pairing.inner);  // the same paths again, which have new rivals
+    pairing.type = *usual;
+  }
+  // Either way round finds the best overall, and the smaller side is the one to hold.
+  const bool holds_smaller = pairing.inner->rows <= pairing.outer->rows;
+  if (offer_best_pairs(holds_smaller ? pairing : swapped(pairing)) ||
+      offer_best_pairs(holds_smaller ? swapped(pairing) : pairing)) {
+    return;
+  }
+  if (recognise(pairing)) offer_all_pairs(pairing);
 }
 
 }  // namespace pgk::postgres::join

@@ -11,6 +11,13 @@ inline const Candidate* lateral_candidate(const RelOptInfo* relation) {
                                            : nullptr;
 }
 
+// A path that `is_ordered` may spare its own query a sort.
+Demand demand_of(const PlannerInfo* root, bool is_ordered);
+
+// Whether PostgreSQL's own loop is worth timing beside the search.
+bool may_beat_search(const Pairing& pairing, const JoinPlan& plan, const Path& loop,
+                     const Path& search);
+
 // If the join is one that can be searched: adds them, and removes the paths that they replace.
 void offer_paths(Pairing pairing);
 

@@ -2,7 +2,6 @@
 
 #include "postgres/join/executor/node.h"
 #include "postgres/join/planner/costs.h"
-#include "postgres/join/planner/failures.h"
 #include "postgres/join/planner/row_identity.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
@@ -74,9 +73,9 @@ void sort_by_cost(PlannerInfo* root, List* conditions) {
 }
 
 // A nested loop would test a costly condition only on the pairs that reach a cutoff.
-void put_after_cutoffs(PlannerInfo* root, JoinPlan& plan) {
+void put_after_cutoffs(PlannerInfo* root, JoinPlan& plan, List* covered) {
   Cost cheapest_cutoff = get_float8_infinity();
-  for (Node* const cutoff : Items<Node>(plan.cutoffs))
+  for (Node* const cutoff : Items<Node>(list_concat_copy(plan.cutoffs, covered)))
     cheapest_cutoff = std::min(cheapest_cutoff, cost_each(root, cutoff));
   const auto is_costly = [&](Node* condition) {
     return cost_each(root, condition) > cheapest_cutoff;
@@ -93,23 +92,51 @@ void put_after_cutoffs(PlannerInfo* root, JoinPlan& plan) {
 
 // The node evaluates a side's expressions for all of its rows, where a nested loop might never
 // come to some. A subquery's scans would not outlive a subtransaction.
-void choose_guards(JoinPlan& plan, bool has_nested_loop) {
-  const bool needs_all_rows = !has_nested_loop && plan.demand == Demand::kEveryRow &&
-                              plan.pair_filter == NIL && plan.score_filter == NIL &&
-                              plan.sides[kOuter].filter == NIL && plan.sides[kInner].filter == NIL;
+void choose_guards(JoinPlan& plan) {
+  const bool needs_all_rows = !plan.is_raced && plan.demand == Demand::kEveryRow &&
+                              plan.functions != NIL && plan.pair_filter == NIL &&
+                              plan.score_filter == NIL && plan.sides[kOuter].filter == NIL &&
+                              plan.sides[kInner].filter == NIL;
+  const auto guard = [](SidePlan& side, List* texts, Guard least) {
+    List* const expressions = list_of(texts, side.keys, side.filter);
+    if (!contain_subplans(as_node(expressions)))
+      side.guard = std::max(guard_for(expressions), least);
+  };
   for (const SideIndex index : {kOuter, kInner}) {
-    SidePlan& side = plan.sides[index];
-    List* const expressions = list_of(plan.text(index), side.keys, side.filter);
-    if (!needs_all_rows && !contain_subplans(as_node(expressions)))
-      side.guard = guard_for(expressions);
+    if (!needs_all_rows) guard(plan.sides[index], plan.texts(index), Guard::kNone);
+    // A branch's filter has parts in new places, where even constants may fail.
+    for (SearchPlan& search : plan.searches.first(plan.has_branches ? plan.searches.size() : 0)) {
+      SidePlan& side = search.sides[index];
+      guard(side, search.texts(index), side.filter == NIL ? Guard::kNone : Guard::kCatch);
+    }
   }
+}
+
+// One of scores that no search fills in, and that the order and the result may need again. It is
+// computed before the score filter, so no other condition of that may guard it.
+Node* repeated_expression(const JoinPlan& plan) {
+  if (plan.functions != NIL || list_length(plan.score_filter) > 1) return nullptr;
+  Node* const condition = plan.score_filter == NIL ? nullptr : Items<Node>(plan.score_filter)[0];
+  if (plan.ordering == Ordering::kByBound) {
+    Node* const key = Items<Node>(plan.sort_keys)[0];
+    return condition == nullptr || always_evaluates(condition, key) ? key : nullptr;
+  }
+  const auto* const comparison = PGK_AS(OpExpr, condition);
+  if (plan.has_branches || comparison == nullptr) return nullptr;
+  const Items<Node> operands(comparison->args);
+  const auto found =
+      std::ranges::find_if(operands, [](Node* operand) { return has_score(operand); });
+  return found == operands.end() || IsA(*found, PlaceHolderVar) ? nullptr : *found;
 }
 
 List* places_among(const Plan* loop, List* columns) {
   List* places = NIL;
   const Items<Node> all(columns);
   for (const TargetEntry* const column : Items<TargetEntry>(loop->targetlist)) {
-    const auto place = std::ranges::find(all, find_spelling(as_node(column->expr), columns));
+    // A subquery of the select list gives the only output.
+    const auto place = IsA(column->expr, SubPlan)
+                           ? all.end() - 1
+                           : std::ranges::find(all, find_spelling(as_node(column->expr), columns));
     if (place == all.end()) elog(ERROR, "a Fuzzy Join lacks a column of its nested loop");
     places = lappend_int(places, static_cast<int>(place - all.begin()));
   }
@@ -120,12 +147,21 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
                 List* /*conditions*/, List* children) {
   const auto& path = *reinterpret_cast<FuzzyJoinPath*>(custom);
   Candidate candidate = path.candidate;
-  if (!candidate.plan.is_ranked()) add_score_columns(candidate, root->processed_tlist);
+  candidate.plan.searches = create_each<SearchPlan>(
+      candidate.plan.searches.size(), [&](size_t i) { return path.candidate.plan.searches[i]; });
+  if (!candidate.plan.is_subquery()) add_score_columns(candidate, root->processed_tlist);
   JoinPlan& plan = candidate.plan;
   const Items<Plan> plans(children);
   const bool has_nested_loop = plans.size() > kNestedLoop;
-  put_after_cutoffs(root, plan);
-  choose_guards(plan, has_nested_loop);
+  if (plan.scope != Scope::kScalar) plan.is_raced = has_nested_loop;
+  put_after_cutoffs(root, plan, candidate.covered);
+  // The parts of a CASE cannot stand alone.
+  if (Node* const repeated = repeated_expression(plan);
+      repeated != nullptr && !IsA(repeated, CaseExpr)) {
+    plan.set_computed(repeated);
+    candidate.score_columns = lappend(list_copy(candidate.score_columns), repeated);
+  }
+  choose_guards(plan);
   for (List* const conditions :
        {plan.gate, plan.sides[kOuter].filter, plan.sides[kInner].filter, plan.pair_filter,
         plan.score_filter, plan.output_filter, candidate.row_filter}) {
@@ -170,9 +206,26 @@ CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate)
                                    .pathtarget = join->reltarget,
                                    .rows = join->rows},
                           .flags = kCustomPathProjects,
-                          .custom_paths = list_of(outer, candidate.inner->cheapest_total_path),
+                          .custom_paths = list_of(outer, candidate.inner_path),
                           .methods = &kPathMethods};
   return &create<FuzzyJoinPath>(custom, candidate, list_copy(join->reltarget->exprs))->custom;
+}
+
+Node* make_count(int64 count) {
+  return as_node(
+      makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(count), false, true));
+}
+
+Path* sorted_path(PlannerInfo* root, RelOptInfo* relation, Path* path, List* order, int64 limit) {
+  if (pathkeys_contained_in(order, path->pathkeys)) return path;
+  Path* sorted =
+      &create_sort_path(root, relation, path, order, limit > 0 ? static_cast<double>(limit) : -1)
+           ->path;
+  if (limit > 0)
+    sorted = &create_limit_path(root, relation, sorted, nullptr, make_count(limit),
+                                LIMIT_OPTION_COUNT, 0, limit)
+                  ->path;
+  return &create_projection_path(root, relation, sorted, path->pathtarget)->path;
 }
 
 }  // namespace pgk::postgres::join

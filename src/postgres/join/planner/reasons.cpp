@@ -13,42 +13,25 @@ bool scores_pairs(PlannerInfo* root, void* expression) {
 }
 
 const char* fault_of(PlannerInfo* root, Node* clause) {
-  if (is_orclause(clause)) return "the score's condition is under OR";
-  const std::optional<Cutoff> cutoff = as_cutoff(clause);
-  if (!cutoff)
-    return "the condition is not a score >=, or a distance <=, a constant or a parameter";
-  const ScoreExpression& score = cutoff->score;
   if (contain_volatile_functions(clause)) return "an argument is volatile";
-  if (!is_fixed(as_node(score.term.options))) return "the options differ from row to row";
-  const bool shares_table =
-      bms_overlap(pull_varnos(root, score.term.texts[0]), pull_varnos(root, score.term.texts[1]));
-  return shares_table ? "both texts read the same table" : nullptr;
-}
-
-// A subquery in an expression is planned before its parent has set up its relations.
-bool is_in_expression(const PlannerInfo* root) {
-  return root->parent_root != nullptr && root->parent_root->simple_rel_array == nullptr;
-}
-
-bool is_update(const PlannerInfo* parent) { return parent->parse->commandType == CMD_UPDATE; }
-
-constexpr const char* kInExpression =
-    "the score is in a subquery that runs for each row; write a LATERAL join";
-// A LATERAL subquery may not read the table that is updated.
-constexpr const char* kInUpdate =
-    "the score is in a subquery that runs for each row; name the table again in FROM, with a "
-    "LATERAL join, and match its rows by their key";
-
-bool scores_outer_row(void* expression) {
-  return has_score(expression, [](const ScoreExpression& score) {
-    return !bms_is_empty(pull_paramids(score.sql)) && contain_var_clause(as_node(score.sql));
-  });
+  const auto shares_table = [&](const ScoreExpression& score) {
+    return bms_overlap(pull_varnos(root, score.term.texts[0]),
+                       pull_varnos(root, score.term.texts[1]));
+  };
+  if (has_score(clause, [](const ScoreExpression& score) {
+        return !is_fixed(as_node(score.term.options));
+      }))
+    return "the options differ from row to row";
+  if (has_score(clause, shares_table)) return "both texts read the same table";
+  return estimate_condition(root, clause)
+             ? nullptr
+             : "the condition may hold for most pairs, as far as their scores tell";
 }
 
 }  // namespace
 
 void leave_alone(void* about, const char* since) {
-  if (message_level_is_interesting(DEBUG1) && has_score(about, [](auto&) { return true; }))
+  if (message_level_is_interesting(DEBUG1) && has_score(about))
     ereport(DEBUG1, errmsg_internal("pg_kernels plans no Fuzzy Join, since %s", since));
 }
 
@@ -62,15 +45,15 @@ void explain_unplanned_scores(PlannerInfo* root, RelOptInfo* relation) {
     if (const char* const fault = fault_of(root, as_node(condition->clause)))
       leave_alone(condition->clause, fault);
   }
+}
 
-  if (!comes_first(root->all_baserels)) return;
+void explain_unplanned_order(PlannerInfo* root, const RelOptInfo* join) {
+  if (!message_level_is_interesting(DEBUG1)) return;
   Query* const query = root->parse;
-  if (is_in_expression(root) &&
-      (scores_outer_row(query->targetList) || scores_outer_row(query->jointree))) {
-    leave_alone(query, is_update(root->parent_root) ? kInUpdate : kInExpression);
-  } else if (scores_pairs(root, query->targetList) && !scores_pairs(root, query->jointree)) {
-    leave_alone(query, "the score has no cutoff");
-  }
+  const bool is_planned = std::ranges::any_of(
+      Items<Path>(join->pathlist), [](const Path* path) { return IsA(path, CustomPath); });
+  if (!is_planned && scores_pairs(root, query->targetList) && !scores_pairs(root, query->jointree))
+    leave_alone(query, "the score has no cutoff, and more than the best pairs may be needed");
 }
 
 }  // namespace pgk::postgres::join

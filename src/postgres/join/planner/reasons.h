@@ -10,5 +10,7 @@ void leave_alone(void* about, const char* since);
 
 // For what can be told before any join is formed.
 void explain_unplanned_scores(PlannerInfo* root, RelOptInfo* relation);
+// Of the query's last join.
+void explain_unplanned_order(PlannerInfo* root, const RelOptInfo* join);
 
 }  // namespace pgk::postgres::join

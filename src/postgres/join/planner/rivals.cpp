@@ -26,12 +26,6 @@ bool surely_has_few_rows(const PlannerInfo* root, const RelOptInfo* relation) {
            relation->pages <= kFewPages));
 }
 
-bool has_large_blocks(const Pairing& pairing) {
-  const double outer_rows = std::max(pairing.outer->rows, kDoubtfulRows);
-  const double inner_rows = std::max(pairing.candidate.inner->rows, kDoubtfulRows);
-  return outer_rows * inner_rows * pairing.in_block > kFewPairsPerRow * (outer_rows + inner_rows);
-}
-
 // From two indexes, it gives its first rows before it has read either side.
 bool starts_at_once(const Path* path) {
   const auto* const merge = PGK_AS(MergePath, path);
@@ -41,7 +35,7 @@ bool starts_at_once(const Path* path) {
 
 bool gives_way_to_probe(const Pairing& pairing, const Path* probe, bool is_partial) {
   const JoinPlan& plan = pairing.candidate.plan;
-  if (plan.is_ranked() && scans_everything(probe)) return true;
+  if (plan.is_subquery() && scans_everything(probe)) return true;
   if (pairing.probes == NIL || surely_has_few_rows(pairing.root, pairing.outer)) return false;
   // The node's own loop has one process. That can only matter if the index serves more than the
   // score, for which a search is quicker than any number of workers.
@@ -62,6 +56,12 @@ bool gives_way(const Pairing& pairing, const Path* path, bool is_partial) {
 }
 
 }  // namespace
+
+bool has_large_blocks(const Pairing& pairing) {
+  const double outer_rows = std::max(pairing.outer->rows, kDoubtfulRows);
+  const double inner_rows = std::max(pairing.candidate.inner->rows, kDoubtfulRows);
+  return outer_rows * inner_rows * pairing.in_block > kFewPairsPerRow * (outer_rows + inner_rows);
+}
 
 bool surely_has_many_rows(const RelOptInfo* relation) {
   return is_local_table(relation) && relation->baserestrictinfo == NIL &&

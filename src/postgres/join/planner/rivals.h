@@ -13,5 +13,7 @@ bool seems_to_have_few_rows(const RelOptInfo* relation);
 // Removes the plans that join the outer relation to the inner one, and either score every pair or
 // are part of the node. They can look cheap by an estimate of a few rows, and take days.
 void remove_rivals(const Pairing& pairing);
+// Whether a search beats scoring each pair of a block.
+bool has_large_blocks(const Pairing& pairing);
 
 }  // namespace pgk::postgres::join

@@ -1,9 +1,9 @@
-#include "postgres/join/planner/failures.h"
+#include "postgres/scores/failures.h"
 
 #include "postgres/scores/expression.h"
 #include "postgres/support/nodes.h"
 
-namespace pgk::postgres::join {
+namespace pgk::postgres {
 namespace {
 
 // Common in texts and conditions. They take any value, though they are not marked leakproof.
@@ -77,4 +77,4 @@ Guard guard_for(void* expression) {
   return guard;
 }
 
-}  // namespace pgk::postgres::join
+}  // namespace pgk::postgres

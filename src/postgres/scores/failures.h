@@ -1,12 +1,14 @@
 // Which expressions can fail on a row's values, and what it takes to go on after that.
 #pragma once
 
-#include "postgres/join/join_plan.h"
+#include "postgres/support/server.h"
 
-namespace pgk::postgres::join {
+namespace pgk::postgres {
+
+enum class Guard { kNone, kCatch, kSubtransaction };
 
 // Its subqueries are not looked into.
 Guard guard_for(void* expression);
 inline bool can_fail(void* expression) { return guard_for(expression) != Guard::kNone; }
 
-}  // namespace pgk::postgres::join
+}  // namespace pgk::postgres

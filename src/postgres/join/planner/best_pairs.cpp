@@ -1,0 +1,219 @@
+#include "postgres/join/planner/best_pairs.h"
+
+#include "postgres/join/planner/conditions.h"
+#include "postgres/join/planner/path.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// The first so many rows of each group, in some order.
+struct Wish {
+  List* groups = NIL;
+  List* sort_keys = NIL;
+  List* sort_clauses = NIL;
+  Node* limit = nullptr;
+  Node* offset = nullptr;
+  bool with_ties = false;
+  Scope scope = Scope::kEachRow;
+  List* conditions = NIL;  // that the first row of a group must meet, or the group is dropped
+};
+
+List* keys_of(const PlannerInfo* root, List* clauses) {
+  return get_sortgrouplist_exprs(clauses, root->processed_tlist);
+}
+
+List* calls_in(const PlannerInfo* root, NodeTag tag) {
+  List* found = NIL;
+  contains(list_of(as_node(root->processed_tlist), root->parse->havingQual), [&](Node* node) {
+    if (nodeTag(node) == tag) found = lappend(found, node);
+    return false;
+  });
+  return found;
+}
+
+// Empty for a user's own.
+std::string_view name_of(Oid function) {
+  return function < FirstGenbkiObjectId ? get_func_name(function) : "";
+}
+
+// `max(key) >= value` holds just if the best row's key does.
+Node* as_condition_on_best(Node* having, Node* key, bool is_greatest) {
+  const auto* const comparison = PGK_AS(OpExpr, having);
+  if (comparison == nullptr || list_length(comparison->args) != 2) return nullptr;
+  const Items<Node> operands(comparison->args);
+  const int place = IsA(operands[0], Aggref) ? 0 : 1;
+  const std::optional<bool> is_less = is_ascending(comparison->opno);
+  if (!IsA(operands[place], Aggref) || !is_fixed(operands[1 - place]) ||
+      contain_agg_clause(operands[1 - place]) || contain_subplans(having) ||
+      is_less != (is_greatest == (place == 1)) ||
+      std::string_view(get_opname(comparison->opno)) == "=") {
+    return nullptr;
+  }
+  return replace_nodes(having, [&](Node* node) { return IsA(node, Aggref) ? key : nullptr; });
+}
+
+std::optional<Wish> wish_of_aggregates(const PlannerInfo* root) {
+  const Items<Aggref> calls(calls_in(root, T_Aggref));
+  if (calls.empty()) return std::nullopt;
+  const Aggref& first = *calls[0];
+  const std::string_view name = name_of(first.aggfnoid);
+  const auto is_same = [&](const Aggref* call) {
+    return call->aggfnoid == first.aggfnoid && call->aggfilter == nullptr &&
+           equal(call->args, first.args);
+  };
+  if ((name != "max" && name != "min") || !std::ranges::all_of(calls, is_same)) return std::nullopt;
+  Node* const key = as_node(Items<TargetEntry>(first.args)[0]->expr);
+  SortGroupClause* const order = order_for_extreme(key, name == "max");
+  Wish wish{keys_of(root, root->parse->groupClause), list_of(key), list_of(order), make_count(1)};
+  for (Node* const having : Items<Node>(PGK_AS(List, root->parse->havingQual))) {
+    if (Node* const condition = as_condition_on_best(having, key, name == "max"))
+      wish.conditions = lappend(wish.conditions, condition);
+  }
+  return wish;
+}
+
+// As a count that is neither NULL nor negative.
+Node* as_count(PlannerInfo* root, Node* most) {
+  if (number_of(exprType(most)) != Number::kInteger) return nullptr;
+  auto* const count = makeNode(MinMaxExpr);
+  count->minmaxtype = INT8OID;
+  count->op = IS_GREATEST;
+  count->args = list_of(coerce_to_target_type(nullptr, most, exprType(most), INT8OID, -1,
+                                              COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1),
+                        make_count(0));
+  count->location = -1;
+  return eval_const_expressions(root, as_node(count));
+}
+
+std::optional<Wish> wish_of_windows(PlannerInfo* root) {
+  const Query* const query = root->parse;
+  const Items<WindowFunc> calls(calls_in(root, T_WindowFunc));
+  if (calls.empty() || query->distinctClause != NIL || query->limitCount != nullptr)
+    return std::nullopt;
+  const Items<WindowClause> windows(query->windowClause);
+  const WindowClause* const window =
+      *std::ranges::find(windows, calls[0]->winref, &WindowClause::winref);
+  Wish wish{keys_of(root, window->partitionClause), keys_of(root, window->orderClause),
+            window->orderClause};
+  for (const WindowFunc* const call : calls) {
+    const std::string_view name = name_of(call->winfnoid);
+    if (call->winref != window->winref || (name != "row_number" && name != "rank"))
+      return std::nullopt;
+    wish.with_ties |= name == "rank";
+    if (Node* const most = most_wanted_of(call, window)) wish.limit = as_count(root, most);
+  }
+  return wish.limit == nullptr ? std::nullopt : std::optional(wish);
+}
+
+std::optional<Wish> wish_of(PlannerInfo* root) {
+  const Query* const query = root->parse;
+  if (query->hasTargetSRFs || query->groupingSets != NIL || query->rowMarks != NIL)
+    return std::nullopt;
+  if (query->hasAggs || query->groupClause != NIL || root->hasHavingQual)
+    return wish_of_aggregates(root);
+  if (query->hasWindowFuncs) return wish_of_windows(root);
+  List* const keys = keys_of(root, query->sortClause);
+  if (query->hasDistinctOn)
+    return Wish{keys_of(root, query->distinctClause), keys, query->sortClause, make_count(1)};
+  if (query->distinctClause != NIL || query->limitCount == nullptr) return std::nullopt;
+  return Wish{NIL,
+              keys,
+              query->sortClause,
+              query->limitCount,
+              query->limitOffset,
+              query->limitOption == LIMIT_OPTION_WITH_TIES,
+              Scope::kOverall};
+}
+
+// The search breaks ties by position, so the further keys need only order the inner rows.
+void presort(PlannerInfo* root, const Sides& sides, Candidate& candidate) {
+  JoinPlan& plan = candidate.plan;
+  List* const further = list_copy_tail(plan.sort_keys, 1);
+  plan.is_presorted = further == NIL;
+  const auto is_inner = [&](Node* key) {
+    return sides.of(key) == kInner && !can_fail(key) && !contain_subplans(key);
+  };
+  if (further == NIL || plan.searches[0].terms.size() > 1 ||
+      !std::ranges::all_of(Items<Node>(further), is_inner))
+    return;
+  List* columns = NIL;
+  for (int i = 0; i < list_length(further); ++i) {
+    TargetEntry* const column =
+        makeTargetEntry(Items<Expr>(further)[i], static_cast<AttrNumber>(i + 1), nullptr, false);
+    column->ressortgroupref = Items<SortGroupClause>(plan.sort_clauses)[i + 1]->tleSortGroupRef;
+    columns = lappend(columns, column);
+  }
+  RelOptInfo* const inner = candidate.inner;
+  List* const order =
+      make_pathkeys_for_sortclauses(root, list_copy_tail(plan.sort_clauses, 1), columns);
+  const auto is_computable = [&](const PathKey* key) {
+    return relation_can_be_sorted_early(root, inner, key->pk_eclass, false);
+  };
+  if (list_length(order) != list_length(further) ||
+      !std::ranges::all_of(Items<PathKey>(order), is_computable))
+    return;
+  candidate.inner_path = sorted_path(root, inner, candidate.inner_path, order, 0);
+  plan.is_presorted = true;
+}
+
+}  // namespace
+
+std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* conditions) {
+  PlannerInfo* const root = pairing.root;
+  if ((pairing.type != JOIN_INNER && pairing.type != JOIN_LEFT) ||
+      pairing.join->reloptkind != RELOPT_JOINREL ||
+      !bms_is_subset(root->all_baserels, pairing.join->relids) ||
+      !has_score(list_of(as_node(root->processed_tlist), root->parse->havingQual))) {
+    return std::nullopt;
+  }
+  const std::optional<Wish> wish = wish_of(root);
+  if (!wish || contain_volatile_functions(as_node(root->parse)) ||
+      contain_subplans(as_node(list_of(wish->limit, wish->offset))))
+    return std::nullopt;
+  const Sides sides(root, pairing.inner->relids);
+  const auto below = [&](List* expressions) {
+    return below_join(expressions, pairing.join->relids,
+                      bms_union(pairing.outer->relids, pairing.inner->relids));
+  };
+  const auto is_one_for_a_row = [&](Node* key) { return is_fixed(key) || sides.of(key) == kOuter; };
+  if (!std::ranges::all_of(Items<Node>(wish->groups), is_one_for_a_row)) return std::nullopt;
+
+  const Items<Node> all_keys(below(wish->sort_keys));
+  List* keys = NIL;
+  List* clauses = NIL;
+  for (size_t i = 0; i < all_keys.size(); ++i) {
+    if (is_one_for_a_row(all_keys[i])) continue;
+    keys = lappend(keys, all_keys[i]);
+    clauses = lappend(clauses, Items<SortGroupClause>(wish->sort_clauses)[i]);
+  }
+  if (keys == NIL || contain_subplans(as_node(keys)) ||
+      (wish->scope == Scope::kOverall && linitial(keys) != all_keys[0]))
+    return std::nullopt;
+  std::optional<Candidate> candidate =
+      make_candidate(sides, list_concat_copy(conditions, below(wish->conditions)), keys, clauses,
+                     pairing.inner->rows);
+  if (!candidate || candidate->plan.ordering == Ordering::kNone) return std::nullopt;
+  JoinPlan& plan = candidate->plan;
+  plan.limit = wish->limit;
+  plan.offset = wish->offset;
+  plan.with_ties = wish->with_ties;
+  plan.has_overall_ties = wish->with_ties || all_keys.size() > 1;
+  // A row whose pairs are all dropped would pass for one that has none.
+  plan.scope = pairing.type == JOIN_LEFT ? Scope::kEachRow : wish->scope;
+  candidate->inner = pairing.inner;
+  candidate->inner_path = pairing.inner->cheapest_total_path;
+  if (candidate->inner_path->param_info == nullptr) presort(root, sides, *candidate);
+  return candidate;
+}
+
+SortGroupClause* order_for_extreme(Node* key, bool is_greatest) {
+  const TypeCacheEntry* const type =
+      lookup_type_cache(exprType(key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR | TYPECACHE_EQ_OPR);
+  auto* const order = makeNode(SortGroupClause);
+  order->eqop = type->eq_opr;
+  order->sortop = is_greatest ? type->gt_opr : type->lt_opr;
+  return order;
+}
+
+}  // namespace pgk::postgres::join
