@@ -114,6 +114,20 @@ LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 15 SUPPORT pg_kernels_score_suppo
 COMMENT ON FUNCTION trigram_distance(text, text)
 IS '1 - trigram_similarity';
 
+CREATE FUNCTION trigram_word_similarity(needle text, haystack text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_trigram_word_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 25 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION trigram_word_similarity(text, text)
+IS 'trigram_similarity of a needle with a part of a haystack';
+
+CREATE FUNCTION trigram_strict_word_similarity(needle text, haystack text)
+RETURNS float8
+AS 'MODULE_PATHNAME', 'pg_kernels_trigram_strict_word_similarity'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 25 SUPPORT pg_kernels_score_support;
+COMMENT ON FUNCTION trigram_strict_word_similarity(text, text)
+IS 'trigram_similarity of a needle with some whole words of a haystack';
+
 CREATE FUNCTION record_similarity(
     a text[], b text[], measures text[] DEFAULT NULL, weights float8[] DEFAULT NULL,
     floors float8[] DEFAULT NULL, missing float8 DEFAULT 0)
@@ -378,6 +392,23 @@ CREATE OPERATOR CLASS fuzzy_trigram_ops FOR TYPE text USING fuzzy AS
     FUNCTION 1 (text, text) pg_kernels_fuzzy_trigrams(internal);
 COMMENT ON OPERATOR CLASS fuzzy_trigram_ops USING fuzzy IS 'for trigrams';
 COMMENT ON OPERATOR FAMILY fuzzy_trigram_ops USING fuzzy IS 'for trigrams';
+
+CREATE FUNCTION pg_kernels_fuzzy_has_hash(anyelement, int)
+RETURNS boolean
+AS 'MODULE_PATHNAME', 'pg_kernels_fuzzy_has_hash'
+LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION pg_kernels_fuzzy_has_hash(anyelement, int) IS 'implements the operator @=';
+
+CREATE OPERATOR @= (LEFTARG = anyelement, RIGHTARG = int, FUNCTION = pg_kernels_fuzzy_has_hash);
+COMMENT ON OPERATOR @= (anyelement, int) IS 'how the planner hands a tenant to a fuzzy index';
+
+CREATE OPERATOR CLASS fuzzy_tenant_ops DEFAULT FOR TYPE anyelement USING fuzzy AS
+    OPERATOR 100 @= (anyelement, int);
+COMMENT ON OPERATOR CLASS fuzzy_tenant_ops USING fuzzy IS 'for equalities on a leading column';
+COMMENT ON OPERATOR FAMILY fuzzy_tenant_ops USING fuzzy IS 'for equalities on a leading column';
+
+-- A leading column of texts has this class by default.
+ALTER OPERATOR FAMILY fuzzy_character_ops USING fuzzy ADD OPERATOR 100 @= (anyelement, int);
 
 CREATE FUNCTION fuzzy_index_check(index regclass)
 RETURNS void

@@ -12,7 +12,12 @@
 
 namespace pgk::index {
 
+// Version 3 is version 2 with tenants, and only an index that has those takes it.
 constexpr uint32_t kVersion = 2;
+constexpr uint32_t kVersionWithTenants = 3;
+
+// The hash of a row's leading columns.
+using Tenant = uint32_t;
 
 // What a page holds after its headers.
 constexpr size_t kPageBytes = 8128;
@@ -103,15 +108,20 @@ struct Meta {
   std::span<const Segment> segments() const { return std::span(slots).first(segment_count); }
 };
 
-// A segment's directory is an array of these.
+// A segment's directory is an array of these. With tenants, the same number of TenantRanges follow.
 struct StripeSummary {
   Block root;
   uint32_t least_size;
   uint32_t greatest_size;
 };
 
+struct TenantRange {
+  Tenant first;
+  Tenant last;
+};
+
 // Begins a stripe. After it come a bit for each bitmap, set if it is stored; the pieces; and the
-// head of every kFenceTexts-th text.
+// head of every kFenceTexts-th text. With tenants, that of each piece follows.
 struct StripeHeader {
   uint32_t bitmap_count;
   uint32_t text_count;
@@ -130,7 +140,7 @@ constexpr uint32_t most_texts(uint32_t bitmap_count) {
   return 8 * kPageBytes * kFewestBitmaps / bitmap_count;
 }
 
-// A stripe's texts of one size and one length in bytes.
+// A stripe's texts of one tenant, one size and one length in bytes.
 struct StoredPiece {
   uint32_t size;
   uint32_t length;

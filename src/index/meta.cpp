@@ -13,8 +13,8 @@ bool was_given(const Meta& meta, Owner owner) {
 
 }  // namespace
 
-Meta empty_meta(Kind kind) {
-  return {.version = kVersion,
+Meta empty_meta(Kind kind, bool has_tenants) {
+  return {.version = has_tenants ? kVersionWithTenants : kVersion,
           .kind = kind,
           .next_owner = kMetaOwner + 2,
           .open = {.owner = kMetaOwner + 1}};
@@ -27,9 +27,10 @@ void decode_meta(Bytes stored, Kind kind, Meta& meta) {
     stored = stored.subspan(items.size_bytes());
   };
   take(writable(std::span(&meta, 1)).first(offsetof(Meta, shelf)));
-  if (meta.version == 0 || meta.version > kVersion) {
+  if (meta.version == 0 || meta.version > kVersionWithTenants) {
     throw Damage("Its format has version " + std::to_string(meta.version) +
-                 ", and this release reads up to version " + std::to_string(kVersion) + ".");
+                 ", and this release reads up to version " + std::to_string(kVersionWithTenants) +
+                 ".");
   }
   expect(meta.kind == kind, "It was built for another operator class.");
   expect(meta.segment_count <= kMaxSegments, "The meta page has too many segments.");
@@ -58,7 +59,7 @@ StoredMeta encode_meta(const Meta& meta) {
     std::ranges::copy(bytes, stored.bytes.begin() + stored.size);
     stored.size += bytes.size();
   };
-  const uint32_t version = meta.shelf.count > 0 ? kVersion : meta.version;
+  const uint32_t version = std::max(meta.version, meta.shelf.count > 0 ? kVersion : 0);
   put(raw_item(version));
   put(raw_item(meta).first(offsetof(Meta, shelf)).subspan(sizeof(version)));
   if (version > 1) {
@@ -81,6 +82,8 @@ Meta read_meta(Pages& pages, Kind kind) {
   const size_t size = pages.read_up_to(kMetaOwner, kMetaBlock, 0, stored);
   Meta meta;
   decode_meta(Bytes(stored).first(size), kind, meta);
+  expect((meta.version == kVersionWithTenants) == pages.has_tenants(),
+         "It was built for other columns.");
   return meta;
 }
 

@@ -5,7 +5,7 @@
 
 namespace pgk::index {
 
-Meta empty_meta(Kind kind);
+Meta empty_meta(Kind kind, bool has_tenants);
 
 // From the page's bytes, in any version.
 void decode_meta(Bytes stored, Kind kind, Meta& meta);

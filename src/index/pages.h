@@ -45,6 +45,10 @@ std::span<uint8_t> writable(std::span<T> items) {
 // Any call may throw for a cancel. A page of another owner is Damage.
 class Pages {
  public:
+  explicit Pages(bool has_tenants = false) : has_tenants_(has_tenants) {}
+
+  bool has_tenants() const { return has_tenants_; }
+
   // Returns how many bytes the page had from `offset` on, up to the size of `out`.
   virtual size_t read_up_to(Owner owner, Block block, size_t offset, std::span<uint8_t> out) = 0;
   // Makes the page longer if need be. It happens whole or not at all.
@@ -57,6 +61,9 @@ class Pages {
 
  protected:
   ~Pages() = default;
+
+ private:
+  bool has_tenants_;
 };
 
 }  // namespace pgk::index

@@ -55,7 +55,8 @@ PendingPostings::PendingPostings(Pages& pages, const PendingList& list)
     later = link;
   }
   postings_.reserve(std::min<size_t>(list.rows, list.bytes));
-  for (Bytes rest = bytes_; !rest.empty();) postings_.push_back(Posting::take_from(rest));
+  for (Bytes rest = bytes_; !rest.empty();)
+    postings_.push_back(Posting::take_from(rest, pages.has_tenants()));
   expect(postings_.size() == list.rows, "A pending list has the wrong number of rows.");
   std::erase_if(postings_,
                 [](const Posting& posting) { return posting.row.item >> 8 == kClearedMark; });

@@ -44,20 +44,22 @@ uint32_t take_count(Bytes& encoded) {
 
 std::strong_ordering Posting::compare_texts(const Posting& other) const {
   const std::strong_ordering order =
-      std::tuple(size, text.size(), head) <=> std::tuple(other.size, other.text.size(), other.head);
+      std::tuple(tenant, size, text.size(), head) <=>
+      std::tuple(other.tenant, other.size, other.text.size(), other.head);
   if (order != 0 || text.empty()) return order;
   return std::memcmp(text.data(), other.text.data(), text.size()) <=> 0;
 }
 
-size_t Posting::encoded_size() const {
-  return size_of_count(size) + size_of_count(text.size()) + sizeof(head) + text.size() +
-         sizeof(row);
+size_t Posting::encoded_size(bool has_tenant) const {
+  return (has_tenant ? sizeof(tenant) : 0) + size_of_count(size) + size_of_count(text.size()) +
+         sizeof(head) + text.size() + sizeof(row);
 }
 
-void Posting::append_to(std::vector<uint8_t>& out) const {
+void Posting::append_to(std::vector<uint8_t>& out, bool has_tenant) const {
   const size_t start = out.size();
-  out.resize(start + encoded_size());
+  out.resize(start + encoded_size(has_tenant));
   uint8_t* at = &out[start];
+  if (has_tenant) put(at, tenant, sizeof(tenant));
   put_count(at, size);
   put_count(at, text.size());
   put(at, head, sizeof(head));
@@ -65,12 +67,13 @@ void Posting::append_to(std::vector<uint8_t>& out) const {
   for (const uint16_t part : {row.block_high, row.block_low, row.item}) put(at, part, sizeof(part));
 }
 
-Posting Posting::take_from(Bytes& encoded) {
+Posting Posting::take_from(Bytes& encoded, bool has_tenant) {
+  const Tenant tenant = has_tenant ? take<Tenant>(encoded) : 0;
   const uint32_t size = take_count(encoded);
   const uint32_t length = take_count(encoded);
   expect(is_possible_text(size, length), "A pending row has an impossible length.");
   return {size, take<uint32_t>(encoded), take_bytes(encoded, length),
-          Row{take<uint16_t>(encoded), take<uint16_t>(encoded), take<uint16_t>(encoded)}};
+          Row{take<uint16_t>(encoded), take<uint16_t>(encoded), take<uint16_t>(encoded)}, tenant};
 }
 
 }  // namespace pgk::index

@@ -12,10 +12,11 @@ struct Posting {
   uint32_t head;  // the last byte of each of the first four characters, from the top down
   Bytes text;
   Row row;
+  Tenant tenant = 0;
 
   bool has_score() const { return size < kTooLongSize; }
 
-  // By size, length, head, and then bytes.
+  // By tenant, size, length, head, and then bytes.
   std::strong_ordering compare_texts(const Posting& other) const;
   bool operator<(const Posting& other) const {
     const std::strong_ordering order = compare_texts(other);
@@ -23,10 +24,10 @@ struct Posting {
   }
 
   // The form that a pending list stores. Its order under memcmp is that of the postings.
-  size_t encoded_size() const;
-  void append_to(std::vector<uint8_t>& out) const;
+  size_t encoded_size(bool has_tenant) const;
+  void append_to(std::vector<uint8_t>& out, bool has_tenant) const;
   // Removes one from the front of `encoded`, to which its text refers.
-  static Posting take_from(Bytes& encoded);
+  static Posting take_from(Bytes& encoded, bool has_tenant);
 };
 
 inline bool is_possible_text(uint32_t size, uint32_t length) {

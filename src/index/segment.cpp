@@ -1,13 +1,31 @@
 #include "index/segment.h"
 
 #include <cstring>
+#include <ranges>
 
 namespace pgk::index {
 
-std::vector<StripeSummary> read_directory(Pages& pages, const Segment& segment) {
+std::vector<StripeSummary> read_directory(Pages& pages, const Segment& segment,
+                                          std::optional<Tenant> tenant) {
   const Blob blob(pages, segment.owner, segment.directory);
-  auto directory = blob.read_items<StripeSummary>(0, blob.size() / sizeof(StripeSummary));
-  expect(!directory.empty(), "A segment has no stripe.");
+  const size_t count =
+      blob.size() / (sizeof(StripeSummary) + (pages.has_tenants() ? sizeof(TenantRange) : 0));
+  expect(count > 0, "A segment has no stripe.");
+  const auto first_that = [&](const auto& is_reached) {
+    return *std::ranges::partition_point(
+        std::views::iota(size_t{0}, count + 1), [&](size_t stripe) {
+          TenantRange range{};
+          if (stripe < count)
+            blob.read(count * sizeof(StripeSummary) + stripe * sizeof(range), std::span(&range, 1));
+          return stripe < count && !is_reached(range);
+        });
+  };
+  const size_t first =
+      tenant ? first_that([&](TenantRange range) { return range.last >= tenant; }) : 0;
+  const size_t end =
+      tenant ? first_that([&](TenantRange range) { return range.first > tenant; }) : count;
+  auto directory =
+      blob.read_items<StripeSummary>(first * sizeof(StripeSummary), std::max(first, end) - first);
   for (const StripeSummary& stripe : directory) {
     expect(stripe.least_size <= stripe.greatest_size &&
                (stripe.greatest_size <= kMaxTextBytes || stripe.greatest_size >= kTooLongSize),
@@ -79,7 +97,7 @@ bool SegmentCursor::next_text() {
   const uint8_t* const record = records_.at(stripe_->blob(), piece_->record_at(next_text_++),
                                             piece_->width() + sizeof(uint32_t));
   const Bytes text(record + sizeof(uint32_t), piece_->length);
-  posting_ = {piece_->size, features_.head(text), text};
+  posting_ = {piece_->size, features_.head(text), text, {}, piece_->tenant};
   rows_left_ = stripe_->rows_in(*piece_, record);
   return true;
 }

@@ -8,7 +8,9 @@
 
 namespace pgk::index {
 
-std::vector<StripeSummary> read_directory(Pages& pages, const Segment& segment);
+// With a tenant, only the stripes that may have it.
+std::vector<StripeSummary> read_directory(Pages& pages, const Segment& segment,
+                                          std::optional<Tenant> tenant = {});
 
 // Calls use(blocks) for a stripe's pages at a time, and reads none of them afterwards.
 void for_blocks(Pages& pages, const Segment& segment,

@@ -6,10 +6,17 @@ namespace {
 // Of a stripe's records and rows. A text with more rows goes on in the next stripe.
 constexpr size_t kEnoughBytes = 3 * kMiB;
 
+// Small tenants share a stripe, up to a size that a look-up in one of them opens quickly.
+constexpr uint32_t kEnoughTextsOfTenants = 2048;
+constexpr size_t kEnoughPiecesOfTenants = 512;
+
 // Long texts would fill a few bitmaps, and then pass every filter.
-uint32_t bitmaps_for(uint32_t size) {
-  return std::clamp(std::bit_ceil(8 * size), kFewestBitmaps, kMostBitmaps);
+uint32_t bitmaps_for(uint64_t symbols, uint32_t texts = 1) {
+  return std::clamp<uint64_t>(std::bit_ceil(8 * ceil_div(symbols, texts)), kFewestBitmaps,
+                              kMostBitmaps);
 }
+
+uint32_t symbols_of(const Posting& posting) { return posting.has_score() ? posting.size : 0; }
 
 void append(std::vector<uint8_t>& out, Bytes bytes) {
   out.insert(out.end(), bytes.begin(), bytes.end());
@@ -25,32 +32,44 @@ void SegmentWriter::add(const Posting& posting) {
   if (order < 0) add_text(posting);
   rows_.push_back(posting.row);
   ++segment_.rows;
-  segment_.bytes += posting.encoded_size();
+  segment_.bytes += posting.encoded_size(pages_.has_tenants());
+}
+
+bool SegmentWriter::ends_stripe(const Posting& next) const {
+  if (text_count_ >= most_texts(bitmaps_for(symbols_ + symbols_of(next), text_count_ + 1)))
+    return true;
+  if (next.tenant != last_.tenant)
+    return text_count_ >= kEnoughTextsOfTenants || pieces_.size() >= kEnoughPiecesOfTenants;
+  return (!pages_.has_tenants() || texts_of_tenant_ >= kEnoughTextsOfTenants) && next.has_score() &&
+         bitmaps_for(next.size) != bitmaps_for(last_.size);
 }
 
 void SegmentWriter::add_text(const Posting& posting) {
-  const uint32_t bitmap_count = posting.has_score() ? bitmaps_for(posting.size) : bitmap_count_;
-  if (bitmap_count != bitmap_count_ || text_count_ == most_texts(bitmap_count_)) write_stripe();
-  bitmap_count_ = bitmap_count;
+  if (ends_stripe(posting)) write_stripe();
+  texts_of_tenant_ = text_count_ > 0 && posting.tenant == last_.tenant ? texts_of_tenant_ + 1 : 1;
+  symbols_ += symbols_of(posting);
 
   const auto length = static_cast<uint32_t>(posting.text.size());
-  if (pieces_.empty() || pieces_.back().size != posting.size || pieces_.back().length != length)
+  if (texts_of_tenant_ == 1 || pieces_.back().size != posting.size ||
+      pieces_.back().length != length) {
     pieces_.push_back({posting.size, length, 0});
+    if (pages_.has_tenants()) tenants_.push_back(posting.tenant);
+  }
   ++pieces_.back().text_count;
   if (text_count_++ % kFenceTexts == 0) fences_.push_back(posting.head);
   append(records_, raw_item(static_cast<uint32_t>(rows_.size())));
   append(records_, posting.text);
-  last_ = {posting.size, posting.head, Bytes(records_).last(length)};
+  last_ = {posting.size, posting.head, Bytes(records_).last(length), {}, posting.tenant};
 }
 
-BitmapMatrix SegmentWriter::make_bitmaps() {
-  BitmapMatrix bitmaps(bitmap_count_, text_count_);
+BitmapMatrix SegmentWriter::make_bitmaps(uint32_t bitmap_count) {
+  BitmapMatrix bitmaps(bitmap_count, text_count_);
   uint32_t text = 0;
   const uint8_t* at = records_.data();
   for (const StoredPiece& piece : pieces_) {
     for (uint32_t i = 0; i < piece.text_count; ++i, at += piece.length) {
       at += sizeof(uint32_t);
-      bitmaps.add(text++, features_.bitmaps({at, piece.length}, bitmap_count_));
+      bitmaps.add(text++, features_.bitmaps({at, piece.length}, bitmap_count));
     }
   }
   return bitmaps;
@@ -58,19 +77,20 @@ BitmapMatrix SegmentWriter::make_bitmaps() {
 
 void SegmentWriter::write_stripe() {
   if (text_count_ == 0) return;
-  const BitmapMatrix bitmaps = make_bitmaps();
-  std::vector<uint64_t> is_stored(bitmap_count_ / 64);
+  const uint32_t bitmap_count = bitmaps_for(symbols_, text_count_);
+  const BitmapMatrix bitmaps = make_bitmaps(bitmap_count);
+  std::vector<uint64_t> is_stored(bitmap_count / 64);
   size_t bitmap_bytes = 0;
-  for (uint32_t bitmap = 0; bitmap < bitmap_count_; ++bitmap) {
+  for (uint32_t bitmap = 0; bitmap < bitmap_count; ++bitmap) {
     if (bitmaps.is_empty(bitmap)) continue;
     is_stored[bitmap / 64] |= uint64_t{1} << bitmap % 64;
     bitmap_bytes += bitmaps[bitmap].size_bytes();
   }
 
-  StripeHeader header{bitmap_count_, text_count_, static_cast<uint32_t>(rows_.size()),
+  StripeHeader header{bitmap_count, text_count_, static_cast<uint32_t>(rows_.size()),
                       static_cast<uint32_t>(pieces_.size())};
   const std::array tables{raw(std::span(is_stored)), raw(std::span(pieces_)),
-                          raw(std::span(fences_))};
+                          raw(std::span(fences_)), raw(std::span(tenants_))};
   header.records_at = sizeof(header);
   for (const Bytes table : tables) header.records_at += table.size();
   header.rows_at = round_up(header.records_at + records_.size() + sizeof(uint32_t), 2);
@@ -87,13 +107,16 @@ void SegmentWriter::write_stripe() {
   content.resize(header.rows_at);
   append(content, raw(std::span(rows_)));
   content.resize(header.bitmaps_at);
-  for (uint32_t bitmap = 0; bitmap < bitmap_count_; ++bitmap) {
+  for (uint32_t bitmap = 0; bitmap < bitmap_count; ++bitmap) {
     if (!bitmaps.is_empty(bitmap)) append(content, raw(bitmaps[bitmap]));
   }
-  directory_.push_back(
-      {Blob::write(pages_, segment_.owner, content), pieces_.front().size, pieces_.back().size});
+  const auto [least, greatest] = std::ranges::minmax(pieces_, {}, &StoredPiece::size);
+  directory_.push_back({Blob::write(pages_, segment_.owner, content), least.size, greatest.size});
+  if (pages_.has_tenants()) tenant_ranges_.push_back({tenants_.front(), tenants_.back()});
 
   text_count_ = 0;
+  symbols_ = 0;
+  tenants_.clear();
   pieces_.clear();
   fences_.clear();
   records_.clear();
@@ -103,7 +126,10 @@ void SegmentWriter::write_stripe() {
 std::optional<Segment> SegmentWriter::finish() {
   write_stripe();
   if (directory_.empty()) return std::nullopt;
-  segment_.directory = Blob::write(pages_, segment_.owner, raw(std::span(directory_)));
+  std::vector<uint8_t> content;
+  append(content, raw(std::span(directory_)));
+  append(content, raw(std::span(tenant_ranges_)));
+  segment_.directory = Blob::write(pages_, segment_.owner, content);
   return segment_;
 }
 

@@ -21,13 +21,20 @@ Stripe::Stripe(Pages& pages, Owner owner, Block root) : blob_(pages, owner, root
   const size_t pieces_at = sizeof(header_) + bitmaps / 8;
   const auto pieces = blob_.read_items<StoredPiece>(pieces_at, header_.piece_count);
   fences_at_ = pieces_at + pieces.size() * sizeof(StoredPiece);
+  const auto tenants = blob_.read_items<Tenant>(
+      fences_at_ + ceil_div(header_.text_count, kFenceTexts) * sizeof(uint32_t),
+      pages.has_tenants() ? pieces.size() : 0);
   pieces_.reserve(pieces.size());
   uint32_t texts = 0;
   size_t at = header_.records_at;
   for (const auto& [size, length, count] : pieces) {
     expect(is_possible_text(size, length) && count > 0 && count <= header_.text_count - texts,
            "A stripe has an impossible piece.");
-    pieces_.push_back({size, length, {texts, texts + count}, static_cast<uint32_t>(at)});
+    pieces_.push_back({size,
+                       length,
+                       {texts, texts + count},
+                       static_cast<uint32_t>(at),
+                       tenants.empty() ? 0 : tenants[pieces_.size()]});
     texts += count;
     at = pieces_.back().record_at(texts);
     expect(at <= blob_.size(), "A stripe's texts go past its end.");

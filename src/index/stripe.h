@@ -17,6 +17,7 @@ struct Piece {
   uint32_t length;
   Range texts;
   uint32_t records_at;
+  Tenant tenant;
 
   bool has_scores() const { return size < kTooLongSize; }
   uint32_t width() const { return sizeof(uint32_t) + length; }

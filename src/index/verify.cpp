@@ -8,7 +8,9 @@ namespace pgk::index {
 namespace {
 
 void verify_posting(const Posting& posting, Features& features) {
-  expect(!posting.has_score() || features.posting(posting.text, {}).compare_texts(posting) == 0,
+  Posting right = features.posting(posting.text, {});
+  right.tenant = posting.tenant;
+  expect(!posting.has_score() || right.compare_texts(posting) == 0,
          "A text does not have the size or the head that is stored for it.");
 }
 
@@ -54,6 +56,12 @@ void verify_segment(Pages& pages, const Segment& segment, Features& features,
     const Stripe stripe(pages, segment.owner, summary.root);
     verify_stripe(stripe, summary, features);
     rows += stripe.header().row_count;
+    for (const Piece& piece : {stripe.pieces().front(), stripe.pieces().back()}) {
+      expect(
+          !pages.has_tenants() || std::ranges::count(read_directory(pages, segment, piece.tenant),
+                                                     summary.root, &StripeSummary::root) > 0,
+          "A stripe has a tenant that its directory does not show.");
+    }
   }
   expect(rows == segment.rows, "A segment has the wrong number of rows.");
   SegmentCursor cursor(pages, segment, features);

@@ -39,6 +39,8 @@ class TextMeasure : public search::Measure {
   static constexpr int kLongestPrefix = 4;
 
   virtual Gap gap() const { return {}; }
+  // Not if another text may score as much as the query itself.
+  virtual bool may_be_field() const { return true; }
   // Whether, of texts with one bound, those that begin as the query does are likelier to reach it.
   virtual bool favours_prefix() const { return false; }
 

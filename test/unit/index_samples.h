@@ -16,6 +16,8 @@ namespace pgk::test {
 
 class PagesInMemory final : public index::Pages {
  public:
+  using Pages::Pages;
+
   struct Page {
     index::Owner owner;
     std::vector<uint8_t> bytes;
@@ -77,9 +79,11 @@ inline size_t number_of(index::Row row) {
 class IndexInMemory {
  public:
   using Text = std::optional<std::u32string>;
+  static constexpr index::Tenant kTenants = 7;
 
-  explicit IndexInMemory(index::Kind kind) : features(kind, test_encoding()), kind_(kind) {
-    index::Meta empty = index::empty_meta(kind);
+  explicit IndexInMemory(index::Kind kind, bool has_tenants = false)
+      : pages(has_tenants), features(kind, test_encoding()), kind_(kind) {
+    index::Meta empty = index::empty_meta(kind, has_tenants);
     pages.add(index::kMetaOwner, index::encode_meta(empty));
   }
 
@@ -96,8 +100,9 @@ class IndexInMemory {
     const std::string bytes = stored(text.value_or(U""));
     index::Posting posting = features.posting(bytes_of(bytes), row_numbered(number));
     if (!text) posting.size = index::kNullSize;
+    if (pages.has_tenants()) posting.tenant = number % kTenants;
     std::vector<uint8_t> encoded;
-    posting.append_to(encoded);
+    posting.append_to(encoded, pages.has_tenants());
     if (!index::has_room(meta().open, encoded)) merge_into_one(kMostSources);
     index::Meta changed = meta();
     index::append_pending(pages, changed.open, encoded);

@@ -161,7 +161,7 @@ TEST(IndexPosting, EncodedOrderIsTheOrderOfPostings) {
     for (const int side : {0, 1}) {
       bytes[side] = to_bytes(texts[random() % texts.size()].value_or(U""));
       postings[side] = features.posting(bytes_of(bytes[side]), row_numbered(random() % (1 << 24)));
-      postings[side].append_to(encoded[side]);
+      postings[side].append_to(encoded[side], false);
     }
     ASSERT_EQ(postings[0] < postings[1], encoded[0] < encoded[1]);
   }
@@ -225,7 +225,7 @@ TEST(IndexMerge, InsertsMergeLittleAndNeverFillTheMetaPage) {
   constexpr size_t kPending = 16000;
   constexpr size_t kLists = 100000;
   PagesInMemory pages;
-  index::Meta meta = index::empty_meta(Kind::kCharacters);
+  index::Meta meta = index::empty_meta(Kind::kCharacters, false);
   size_t moved = 0;
   for (size_t list = 0; list < kLists; ++list) {
     const index::Segments sources =

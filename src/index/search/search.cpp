@@ -43,16 +43,17 @@ void Search::forget_all_but(const std::vector<Owner>& owners) {
 }
 
 void Search::add_pending(const Posting& posting) {
+  if (!is_wanted(posting.tenant)) return;
   const auto number = static_cast<uint32_t>(pending_rows_.size());
   pending_rows_.push_back(posting.row);
   if (!posting.has_score()) return add_unscored(posting.size, kNone, number);
-  const double score = question_.probe.score(posting.text, request_.cutoff);
+  const double score = question_.score(posting.text, request_.cutoff);
   if (score >= request_.cutoff) add_scored({score, kNone, number});
 }
 
 void Search::add_segment(const Segment& segment) {
   const uint32_t size = question_.posting.size;
-  for (const StripeSummary& stripe : read_directory(pages_, segment)) {
+  for (const StripeSummary& stripe : read_directory(pages_, segment, request_.tenant)) {
     const double bound =
         stripe.greatest_size >= kTooLongSize
             ? kNullFirstScore
@@ -75,8 +76,11 @@ void Search::add_scored(Scored scored) {
 }
 
 void Search::add_unscored(uint32_t size, uint32_t stripe, uint32_t text) {
-  if (request_.null_score)
+  if (size == kTooLongSize && request_.puts_too_long_first) {
+    add_scored({kTooLongFirstScore, stripe, text});
+  } else if (request_.null_score) {
     add_scored({size == kNullSize ? *request_.null_score : kTooLongScore, stripe, text});
+  }
 }
 
 std::optional<Hit> Search::next(const std::function<bool()>& must_pause) {
@@ -135,6 +139,7 @@ void Search::open_stripe(uint32_t stripe) {
   const int most = state.search->most_shared();
   runs_.clear();
   for (const Piece& piece : state.search->stripe().pieces()) {
+    if (!is_wanted(piece.tenant)) continue;
     if (!piece.has_scores()) {
       add_unscored(piece.size, stripe, piece.texts.begin);
     } else if (question_.bound(piece.size, most, kAnyPrefix) >= request_.cutoff) {

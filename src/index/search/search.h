@@ -14,12 +14,16 @@ namespace pgk::index {
 constexpr double kNullFirstScore = std::numeric_limits<double>::max();
 constexpr double kNullLastScore = std::numeric_limits<double>::lowest();
 constexpr double kTooLongScore = kNullLastScore / 2;
+// For a function that scores any text, whose caller must then do so.
+constexpr double kTooLongFirstScore = kNullFirstScore / 2;
 
 struct Request {
   bool is_ordered;
   double cutoff;                     // within the measure's range
   std::optional<double> null_score;  // none leaves out all rows that have no score
   size_t memory;                     // for the texts that are scored but not yet due
+  bool puts_too_long_first = false;
+  std::optional<Tenant> tenant = {};  // none for all
 };
 
 struct Hit {
@@ -73,6 +77,7 @@ class Search {
   };
 
   void forget_all_but(const std::vector<Owner>& owners);
+  bool is_wanted(Tenant tenant) const { return request_.tenant.value_or(tenant) == tenant; }
   void add_pending(const Posting& posting);
   void add_segment(const Segment& segment);
   void add_cell(const Cell& cell);

@@ -103,7 +103,7 @@ void StripeSearch::score(std::span<const uint16_t> texts, double cutoff,
     stripe_.blob().read(piece->record_at(texts[0]), std::span(copies).first(size));
     for (const uint16_t text : texts.first(count)) {
       const size_t at = (text - texts[0]) * width + sizeof(uint32_t);
-      scores.push_back(question_.probe.score(Bytes(copies).subspan(at, piece->length), cutoff));
+      scores.push_back(question_.score(Bytes(copies).subspan(at, piece->length), cutoff));
     }
     texts = texts.subspan(count);
   }

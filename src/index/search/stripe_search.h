@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/search/counts.h"
+#include "measures/trigram/word_scorer.h"
 
 namespace pgk::index {
 
@@ -13,6 +14,16 @@ struct Question {
     probe.set_query(formula, text);
   }
 
+  // For a word similarity, which the formula only bounds.
+  void score_words(trigram::WordScorer& scorer, trigram::Stretch own) {
+    scorer.set_needle(posting.text);
+    words = &scorer;
+    stretch = own;
+  }
+
+  double score(Bytes text, double cutoff) const {
+    return words != nullptr ? words->score(text, stretch, cutoff) : probe.score(text, cutoff);
+  }
   double bound(uint32_t size, uint32_t shared, int prefix) const {
     return probe.bound(static_cast<int>(size), static_cast<int>(std::min(size, shared)), prefix);
   }
@@ -22,6 +33,8 @@ struct Question {
   measures::PairScorer& probe;
   Features& features;
   Posting posting;
+  trigram::WordScorer* words = nullptr;
+  trigram::Stretch stretch{};
 
   std::array<std::vector<uint16_t>, std::bit_width(kMostBitmaps)> known_bitmaps;
   FourBitmaps bitmap_copies;

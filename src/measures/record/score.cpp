@@ -33,6 +33,9 @@ void validate_field(const Rules& rules, const FieldRule& field) {
               field.pieces.end <= rules.pieces.size(),
           "bad field");
   std::visit([](const auto& formula) { formula.validate(); }, field.formula);
+  require(measures::with_measure(field.formula,
+                                 [](const auto& measure) { return measure.may_be_field(); }),
+          "bad measure");
   Piece before{search::kRejected, 0, field.lowest};
   for (const Piece& piece : rules.pieces.subspan(field.pieces.begin, field.pieces.size())) {
     require(measures::traits_of(field.formula).can_score(piece.from) && piece.from > before.from &&

@@ -17,36 +17,38 @@ using search::Tile;
 
 class TaskMatcher : public search::TaskMatcher {
  public:
-  TaskMatcher(CpuTask& task, std::span<const Tile> tiles,
+  TaskMatcher(CpuTask& task, Formula formula, std::span<const Tile> tiles,
               std::span<const search::TileBitmaps> bitmaps)
       : task_(task),
+        formula_(formula),
         tiles_(tiles),
         filter_(task, bitmaps),
         scorer_(task.context.memory, task.pacer, 0) {}
 
   HWY_FLATTEN void match(uint32_t index) override {
     const Tile tile = tiles_[index];
-    filter_.apply(index, tile, TileBound(), survivors_);
+    filter_.apply(index, tile, TileBound{formula_}, survivors_);
     search::score_survivors(task_, tile, tile.targets, survivors_, search::KeepAll(),
                             [&](size_t i, uint32_t target, double cutoff) {
                               return scorer_.score(
-                                  {}, task_.queries[task_.first + survivors_.places[i]],
+                                  formula_, task_.queries[task_.first + survivors_.places[i]],
                                   task_.targets[target], cutoff);
                             });
   }
 
  private:
   CpuTask& task_;
+  const Formula formula_;
   const std::span<const Tile> tiles_;
   const search::SignatureFilter filter_;
   Scorer scorer_;
   search::Survivors survivors_;
 };
 
-std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Formula /*formula*/,
+std::unique_ptr<search::TaskMatcher> begin_task(CpuTask& task, Formula formula,
                                                 const search::TiledTargets& prepared,
                                                 std::span<const search::TileBitmaps> bitmaps) {
-  return std::make_unique<TaskMatcher>(task, prepared.tiles(), bitmaps);
+  return std::make_unique<TaskMatcher>(task, formula, prepared.tiles(), bitmaps);
 }
 
 }  // namespace pgk::trigram::HWY_NAMESPACE

@@ -5,7 +5,7 @@ namespace pgk::trigram {
 
 std::unique_ptr<search::Scanner> Measure::gpu_scanner(Gpu& gpu,
                                                       const search::TiledTargets& targets) const {
-  return search::make_gpu_scanner(gpu, targets, search::PlanesMatcher<TileBound, false>{});
+  return search::make_gpu_scanner(gpu, targets, search::PlanesMatcher<TileBound, false>{{formula}});
 }
 
 }  // namespace pgk::trigram

@@ -23,17 +23,21 @@ struct Measure final : measures::TextMeasure {
 
   void serialize(auto&& visit) { visit(formula); }
   void validate() const override { formula.validate(); }
-  search::Traits traits() const override { return {.usual_cutoff = 0.4}; }
+  search::Traits traits() const override {
+    return {.usual_cutoff = formula.counts_both() ? 0.4 : 0.6,
+            .is_symmetric = formula.counts_both()};
+  }
   Spelling spelling(size_t /*field*/) const override {
     return formula.is_marked ? Spelling{Form::kAsGiven, spell_marked}
                              : Spelling{Form::kWords, spell};
   }
 
-  static double bound(int size, int other_size, int shared, int /*prefix*/) {
-    return static_cast<double>(shared) / std::max(size + other_size - shared, 1);
+  double bound(int size, int other_size, int shared, int /*prefix*/) const {
+    return formula.score(size, other_size, shared);
   }
   // The two texts together have no fewer trigrams than the longer.
   measures::Gap gap() const override { return {measures::Gap::kOfLonger}; }
+  bool may_be_field() const override { return formula.counts_both(); }
 
   search::Costs costs(const search::Workload& workload) const override {
     // A query's cutoff rises to its kth best score. Little but the matches passes the filter, until
@@ -45,7 +49,9 @@ struct Measure final : measures::TextMeasure {
   }
 
   // Most pairs of names share no trigram. One in 400 reaches 0.3, and one in 12,000 reaches 0.5.
-  double share_reaching(double cutoff) const override { return std::pow(10, -8.3 * cutoff); }
+  double share_reaching(double cutoff) const override {
+    return std::pow(10, (formula.counts_both() ? -8.3 : -6) * cutoff);
+  }
 
   std::unique_ptr<search::CpuMatcher> cpu_matcher(
       Context& context, const search::TiledTargets& targets) const override;

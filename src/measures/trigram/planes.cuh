@@ -8,10 +8,10 @@ namespace pgk::trigram {
 
 // It reads no planes.
 template <int Words>
-__device__ __forceinline__ double score_by_planes(Formula /*formula*/, const TextsView& texts,
+__device__ __forceinline__ double score_by_planes(Formula formula, const TextsView& texts,
                                                   const Planes& /*planes*/, size_t field,
                                                   Symbols other, double cutoff) {
-  return score(texts[field], other, cutoff);
+  return score(formula, texts[field], other, cutoff);
 }
 
 }  // namespace pgk::trigram

@@ -14,15 +14,15 @@ class Scorer {
   Scorer(Memory& memory, Pacer& pacer, size_t /*alphabet_size*/)
       : pacer_(&pacer), is_held_(memory, 1 << kSlotBits) {}
 
-  PGK_INLINE double score(Formula /*formula*/, Symbols query, Symbols target, double cutoff) {
+  PGK_INLINE double score(Formula formula, Symbols query, Symbols target, double cutoff) {
     pacer_->spend(query.size() + target.size());
     if (query.data() != held_.data() || query.size() != held_.size()) hold(query);
     int at_most = 0;
     for (const Symbol symbol : target) at_most += is_held_[slot_of(symbol)];
-    if (at_most <
-        fewest_shared(cutoff, static_cast<int>(query.size()), static_cast<int>(target.size())))
+    if (at_most < formula.fewest_shared(cutoff, static_cast<int>(query.size()),
+                                        static_cast<int>(target.size())))
       return search::kRejected;
-    return at_most == 0 ? 0 : trigram::score(query, target, cutoff);
+    return at_most == 0 ? 0 : trigram::score(formula, query, target, cutoff);
   }
 
   void forget() { hold({}); }

@@ -71,7 +71,7 @@ size_t sort_without_duplicates(Symbol* symbols, size_t count) {
 }  // namespace
 
 // A word is taken to have two spaces before it, so each character ends one trigram.
-Symbols spell(Encoding encoding, Bytes words, std::vector<Symbol>& scratch) {
+Symbols spell_in_order(Encoding encoding, Bytes words, std::vector<Symbol>& scratch) {
   if (scratch.size() < words.size()) scratch.resize(words.size());
   Symbol* const symbols = scratch.data();
   size_t count = 0;
@@ -82,7 +82,12 @@ Symbols spell(Encoding encoding, Bytes words, std::vector<Symbol>& scratch) {
     first = third == kSpace ? kSpace : second;
     second = third;
   });
-  return {symbols, sort_without_duplicates(symbols, count)};
+  return {symbols, count};
+}
+
+Symbols spell(Encoding encoding, Bytes words, std::vector<Symbol>& scratch) {
+  const size_t count = spell_in_order(encoding, words, scratch).size();
+  return {scratch.data(), sort_without_duplicates(scratch.data(), count)};
 }
 
 Symbols spell_marked(Encoding encoding, Bytes marked, std::vector<Symbol>& scratch) {

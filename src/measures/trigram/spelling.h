@@ -9,6 +9,8 @@ namespace pgk::trigram {
 //
 // Stored indexes are built on these symbols, so a trigram's symbol may never change.
 Symbols spell(Encoding encoding, Bytes words, std::vector<Symbol>& scratch);
+// The same with their repeats: one for each character, which it ends.
+Symbols spell_in_order(Encoding encoding, Bytes words, std::vector<Symbol>& scratch);
 
 // Follows a letter once for each time that the trigram around it counts.
 constexpr uint8_t kMark = 1;

@@ -1,5 +1,6 @@
 // The functions that score one pair.
 #include "measures/pair_scorer.h"
+#include "measures/trigram/word_scorer.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/words.h"
@@ -21,6 +22,17 @@ double score_of(const measures::Formula& formula, Bytes a, Bytes b) {
 double score_of(const measures::Formula& formula, FunctionCallInfo fcinfo) {
   const Bytes a = read_text(fcinfo, 0, "a");
   return score_of(formula, a, read_text(fcinfo, 1, "b"));
+}
+
+double word_similarity(trigram::Stretch stretch, FunctionCallInfo fcinfo) {
+  const Bytes needle = in_form(Form::kWords, read_text(fcinfo, 0, "needle"));
+  const Bytes haystack = in_form(Form::kWords, read_text(fcinfo, 1, "haystack"));
+  return call_cpp([&] {
+    static Pacer pacer(check_for_interrupts);
+    static trigram::WordScorer scorer(server_encoding(), pacer);
+    scorer.set_needle(needle);
+    return scorer.score(haystack, stretch, 0);
+  });
 }
 
 void require_alike(const Record& a, const Record& b) {
@@ -78,6 +90,14 @@ PGK_SQL_FUNCTION(pg_kernels_trigram_similarity) {
 
 PGK_SQL_FUNCTION(pg_kernels_trigram_distance) {
   PG_RETURN_FLOAT8(1 - score_of(trigram::Formula(), fcinfo));
+}
+
+PGK_SQL_FUNCTION(pg_kernels_trigram_word_similarity) {
+  PG_RETURN_FLOAT8(word_similarity(trigram::Stretch::kAnywhere, fcinfo));
+}
+
+PGK_SQL_FUNCTION(pg_kernels_trigram_strict_word_similarity) {
+  PG_RETURN_FLOAT8(word_similarity(trigram::Stretch::kAtWords, fcinfo));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_record_similarity) {

@@ -18,15 +18,17 @@ constexpr double kBytesForName = 32;
 constexpr double kShareOfPagesCounted = 0.02;
 constexpr double kScoredForEachFound = 10;
 
-double selectivity_of(PlannerInfo* root, const IndexPath* path) {
-  List* keys = NIL;
-  for (const IndexClause* const clause : Items<IndexClause>(path->indexclauses))
-    keys = list_concat(keys, clause->indexquals);
-  // paths.cpp has left its estimate with the key.
-  const RestrictInfo* const first = keys == NIL ? nullptr : Items<RestrictInfo>(keys)[0];
-  return first != nullptr && first->norm_selec >= 0
-             ? first->norm_selec
-             : clauselist_selectivity(root, keys, 0, JOIN_INNER, nullptr);
+// By the keys of the text, or else by those of the tenant.
+double selectivity_of(PlannerInfo* root, const IndexPath* path, bool is_of_text) {
+  double share = 1;
+  for (const IndexClause* const clause : Items<IndexClause>(path->indexclauses)) {
+    if ((clause->indexcol == path->indexinfo->nkeycolumns - 1) != is_of_text) continue;
+    // The key was made with its estimate, unless the query itself has it.
+    const double known = Items<RestrictInfo>(clause->indexquals)[0]->norm_selec;
+    share *= known >= 0 ? known
+                        : clauselist_selectivity(root, clause->indexquals, 0, JOIN_INNER, nullptr);
+  }
+  return share;
 }
 
 }  // namespace
@@ -34,15 +36,16 @@ double selectivity_of(PlannerInfo* root, const IndexPath* path) {
 void estimate_costs(PlannerInfo* root, IndexPath* path, double loops, Cost* startup, Cost* total,
                     Selectivity* selectivity, double* correlation, double* pages) {
   const IndexOptInfo* const index = path->indexinfo;
-  const double rows = std::max(index->tuples, 1.0);
-  const double reaching = selectivity_of(root, path);
+  const double of_tenant = selectivity_of(root, path, false);
+  const double rows = std::max(index->tuples * of_tenant, 1.0);
+  const double own_pages = std::max(index->pages * of_tenant, 1.0);
+  const double reaching = selectivity_of(root, path, true);
   const double length =
-      std::max(index->pages * double{BLCKSZ} / (rows + 1000) / kBytesForName, 1.0);
+      std::max(index->pages * double{BLCKSZ} / (index->tuples + 1000) / kBytesForName, 1.0);
   double page_cost = 0;
   get_tablespace_page_costs(index->reltablespace, nullptr, &page_cost);
   const auto cost_of = [&](double scored) {
-    *pages =
-        std::min<double>(1 + index->pages * (kShareOfPagesCounted + scored / rows), index->pages);
+    *pages = std::min<double>(1 + own_pages * (kShareOfPagesCounted + scored / rows), own_pages);
     const double fetched =
         loops > 1 ? index_pages_fetched(*pages * loops, index->pages, index->pages, root) / loops
                   : *pages;

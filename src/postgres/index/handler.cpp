@@ -1,5 +1,5 @@
 // Declares the access method and its operator classes to PostgreSQL.
-#include "index/format.h"
+#include "postgres/index/columns.h"
 #include "postgres/index/methods.h"
 #include "postgres/support/border.h"
 #include "postgres/support/versions.h"
@@ -15,22 +15,31 @@ bytea* refuse_options(Datum options, bool validate) {
   return nullptr;
 }
 
-// All that a class must have is the function that gives its kind.
+// A class for texts must have the function that gives its kind. One for tenants needs nothing.
 bool is_valid_class(Oid operator_class) {
-  return get_opfamily_proc(get_opclass_family(operator_class), TEXTOID, TEXTOID, 1) != InvalidOid;
+  return get_opclass_input_type(operator_class) != TEXTOID ||
+         kind_in(get_opclass_family(operator_class));
+}
+
+int count_columns(Oid index) {
+  Relation relation = index_open(index, AccessShareLock);
+  const int count = text_column(relation) + 1;
+  index_close(relation, AccessShareLock);
+  return count;
 }
 
 // PostgreSQL answers the rest from the method's flags.
-bool tell_property(Oid /*index*/, int column, IndexAMProperty property, const char* /*name*/,
+bool tell_property(Oid index, int column, IndexAMProperty property, const char* /*name*/,
                    bool* answer, bool* /*is_null*/) {
   if (property != AMPROP_DISTANCE_ORDERABLE || column == 0) return false;
-  *answer = true;
+  *answer = column == count_columns(index);
   return true;
 }
 
 IndexAmRoutine describe_method() {
   IndexAmRoutine method{.type = T_IndexAmRoutine};
   method.amsupport = 1;
+  method.amcanmulticol = true;
   method.amcanorderbyop = true;
   // paths.cpp makes the paths. This keeps PostgreSQL from adding index-only scans, or scans in the
   // order of several distances.

@@ -42,7 +42,8 @@ bool insert(Relation relation, Datum* values, bool* nulls, ItemPointer place, Re
     index::Features features(storage.kind(), server_encoding());
     std::vector<uint8_t> encoded;
     index::Letters seen{};
-    posting_of(features, {*values, *nulls}, *place, seen).append_to(encoded);
+    posting_of(relation, features, values, nulls, *place, seen)
+        .append_to(encoded, storage.has_tenants());
     append(storage, encoded, seen);
   });
   // PostgreSQL has looked for serializable readers, but one may have come and gone since then.

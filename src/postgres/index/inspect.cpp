@@ -67,7 +67,7 @@ struct Mention {
 void change_letters(Storage& storage, Callback<index::Letters&> change) {
   if (storage.kind() == index::Kind::kTrigrams && !RecoveryInProgress()) {
     storage.change_meta([&](index::Meta& meta) {
-      meta.version = index::kVersion;
+      meta.version = std::max(meta.version, index::kVersion);
       change(meta.letters);
     });
   }
@@ -104,16 +104,20 @@ void check(Opened opened, Snapshot snapshot) {
     SortedBytes sorted(maintenance_work_mem);
     const auto mention = [&](const index::Posting& posting, index::Owner owner,
                              bool is_from_table) {
-      const uint64_t hash = hash_bytes_extended(
-          posting.text.data(), static_cast<int>(posting.text.size()), posting.size);
+      const uint64_t hash =
+          hash_bytes_extended(posting.text.data(), static_cast<int>(posting.text.size()),
+                              uint64_t{posting.tenant} << 32 | posting.size);
       sorted.add(index::raw_item(Mention{posting.row, is_from_table, hash, owner}));
     };
     const std::vector<index::Owner> owners = index::verify(
         storage, features,
         [&](const index::Posting& posting, index::Owner owner) { mention(posting, owner, false); });
     index::Letters seen{};
+    TableScanDesc scan = nullptr;
+    call_postgres(
+        [&] { scan = table_beginscan_strat(opened.table, snapshot, 0, nullptr, true, true); });
     for_table_postings(
-        opened.table, opened.index, info, snapshot, features, seen,
+        opened.table, opened.index, info, scan, features, seen,
         [&](const index::Posting& posting) { mention(posting, index::kMetaOwner, true); });
     sorted.sort();
     compare_mentions(storage, sorted, owners);

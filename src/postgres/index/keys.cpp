@@ -19,11 +19,14 @@ enum Field { kFunction, kText, kSetting, kOptions };
 
 Key key_of(Oid oid) {
   const std::optional<int> number = find_function(oid);
-  if (!number || !is_ours(score_function(*number))) refuse_row();
+  if (!number || !score_function(*number).measure.formula) refuse_row();
   Key key{oid, &score_function(*number)};
   int count = 0;
   get_func_signature(oid, &key.types, &count);
   if (count < 2 || key.types[0] != TEXTOID) refuse_row();
+  // That loads pg_trgm, whose threshold is needed.
+  FmgrInfo code;
+  if (key.function->result == BOOLOID) fmgr_info(oid, &code);
   key.call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
   key.call->nargs = static_cast<int16>(count);
   return key;
@@ -52,32 +55,46 @@ Key read_row(Datum value, Oid setting_type) {
   return key;
 }
 
-Datum evaluate(const Key& key, Datum text) {
-  FmgrInfo function;
-  fmgr_info(key.oid, &function);
-  key.call->flinfo = &function;
-  key.call->args[0] = {text, false};
-  return FunctionCallInvoke(key.call);
+// In SQL, NaN is greater than any number.
+double least_closeness(const Key& key) {
+  const double given = DatumGetFloat8(key.setting.value);
+  const double bound = std::isnan(given) ? get_float8_infinity() : given;
+  return key.function->is_distance() ? -bound : bound;
+}
+
+bool is_refused(const ScoreFunction& function, Datum value) {
+  const Bytes bytes = bytes_of(DatumGetTextPP(value));
+  return function.is_ours() ? is_too_long(bytes)
+                            : !function.takes_any_text() && bytes.size() > function.longest_bytes;
 }
 
 }  // namespace
 
-bool is_ours(const ScoreFunction& function) { return function.library == "pg_kernels"; }
+// The probe is a word similarity's needle.
+Datum Key::evaluate(Datum text) const {
+  FmgrInfo code;
+  fmgr_info(oid, &code);
+  const Size bytes = SizeForFunctionCallInfo(call->nargs);
+  auto* const own = static_cast<FunctionCallInfo>(memcpy(palloc(bytes), call, bytes));
+  own->flinfo = &code;
+  own->args[0] = {text, false};
+  if (!function->has_needle_second) std::swap(own->args[0], own->args[1]);
+  return FunctionCallInvoke(own);
+}
 
 bool Key::has_null_argument() const {
   return std::any_of(call->args, call->args + call->nargs,
                      [](NullableDatum argument) { return argument.isnull; });
 }
 
-// In SQL, NaN is greater than any number.
-double Key::least_closeness() const {
-  const double given = DatumGetFloat8(setting.value);
-  const double bound = std::isnan(given) ? get_float8_infinity() : given;
-  return function->is_distance() ? -bound : bound;
+bool Key::is_reached_by(double score) const {
+  if (function->result == BOOLOID) return DatumGetBool(function->value_of(score));
+  return function->closeness(score) >= least_closeness(*this);
 }
 
 bool Key::has_same_scores(const Key& other) const {
-  return function->measure.formula == other.function->measure.formula &&
+  return function->measure.stretch == other.function->measure.stretch &&
+         function->measure.formula == other.function->measure.formula &&
          std::ranges::equal(bytes_of(DatumGetTextPP(probe())),
                             bytes_of(DatumGetTextPP(other.probe()))) &&
          formula() == other.formula();
@@ -115,16 +132,19 @@ Expr* make_row(const ScoreExpression& call, int column, Expr* setting) {
 PGK_SQL_FUNCTION(pg_kernels_fuzzy_reaches) {
   const Key key = read_row(PG_GETARG_DATUM(1), FLOAT8OID);
   if (key.has_null_argument() || key.setting.isnull) PG_RETURN_NULL();
-  if (is_too_long(bytes_of(PG_GETARG_TEXT_PP(0)))) PG_RETURN_BOOL(false);
-  if (is_too_long(bytes_of(DatumGetTextPP(key.probe())))) PG_RETURN_BOOL(true);
-  PG_RETURN_BOOL(key.function->closeness_of(evaluate(key, PG_GETARG_DATUM(0))) >=
-                 key.least_closeness());
+  const ScoreFunction& function = *key.function;
+  if (is_refused(function, PG_GETARG_DATUM(0))) PG_RETURN_BOOL(false);
+  if (is_refused(function, key.probe())) PG_RETURN_BOOL(true);
+  const Datum value = key.evaluate(PG_GETARG_DATUM(0));
+  return function.result == BOOLOID
+             ? value
+             : BoolGetDatum(function.closeness_of(value) >= least_closeness(key));
 }
 
 PGK_SQL_FUNCTION(pg_kernels_fuzzy_closest_first) {
   const Key key = read_row(PG_GETARG_DATUM(1), BOOLOID);
   if (key.has_null_argument()) PG_RETURN_NULL();
-  PG_RETURN_FLOAT8(-key.function->closeness_of(evaluate(key, PG_GETARG_DATUM(0))));
+  PG_RETURN_FLOAT8(-key.function->closeness_of(key.evaluate(PG_GETARG_DATUM(0))));
 }
 
 }  // namespace pgk::postgres::fuzzy

@@ -6,6 +6,10 @@
 //
 //   name @~ ROW(function, text, bound, options...)           the function reaches the bound
 //   name <@~> ROW(function, text, nulls_first, options...)   the closest first
+//
+// A leading column's equality may have any operator, so it is spelt by its value's hash.
+//
+//   tenant_id @= hash
 #pragma once
 
 #include "postgres/scores/expression.h"
@@ -14,7 +18,7 @@
 namespace pgk::postgres::fuzzy {
 
 // The other operators are distances, and their numbers mean nothing.
-enum Strategy : StrategyNumber { kReaches = 1, kClosestFirst = 2 };
+enum Strategy : StrategyNumber { kReaches = 1, kClosestFirst = 2, kHasHash = 100 };
 
 struct Key {
   Oid oid;
@@ -27,16 +31,15 @@ struct Key {
   measures::Formula formula() const { return function->measure.read_formula(call); }
   // Then it gives NULL for every row.
   bool has_null_argument() const;
-  // Of a bound that is not NULL: what ScoreFunction::closeness must reach.
-  double least_closeness() const;
+  // With a bound that is not NULL: whether a row of this score passes.
+  bool is_reached_by(double score) const;
+  // What the function gives for a row's text, which is not NULL.
+  Datum evaluate(Datum text) const;
   bool has_same_scores(const Key& other) const;
 };
 
 // None if the whole key is NULL.
 std::optional<Key> read_key(const ScanKeyData& key);
-
-// Only our own functions give a score from which their value follows.
-bool is_ours(const ScoreFunction& function);
 
 // `column` is which of the call's texts is the indexed one.
 Expr* make_row(const ScoreExpression& call, int column, Expr* setting);

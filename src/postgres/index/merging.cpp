@@ -69,7 +69,7 @@ bool is_vacuum_running(Storage& storage) {
 // The storage, for one merge. It remembers the pages that it adds.
 class Draft final : public index::Pages {
  public:
-  explicit Draft(Storage& storage) : storage_(storage) {}
+  explicit Draft(Storage& storage) : Pages(storage.has_tenants()), storage_(storage) {}
 
   size_t read_up_to(Owner owner, Block block, size_t offset, std::span<uint8_t> out) override {
     return storage_.read_up_to(owner, block, offset, out);

@@ -1,25 +1,18 @@
 #include "postgres/index/paths.h"
 
-#include "index/features.h"
-#include "postgres/index/keys.h"
-#include "postgres/index/locale.h"
+#include "postgres/index/bitmaps.h"
+#include "postgres/index/columns.h"
 #include "postgres/index/methods.h"
 #include "postgres/index/race/node.h"
 #include "postgres/index/race/path.h"
 #include "postgres/scores/cutoffs.h"
-#include "postgres/support/nodes.h"
+#include "postgres/support/growing_array.h"
 #include "postgres/support/versions.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {
 
 set_rel_pathlist_hook_type next_hook = nullptr;
-
-// Does not change from row to row of the relation.
-bool is_given(PlannerInfo* root, const RelOptInfo* relation, void* expression) {
-  return !bms_overlap(pull_varnos(root, as_node(expression)), relation->relids) &&
-         !contain_volatile_functions(as_node(expression));
-}
 
 // Also of the paths that it has already.
 void set_rows(RelOptInfo* relation, double rows) {
@@ -31,136 +24,51 @@ void set_rows(RelOptInfo* relation, double rows) {
     info->ppi_rows = clamp_row_est(info->ppi_rows * factor);
 }
 
-// The paths of one index.
+// PostgreSQL has taken a third of all rows for any cutoff.
+void estimate_rows(PlannerInfo* root, RelOptInfo* relation) {
+  const double share =
+      clauselist_selectivity(root, relation->baserestrictinfo, 0, JOIN_INNER, nullptr);
+  set_rows(relation, clamp_row_est(relation->tuples * share));
+}
+
+Path* scan_of_bitmap(PlannerInfo* root, RelOptInfo* relation, Path* bitmap, Relids outer,
+                     double loops) {
+  return &create_bitmap_heap_path(root, relation, bitmap, outer, loops, 0)->path;
+}
+
+// The paths of one index. Row security need not come before a key: the search calls no function on
+// a row, and fails on none.
 class IndexPaths {
  public:
-  IndexPaths(PlannerInfo* root, IndexOptInfo* index, List* rivals)
-      : root_(root),
-        relation_(index->rel),
-        index_(index),
-        family_(index->opfamily[0]),
-        rivals_(rivals) {
-    const Oid kind_function = get_opfamily_proc(family_, TEXTOID, TEXTOID, 1);
-    kind_ = static_cast<index::Kind>(DatumGetInt32(OidFunctionCall0(kind_function)));
-  }
-
-  void find_cutoffs() {
-    // A cutoff's estimate takes one of the relation's rows to match, and that is of all its rows.
-    const double rows = std::exchange(relation_->rows, relation_->tuples);
+  IndexPaths(PlannerInfo* root, const IndexKeys& keys, List* rivals)
+      : root_(root), keys_(keys), index_(keys.index()), relation_(index_->rel), rivals_(rivals) {
     for (RestrictInfo* const condition : Items<RestrictInfo>(index_->indrestrictinfo)) {
-      if (IndexClause* const clause = as_index_clause(condition)) own_ = lappend(own_, clause);
+      const std::optional<CutoffKey> cutoff = keys.for_condition(as_node(condition->clause));
+      if (!cutoff) continue;
+      condition->norm_selec = cutoff->key->norm_selec;
+      own_.push_back({*cutoff, condition});
     }
-    for (RestrictInfo* const condition : Items<RestrictInfo>(relation_->joininfo)) {
-      IndexClause* const clause =
-          join_clause_is_movable_to(condition, relation_) ? as_index_clause(condition) : nullptr;
-      if (clause != nullptr) joining_ = lappend(joining_, clause);
-    }
-    relation_->rows = rows;
-  }
-
-  // PostgreSQL has taken a third of all rows for any cutoff.
-  void estimate_rows() const {
-    if (own_ == NIL) return;
-    for (const IndexClause* const clause : Items<IndexClause>(own_))
-      clause->rinfo->norm_selec = share_passing(clause);
-    const double share =
-        clauselist_selectivity(root_, relation_->baserestrictinfo, 0, JOIN_INNER, nullptr);
-    set_rows(relation_, clamp_row_est(relation_->tuples * share));
+    if (own_.size() > 0) estimate_rows(root, relation_);
   }
 
   void add() const {
     add_ordered();
-    for (IndexClause* const clause : Items<IndexClause>(own_))
-      add_unordered(clause, relation_->lateral_relids, 1);
-    for (IndexClause* const clause : Items<IndexClause>(joining_)) add_for_each_outer_row(clause);
+    for (const Served& served : own_.items())
+      add_unordered(served, index_->indrestrictinfo, relation_->lateral_relids, 1);
+    for (RestrictInfo* const condition : Items<RestrictInfo>(relation_->joininfo)) {
+      const std::optional<CutoffKey> cutoff = join_clause_is_movable_to(condition, relation_)
+                                                  ? keys_.for_condition(as_node(condition->clause))
+                                                  : std::nullopt;
+      if (!cutoff) continue;
+      add_for_each_outer_row({*cutoff, condition});
+      add_for_all_probes({*cutoff, condition});
+    }
   }
 
  private:
-  static double share_passing(const IndexClause* clause) {
-    return Items<RestrictInfo>(clause->indexquals)[0]->norm_selec;
-  }
-
-  // It reads a page and may warn, so it is asked only once the index could serve.
-  bool is_usable() const {
-    is_known_usable_ = is_known_usable_ || kind_ != index::Kind::kTrigrams ||
-                       index_->hypothetical || has_current_words(index_->indexoid);
-    return is_known_usable_;
-  }
-
-  // Which of the call's texts is indexed, if the index can search by the call.
-  std::optional<int> column_in(const ScoreExpression& call) const {
-    const std::optional<measures::Formula>& formula = call.term.measure().formula;
-    if (!is_ours(call.function()) || !formula || index::kind_serving(*formula) != kind_)
-      return std::nullopt;
-    for (const int column : {0, 1}) {
-      if (match_index_to_operand(call.term.texts[column], 0, index_) &&
-          call.term.may_ask_by(1 - column) &&
-          is_given(root_, relation_, list_of(call.term.texts[1 - column], call.term.options))) {
-        return column;
-      }
-    }
-    return std::nullopt;
-  }
-
-  static Expr* make_key(Oid operation, Node* column, void* value) {
-    const Oid function = get_opcode(operation);
-    Expr* const key =
-        make_opclause(operation, get_func_rettype(function), false, reinterpret_cast<Expr*>(column),
-                      static_cast<Expr*>(value), InvalidOid, InvalidOid);
-    reinterpret_cast<OpExpr*>(key)->opfuncid = function;
-    return key;
-  }
-
-  Expr* make_row_key(Strategy strategy, const ScoreExpression& call, int column,
-                     Node* setting) const {
-    return make_key(get_opfamily_member(family_, TEXTOID, RECORDOID, strategy),
-                    call.term.texts[column],
-                    make_row(call, column, reinterpret_cast<Expr*>(setting)));
-  }
-
-  // The key finds a little more than the condition, which is still tested. So `>`, `=` and numbers
-  // of other types mean just what they do in SQL. Row security need not come first: the search
-  // calls no function on a row, and fails on none.
-  IndexClause* as_index_clause(RestrictInfo* condition) const {
-    const std::optional<Cutoff> cutoff = as_cutoff(as_node(condition->clause));
-    const std::optional<int> column = cutoff ? column_in(cutoff->score) : std::nullopt;
-    if (!cutoff || !column || !is_usable()) return nullptr;
-    Node* const bound = eval_const_expressions(
-        root_, coerce_to_target_type(nullptr, cutoff->bound, exprType(cutoff->bound), FLOAT8OID, -1,
-                                     COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1));
-    if (bound == nullptr) return nullptr;
-    RestrictInfo* const key =
-        make_simple_restrictinfo(root_, make_row_key(kReaches, cutoff->score, *column, bound));
-    key->norm_selec = selectivity_of(root_, *cutoff);
-    auto* const clause = makeNode(IndexClause);
-    clause->rinfo = condition;
-    clause->indexquals = list_of(key);
-    clause->lossy = true;
-    return clause;
-  }
-
-  // The operator of the index's class that calls this function, if there is one.
-  Oid operator_of(Oid function) const {
-    for (int16 strategy = kClosestFirst + 1;; ++strategy) {
-      const Oid operation = get_opfamily_member(family_, TEXTOID, TEXTOID, strategy);
-      if (operation == InvalidOid || get_opcode(operation) == function) return operation;
-    }
-  }
-
-  // Null if the index cannot give that order.
-  Expr* as_order_key(const PathKey* order, const ScoreExpression& call) const {
-    const std::optional<int> column = column_in(call);
-    const Oid type = call.function().result;
-    const Oid less = get_opfamily_member(order->pk_opfamily, type, type, BTLessStrategyNumber);
-    if (!column || is_ascending(less) != true || ascends(order) != call.function().is_distance())
-      return nullptr;
-    if (const Oid operation = operator_of(call.oid);
-        operation != InvalidOid && !order->pk_nulls_first)
-      return make_key(operation, call.term.texts[*column], call.term.texts[1 - *column]);
-    // The plan looks up a comparison for the key's type in the order's family.
-    if (type != FLOAT8OID) return nullptr;
-    return make_row_key(kClosestFirst, call, *column, makeBoolConst(order->pk_nulls_first, false));
-  }
+  struct Served : CutoffKey {
+    RestrictInfo* condition;
+  };
 
   // Whether a join is expected to fetch the lesser part of the rows through another index. It may
   // fetch none, while a scan in order would go through them all, with no rival to stop it.
@@ -171,6 +79,20 @@ class IndexPaths {
     });
   }
 
+  // None if the index cannot give that order.
+  std::optional<ScoreExpression> call_for(const PathKey* order, Node* key) const {
+    const std::optional<ImpliedOrder> implied = implied_order(keys_.sides(), key);
+    if (!implied || implied->call.function().has_ceiling ||
+        implied->call.function().result == BOOLOID)
+      return std::nullopt;
+    const Oid less =
+        get_opfamily_member(order->pk_opfamily, exprType(key), exprType(key), BTLessStrategyNumber);
+    return is_ascending(less) == true && ascends(order) != implied->is_rising &&
+                   keys_.text_in(implied->call)
+               ? std::optional(implied->call)
+               : std::nullopt;
+  }
+
   // Further sort keys are left to an incremental sort.
   void add_ordered() const {
     if (root_->query_pathkeys == NIL || is_narrowed_by_join()) return;
@@ -178,79 +100,101 @@ class IndexPaths {
     for (const auto* const member :
          Items<EquivalenceMember>(members_of(order->pk_eclass, relation_))) {
       if (!bms_equal(member->em_relids, relation_->relids)) continue;
-      const std::optional<ScoreExpression> call = as_score(as_node(member->em_expr));
-      Expr* const key = call ? as_order_key(order, *call) : nullptr;
-      if (!call || key == nullptr || !is_usable()) continue;
+      const std::optional<ScoreExpression> call = call_for(order, as_node(member->em_expr));
+      if (!call) continue;
+      const Served cutoff = strictest_on(*call);
       IndexPath* const path = create_index_path(
-          root_, index_, cutoff_on(*call), list_of(key), lappend_int(NIL, 0), list_of(order),
-          ForwardScanDirection, false, relation_->lateral_relids, 1, false);
+          root_, index_, keys_.clauses(index_->indrestrictinfo, cutoff.key, cutoff.condition),
+          list_of(
+              keys_.for_order(*call, exprType(as_node(member->em_expr)), order->pk_nulls_first)),
+          lappend_int(NIL, index_->nkeycolumns - 1), list_of(order), ForwardScanDirection, false,
+          relation_->lateral_relids, 1, false);
       add_path(relation_, with_rival(root_, path, &*call, rivals_));
     }
   }
 
-  // The strictest cutoff on the score of an order, as a list of one clause; or none.
-  List* cutoff_on(const ScoreExpression& call) const {
-    IndexClause* best = nullptr;
-    for (IndexClause* const clause : Items<IndexClause>(own_)) {
-      const std::optional<Cutoff> cutoff = as_cutoff(as_node(clause->rinfo->clause));
-      if (cutoff && cutoff->score.term.is_like(call.term) &&
-          (best == nullptr || share_passing(clause) < share_passing(best))) {
-        best = clause;
+  // It has no key if there is no cutoff on that score.
+  Served strictest_on(const ScoreExpression& call) const {
+    Served best{};
+    for (const Served& served : own_.items()) {
+      if (served.call.term.is_like(call.term) &&
+          (best.key == nullptr || served.key->norm_selec < best.key->norm_selec)) {
+        best = served;
       }
     }
-    return best == nullptr ? NIL : list_of(best);
+    return best;
   }
 
-  void add_unordered(IndexClause* clause, Relids outer, double loops) const {
-    IndexPath* const path = create_index_path(root_, index_, list_of(clause), NIL, NIL, NIL,
-                                              ForwardScanDirection, false, outer, loops, false);
+  void add_unordered(const Served& served, List* conditions, Relids outer, double loops) const {
+    IndexPath* const path =
+        create_index_path(root_, index_, keys_.clauses(conditions, served.key, served.condition),
+                          NIL, NIL, NIL, ForwardScanDirection, false, outer, loops, false);
     Path* const scan = with_rival(root_, path, nullptr, rivals_);
-    // A bitmap cannot be made by turns. And one that has lost its detail has the condition tested
-    // on whole pages, before row security.
-    if (index_->amhasgetbitmap && scan == &path->path &&
-        restriction_is_securely_promotable(clause->rinfo, relation_)) {
-      add_path(relation_,
-               &create_bitmap_heap_path(root_, relation_, &path->path, outer, loops, 0)->path);
+    // A bitmap cannot be made by turns.
+    if (scan == &path->path) {
+      IndexPath* const bitmap = bitmap_of(root_, keys_, served.key, conditions, outer, loops);
+      add_path(relation_, scan_of_bitmap(root_, relation_, &bitmap->path, outer, loops));
     }
     add_path(relation_, scan);
   }
 
-  void add_for_each_outer_row(IndexClause* clause) const {
-    Relids outer = bms_union(bms_difference(clause->rinfo->clause_relids, relation_->relids),
+  void add_for_each_outer_row(const Served& served) const {
+    Relids outer = bms_union(bms_difference(served.condition->clause_relids, relation_->relids),
                              relation_->lateral_relids);
     ParamPathInfo* const info = get_baserel_parampathinfo(root_, relation_, outer);
-    if (info == nullptr || !list_member_ptr(info->ppi_clauses, clause->rinfo)) return;
+    if (info == nullptr || !list_member_ptr(info->ppi_clauses, served.condition)) return;
     info->ppi_rows =
-        std::min(info->ppi_rows, clamp_row_est(relation_->rows * share_passing(clause)));
-    add_unordered(clause, outer, most_rows_of(root_, outer));
+        std::min(info->ppi_rows, clamp_row_est(relation_->rows * served.key->norm_selec));
+    add_unordered(served, list_concat_copy(index_->indrestrictinfo, info->ppi_clauses), outer,
+                  most_rows_of(root_, outer));
+  }
+
+  // It has fewer rows than the relation, but all that the join will keep.
+  void add_for_all_probes(const Served& served) const {
+    Path* const bitmap = bitmap_for_probes(root_, keys_, served.condition, served.key);
+    if (bitmap == nullptr) return;
+    Path* const scan = scan_of_bitmap(root_, relation_, bitmap, nullptr, 1);
+    scan->rows = clamp_row_est(scan->rows * PGK_AS(IndexPath, bitmap)->indexselectivity);
+    scan->parallel_safe = false;
+    add_path(relation_, scan);
   }
 
   PlannerInfo* root_;
-  RelOptInfo* relation_;
+  const IndexKeys& keys_;
   IndexOptInfo* index_;
-  Oid family_;
+  RelOptInfo* relation_;
   List* rivals_;
-  index::Kind kind_;
-  mutable bool is_known_usable_ = false;
-  List* own_ = NIL;      // IndexClauses that read no other relation
-  List* joining_ = NIL;  // and those that do
+  GrowingArray<Served> own_;  // conditions that read no other relation
 };
+
+void add_unions(PlannerInfo* root, RelOptInfo* relation, std::span<const IndexKeys> indexes) {
+  for (RestrictInfo* const condition : Items<RestrictInfo>(relation->baserestrictinfo)) {
+    if (!has_score(condition->clause) || as_cutoff(as_node(condition->clause))) continue;
+    auto* const any = PGK_AS(BitmapOrPath, bitmap_for(root, indexes, condition));
+    if (any == nullptr) continue;
+    condition->norm_selec = any->bitmapselectivity;
+    estimate_rows(root, relation);
+    add_path(relation, scan_of_bitmap(root, relation, &any->path, relation->lateral_relids, 1));
+  }
+}
 
 void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTblEntry* entry) {
   if (next_hook != nullptr) next_hook(root, relation, number, entry);
   if (entry->inh || entry->tablesample != nullptr || IS_DUMMY_REL(relation)) return;
-  std::optional<List*> rivals;
+  GrowingArray<IndexKeys> indexes;
   for (IndexOptInfo* const index : Items<IndexOptInfo>(relation->indexlist)) {
-    if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) ==
-            at_border<estimate_costs> &&
-        (index->indpred == NIL || index->predOK)) {
-      if (!rivals) rivals = possible_rivals(relation);
-      IndexPaths paths(root, index, *rivals);
-      paths.find_cutoffs();
-      paths.estimate_rows();
-      paths.add();
+    if (reinterpret_cast<amcostestimate_function>(index->amcostestimate) !=
+            at_border<estimate_costs> ||
+        (index->indpred != NIL && !index->predOK)) {
+      continue;
     }
+    if (const std::optional<index::Kind> kind = kind_in(index->opfamily[index->nkeycolumns - 1]))
+      indexes.push_back({root, index, *kind});
   }
+  if (indexes.size() == 0) return;
+  List* const rivals = possible_rivals(relation);
+  for (const IndexKeys& keys : indexes.items()) IndexPaths(root, keys, rivals).add();
+  add_unions(root, relation, indexes.items());
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "postgres/index/postings.h"
 
 #include "index/letters.h"
+#include "postgres/index/columns.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/words.h"
 
@@ -32,21 +33,28 @@ std::optional<Bytes> stored_text(index::Kind kind, Datum value) {
   return text ? std::optional(as_stored(kind, *text)) : std::nullopt;
 }
 
-index::Posting posting_of(index::Features& features, NullableDatum value,
-                          const ItemPointerData& place, index::Letters& seen) {
-  if (value.isnull) return {.size = index::kNullSize, .row = row_of(place)};
+index::Posting posting_of(Relation relation, index::Features& features, const Datum* values,
+                          const bool* nulls, const ItemPointerData& place, index::Letters& seen) {
+  const int column = text_column(relation);
   std::optional<Bytes> text;
   Bytes stored;
+  index::Tenant tenant = 0;
   call_postgres([&] {
-    text = unless_too_long(value.value);
+    tenant = tenant_of(relation, values, nulls);
+    if (!nulls[column]) text = unless_too_long(values[column]);
     if (text) stored = as_stored(features.kind(), *text);
   });
-  if (!text) return {.size = index::kTooLongSize, .row = row_of(place)};
+  if (!text)
+    return {.size = nulls[column] ? index::kNullSize : index::kTooLongSize,
+            .row = row_of(place),
+            .tenant = tenant};
   if (features.kind() == index::Kind::kTrigrams) add_letters(seen, *text);
-  return features.posting(stored, row_of(place));
+  index::Posting posting = features.posting(stored, row_of(place));
+  posting.tenant = tenant;
+  return posting;
 }
 
-double for_table_postings(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
+double for_table_postings(Relation table, Relation relation, IndexInfo* info, TableScanDesc scan,
                           index::Features& features, index::Letters& seen,
                           Callback<const index::Posting&> use) {
   struct State {
@@ -55,11 +63,12 @@ double for_table_postings(Relation table, Relation relation, IndexInfo* info, Sn
     Callback<const index::Posting&> use;
     MemoryContext for_row;
   };
-  const IndexBuildCallback on_row = [](Relation /*relation*/, ItemPointer place, Datum* values,
-                                       bool* nulls, bool /*is_alive*/, void* given) {
+  const IndexBuildCallback on_row = [](Relation own, ItemPointer place, Datum* values, bool* nulls,
+                                       bool /*is_alive*/, void* given) {
     const State& state = *static_cast<State*>(given);
     MemoryContext outer = MemoryContextSwitchTo(state.for_row);
-    call_cpp([&] { state.use(posting_of(state.features, {*values, *nulls}, *place, state.seen)); });
+    call_cpp(
+        [&] { state.use(posting_of(own, state.features, values, nulls, *place, state.seen)); });
     MemoryContextSwitchTo(outer);
     MemoryContextReset(state.for_row);
   };
@@ -67,10 +76,9 @@ double for_table_postings(Relation table, Relation relation, IndexInfo* info, Sn
   call_postgres([&] {
     State state{features, seen, use,
                 AllocSetContextCreate(CurrentMemoryContext, "fuzzy row", ALLOCSET_DEFAULT_SIZES)};
-    const bool is_build = snapshot == nullptr;
-    TableScanDesc scan =
-        is_build ? nullptr : table_beginscan_strat(table, snapshot, 0, nullptr, true, true);
-    rows = table_index_build_scan(table, relation, info, true, is_build, on_row, &state, scan);
+    const bool is_build = scan == nullptr || scan->rs_parallel != nullptr;
+    rows = table_index_build_scan(table, relation, info, true, is_build && !IsParallelWorker(),
+                                  on_row, &state, scan);
     MemoryContextDelete(state.for_row);
   });
   return rows;

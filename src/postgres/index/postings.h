@@ -22,12 +22,12 @@ std::optional<Bytes> stored_text(index::Kind kind, Datum value);
 
 // From C++. Its text is in the current memory context. If that is in words, the groups of the
 // value's characters are added to `seen`.
-index::Posting posting_of(index::Features& features, NullableDatum value,
-                          const ItemPointerData& place, index::Letters& seen);
+index::Posting posting_of(Relation relation, index::Features& features, const Datum* values,
+                          const bool* nulls, const ItemPointerData& place, index::Letters& seen);
 
 // From C++: calls use(posting) for each row that the index should have, and returns how many rows
-// the table has. With a snapshot, only for those that it sees.
-double for_table_postings(Relation table, Relation relation, IndexInfo* info, Snapshot snapshot,
+// the table has. With a scan, which it ends, only for the rows of that.
+double for_table_postings(Relation table, Relation relation, IndexInfo* info, TableScanDesc scan,
                           index::Features& features, index::Letters& seen,
                           Callback<const index::Posting&> use);
 

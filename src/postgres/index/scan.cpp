@@ -1,7 +1,7 @@
 // Ordered scans and bitmap scans.
 #include "index/search/lasting_search.h"
-#include "postgres/index/keys.h"
 #include "postgres/index/locale.h"
+#include "postgres/index/long_texts.h"
 #include "postgres/index/methods.h"
 #include "postgres/index/postings.h"
 #include "postgres/index/storage.h"
@@ -11,71 +11,6 @@
 
 namespace pgk::postgres::fuzzy {
 namespace {
-
-// What the keys ask for.
-struct Wanted {
-  measures::Formula formula;
-  Bytes text;
-  index::Request request;
-  bool has_other_keys = false;
-};
-
-// None if the index cannot score by this key. The call then gives NULL for every row, or fails.
-std::optional<Wanted> scored_by(const Key& key, index::Kind kind) {
-  if (key.has_null_argument()) return std::nullopt;
-  const measures::Formula formula = key.formula();
-  const std::optional<Bytes> text = stored_text(kind, key.probe());
-  if (!text || index::kind_serving(formula) != kind) return std::nullopt;
-  return Wanted{formula, *text, {.cutoff = measures::traits_of(formula).lowest_score}};
-}
-
-Wanted every_row(index::Kind kind) {
-  const auto* const any = std::ranges::find(
-      measures::kNamedFormulas, kind,
-      [](const measures::NamedFormula& named) { return index::kind_serving(named.formula); });
-  return {any->formula, {}, {.null_score = index::kNullLastScore}};
-}
-
-// False if no score reaches it.
-bool add_bound(Wanted& wanted, const Key& key) {
-  const double least_closeness = key.least_closeness();
-  const std::optional<double> cutoff =
-      least_score(measures::traits_of(wanted.formula),
-                  [&](double score) { return key.function->closeness(score) >= least_closeness; });
-  wanted.request.cutoff = cutoff.value_or(0);
-  wanted.request.null_score.reset();
-  return cutoff.has_value();
-}
-
-// None if no row can pass.
-std::optional<Wanted> read_keys(IndexScanDesc scan, index::Kind kind) {
-  if (scan->numberOfOrderBys > 1) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("a fuzzy index cannot order by more than one distance"));
-  }
-  const std::optional<Key> bound = scan->numberOfKeys > 0 ? read_key(*scan->keyData) : std::nullopt;
-  if (scan->numberOfKeys > 0 && (!bound || bound->has_null_argument() || bound->setting.isnull))
-    return std::nullopt;
-  const std::optional<Key> order =
-      scan->numberOfOrderBys > 0 ? read_key(*scan->orderByData) : std::nullopt;
-
-  std::optional<Wanted> wanted = order ? scored_by(*order, kind) : std::nullopt;
-  bool uses_bound = false;
-  if (wanted) {
-    wanted->request.is_ordered = true;
-    wanted->request.memory = std::max(work_mem * kKiB, kMiB);
-    wanted->request.null_score =
-        DatumGetBool(order->setting.value) ? index::kNullFirstScore : index::kNullLastScore;
-    uses_bound = bound && bound->has_same_scores(*order);
-  } else if (bound) {
-    wanted = scored_by(*bound, kind);
-    uses_bound = wanted.has_value();
-  }
-  if (!wanted) wanted = every_row(kind);
-  if (uses_bound && !add_bound(*wanted, *bound)) return std::nullopt;
-  wanted->has_other_keys = scan->numberOfKeys > (uses_bound ? 1 : 0);
-  return wanted;
-}
 
 // The planner has made sure of the words, but its plan may be older than a change in them.
 index::Contents usable_contents(Storage& storage) {
@@ -91,8 +26,10 @@ class Lookup {
         storage_(scan->indexRelation, kind, scan->xs_snapshot),
         features_(kind, server_encoding()),
         probe_(server_encoding(), pacer_),
-        question_(probe_, wanted.formula, features_, wanted.text),
+        words_(server_encoding(), pacer_),
+        question_(ask()),
         search_(storage_, usable_contents(storage_), question_, wanted.request, may_repeat),
+        long_texts_(scan, wanted_),
         turn_(turn_of(scan)) {
     if (turn_ != nullptr)
       must_pause_ = [this] { return turn_->is_over = Clock::now() >= turn_->end; };
@@ -103,7 +40,8 @@ class Lookup {
 
   std::optional<ItemPointerData> next() {
     if (must_pause_ && must_pause_()) return std::nullopt;
-    const std::optional<index::Hit> hit = search_.next(must_pause_);
+    const std::optional<index::Hit> hit =
+        wanted_.scores_long_texts ? next_with_long_texts() : search_.next(must_pause_);
     if (!hit) return std::nullopt;
     if (turn_ != nullptr) {
       ++turn_->rows;
@@ -113,13 +51,32 @@ class Lookup {
   }
 
  private:
+  index::Question ask() {
+    index::Question question(probe_, wanted_.formula, features_, wanted_.text);
+    if (wanted_.stretch) question.score_words(words_, *wanted_.stretch);
+    return question;
+  }
+
+  std::optional<index::Hit> next_with_long_texts() {
+    std::optional<index::Hit> due = long_texts_.take_due();
+    while (!due) {
+      const std::optional<index::Hit> found = search_.next(must_pause_);
+      if (!found && turn_ != nullptr && turn_->is_over) break;
+      due = long_texts_.merge(found);
+      if (!found) break;
+    }
+    return due;
+  }
+
   Wanted wanted_;
   Storage storage_;
   Pacer pacer_{check_for_interrupts};
   index::Features features_;
   measures::PairScorer probe_;
+  trigram::WordScorer words_;
   index::Question question_;
   index::LastingSearch search_;
+  LongTexts long_texts_;
   Turn* turn_;
   std::function<bool()> must_pause_;
 };

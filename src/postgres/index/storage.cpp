@@ -65,11 +65,6 @@ void change_page(Relation relation, Buffer buffer, int flags, const Change& chan
 
 }  // namespace
 
-index::Kind kind_of(Relation relation) {
-  const Datum kind = FunctionCall0Coll(index_getprocinfo(relation, 1, 1), InvalidOid);
-  return static_cast<index::Kind>(DatumGetInt32(kind));
-}
-
 Error unreadable(Relation relation, const index::Damage& damage) {
   const std::string name = std::string("index \"") + RelationGetRelationName(relation) + "\"";
   return {sqlstate::kIndexCorrupted, name + " is not usable", damage.what(), "REINDEX it."};
@@ -227,7 +222,7 @@ BlockNumber Storage::add(Owner owner, Bytes bytes) {
 
 // Generic WAL would skip an unlogged table's initial fork, which must be logged.
 void Storage::create_meta(ForkNumber fork) {
-  index::Meta meta = index::empty_meta(kind_);
+  index::Meta meta = index::empty_meta(kind_, has_tenants());
   call_postgres([&] {
     if (size_t{BLCKSZ} < sizeof(Frame) + index::kPageBytes) {
       ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -4,14 +4,12 @@
 #include <vector>
 
 #include "index/shelf.h"
+#include "postgres/index/columns.h"
 #include "postgres/support/border.h"
 
 namespace pgk::postgres::fuzzy {
 
 using Buffer = ::Buffer;
-
-// From PostgreSQL: by the operator class.
-index::Kind kind_of(Relation relation);
 
 // The file could not grow. Unlike other errors it leaves no pin or lock, so one may go on.
 class NoRoom : public Error {
@@ -24,7 +22,7 @@ class Storage final : public index::Pages {
  public:
   // The snapshot is a scan's.
   Storage(Relation relation, index::Kind kind, Snapshot snapshot = nullptr)
-      : relation_(relation), kind_(kind), snapshot_(snapshot) {}
+      : Pages(text_column(relation) > 0), relation_(relation), kind_(kind), snapshot_(snapshot) {}
 
   Relation relation() const { return relation_; }
   index::Kind kind() const { return kind_; }

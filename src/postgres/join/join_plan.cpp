@@ -69,7 +69,7 @@ void JoinPlan::each_setting(auto&& visit) {
     visit(side.hash_functions, side.collations, side.is_filter_costly, side.guard);
   });
   for (SearchPlan& search : searches) {
-    for (Term& term : search.terms) visit(term.function);
+    for (Term& term : search.terms) visit(term.function, term.is_mirrored);
     BoundPlan& bound = search.bound;
     visit(bound.steps, bound.condition, bound.key, bound.term, bound.sum, bound.sign);
   }

@@ -114,7 +114,9 @@ int Compiler::add_term(Step step, Term term) {
     return other.is_searchable && found.is_searchable && other.term.is_like(found.term);
   });
   step.number = static_cast<int>(like - known.begin());
-  step.may_be_field = searched && term.measure().formula && !term.reads_elements() ? 1 : 0;
+  step.may_be_field =
+      searched && term.measure().formula && !term.reads_elements() && !term.is_only_bounded() ? 1
+                                                                                              : 0;
   if (like == known.end()) {
     terms_.push_back(found);
   } else if (score_function(term.function).longest_bytes <
@@ -149,6 +151,8 @@ int Compiler::compile_input(Node* expression, Number type) {
 }
 
 int Compiler::compile_score(const ScoreExpression& score, Number type) {
+  // An index's bound is found as the query is planned, and a threshold may change before it runs.
+  if (type == Number::kBoolean && sides_.asker() == Sides::kAnything) return kNoStep;
   // That loads pg_trgm, whose threshold is needed.
   FmgrInfo code;
   if (type == Number::kBoolean) fmgr_info(score.oid, &code);

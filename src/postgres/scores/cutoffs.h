@@ -14,7 +14,7 @@ bool is_fixed(Node* expression);
 std::optional<bool> is_ascending(Oid comparison);
 
 // `score >= bound` or `distance <= bound`, strict or not and either way round, with a fixed bound.
-// Or pg_trgm's `%`, which has none.
+// Or one of pg_trgm's operators such as `%`, which have none.
 struct Cutoff {
   Node* clause;
   ScoreExpression score;

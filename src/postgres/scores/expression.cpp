@@ -81,6 +81,7 @@ bool Term::is_like(const Term& other) const {
            may_ask_by(first);
   };
   return measure().formula == other.measure().formula &&
+         measure().stretch == other.measure().stretch &&
          measure().read_model == other.measure().read_model &&
          measure().takes_rows == other.measure().takes_rows &&
          (has_texts_from(0) || has_texts_from(1)) &&
@@ -102,9 +103,11 @@ std::optional<ScoreExpression> as_score(Node* node) {
       list_length(arguments) < 2 ? std::nullopt : find_function(oid);
   if (!function) return std::nullopt;
   const Items<Node> texts(arguments);
-  const ScoreExpression score{reinterpret_cast<Expr*>(node),
-                              oid,
-                              {*function, {texts[0], texts[1]}, list_copy_tail(arguments, 2)}};
+  const int first = score_function(*function).has_needle_second ? 1 : 0;
+  const ScoreExpression score{
+      reinterpret_cast<Expr*>(node),
+      oid,
+      {*function, {texts[first], texts[1 - first]}, list_copy_tail(arguments, 2)}};
   return has_unit_costs(score) ? std::optional(score) : std::nullopt;
 }
 

@@ -18,8 +18,14 @@ struct Term {
   int function;  // the number of one that has its measure, and takes its options
   std::array<Node*, 2> texts;
   List* options;
+  bool is_mirrored = false;  // whether the needle of a word similarity is the second text
 
-  const MeasureReader& measure() const { return score_function(function).measure; }
+  const MeasureReader& measure() const {
+    const MeasureReader& own = score_function(function).measure;
+    return is_mirrored ? *own.mirrored : own;
+  }
+  // Whether a join's search gives only a score that the function's cannot exceed.
+  bool is_only_bounded() const { return measure().stretch.has_value(); }
   // For estimates, and for no encoding. A record's options count where they are constants.
   measures::Comparison expected_comparison() const;
   // Whether the text at this position may be a search's query, and the other its target.

@@ -24,6 +24,15 @@ constexpr MeasureReader kEditSimilarity{edit::Formula{.is_similarity = true}};
 constexpr MeasureReader kTrigram{trigram::Formula{}};
 constexpr MeasureReader kRecord{};
 
+constexpr trigram::Formula kOfQuery{.counts_target = false};
+constexpr trigram::Formula kOfTarget{.counts_query = false};
+constexpr MeasureReader kHasWord{.formula = kOfTarget, .stretch = trigram::Stretch::kAnywhere};
+constexpr MeasureReader kHasStrictWord{.formula = kOfTarget, .stretch = trigram::Stretch::kAtWords};
+constexpr MeasureReader kWord{
+    .formula = kOfQuery, .stretch = kHasWord.stretch, .mirrored = &kHasWord};
+constexpr MeasureReader kStrictWord{
+    .formula = kOfQuery, .stretch = kHasStrictWord.stretch, .mirrored = &kHasStrictWord};
+
 measures::AnyMeasure read_tfidf(FunctionCallInfo options) {
   if (options == nullptr) return tfidf::Measure();
   return tfidf::Measure(
@@ -44,6 +53,16 @@ constexpr ScoreFunction pg_trgm(std::string_view symbol, Oid result,
   return {"pg_trgm", symbol, kTrigram, result, origin, kLongestForReals};
 }
 
+constexpr ScoreFunction pg_trgm_words(std::string_view symbol, Oid result,
+                                      std::optional<double> origin = {}) {
+  return {.library = "pg_trgm",
+          .symbol = symbol,
+          .measure = symbol.starts_with("strict") ? kStrictWord : kWord,
+          .result = result,
+          .origin = origin,
+          .has_needle_second = symbol.ends_with("commutator_op")};
+}
+
 constexpr ScoreFunction fuzzystrmatch(std::string_view symbol, bool has_ceiling) {
   return {"fuzzystrmatch",   symbol,     kEditDistance, INT4OID, 0, kLongestForLevenshtein,
           search::kRejected, has_ceiling};
@@ -60,6 +79,8 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     {kOurs, "pg_kernels_edit_similarity", kEditSimilarity},
     {kOurs, "pg_kernels_trigram_similarity", kTrigram},
     {kOurs, "pg_kernels_trigram_distance", kTrigram, FLOAT8OID, 1},
+    {kOurs, "pg_kernels_trigram_word_similarity", kWord},
+    {kOurs, "pg_kernels_trigram_strict_word_similarity", kStrictWord},
     {kOurs, "pg_kernels_record_similarity", kRecord},
     {kOurs, "pg_kernels_tfidf_similarity", kTfidf},
     {kOurs, "pg_kernels_match_weight", kLinkage},
@@ -71,11 +92,31 @@ constexpr auto kFunctions = std::to_array<ScoreFunction>({
     pg_trgm("similarity", FLOAT4OID),
     pg_trgm("similarity_dist", FLOAT4OID, 1),
     pg_trgm("similarity_op", BOOLOID),
+    pg_trgm_words("word_similarity", FLOAT4OID),
+    pg_trgm_words("word_similarity_op", BOOLOID),
+    pg_trgm_words("word_similarity_commutator_op", BOOLOID),
+    pg_trgm_words("word_similarity_dist_op", FLOAT4OID, 1),
+    pg_trgm_words("word_similarity_dist_commutator_op", FLOAT4OID, 1),
+    pg_trgm_words("strict_word_similarity", FLOAT4OID),
+    pg_trgm_words("strict_word_similarity_op", BOOLOID),
+    pg_trgm_words("strict_word_similarity_commutator_op", BOOLOID),
+    pg_trgm_words("strict_word_similarity_dist_op", FLOAT4OID, 1),
+    pg_trgm_words("strict_word_similarity_dist_commutator_op", FLOAT4OID, 1),
     fuzzystrmatch("levenshtein", false),
     fuzzystrmatch("levenshtein_with_costs", false),
     fuzzystrmatch("levenshtein_less_equal", true),
     fuzzystrmatch("levenshtein_less_equal_with_costs", true),
 });
+
+// pg_trgm is loaded when a call of it is compiled.
+double threshold_for(std::optional<trigram::Stretch> stretch) {
+  constexpr std::array kNames{"pg_trgm.similarity_threshold", "pg_trgm.word_similarity_threshold",
+                              "pg_trgm.strict_word_similarity_threshold"};
+  static std::array<const double*, kNames.size()> known{};
+  const size_t which = !stretch ? 0 : stretch == trigram::Stretch::kAnywhere ? 1 : 2;
+  if (known[which] == nullptr) known[which] = real_setting(kNames[which]);
+  return *known[which];
+}
 
 std::string_view text_of(Datum value) { return view_of(DatumGetTextPP(value)); }
 
@@ -156,10 +197,7 @@ Datum ScoreFunction::value_of(double score) const {
   if (result == FLOAT8OID) return Float8GetDatum(value);
   if (result == FLOAT4OID) return Float4GetDatum(static_cast<float>(value));
   if (result == INT4OID) return Int32GetDatum(static_cast<int32>(value));
-  // Its library is loaded when a call of it is compiled.
-  static const double* threshold = nullptr;
-  if (threshold == nullptr) threshold = real_setting("pg_trgm.similarity_threshold");
-  return BoolGetDatum(value >= *threshold);
+  return BoolGetDatum(value >= threshold_for(measure.stretch));
 }
 
 double ScoreFunction::score_of(double value) const {

@@ -1,11 +1,12 @@
-// The SQL functions that a Fuzzy Join can search by: ours, pg_trgm's and fuzzystrmatch's. An index
-// can search by ours.
+// The SQL functions that a Fuzzy Join or an index can search by: ours, pg_trgm's and
+// fuzzystrmatch's.
 #pragma once
 
 #include <optional>
 #include <string_view>
 
 #include "measures/comparison.h"
+#include "measures/trigram/word_scorer.h"
 #include "postgres/support/server.h"
 
 namespace pgk::postgres {
@@ -19,6 +20,10 @@ struct MeasureReader {
   measures::AnyMeasure (*read_model)(FunctionCallInfo) = nullptr;
   // Its option is a model of linkage, which RowRecords reads.
   bool takes_rows = false;
+  // For a word similarity, whose formula then only bounds it: see trigram/word_scorer.h.
+  std::optional<trigram::Stretch> stretch = {};
+  // The same with the texts the other way round, if that is another measure.
+  const MeasureReader* mirrored = nullptr;
 
   bool counts_edits() const { return range().second == 0; }
   bool takes_records() const { return !formula && read_model == nullptr && !takes_rows; }
@@ -35,7 +40,7 @@ struct ScoreFunction {
   std::string_view library;
   std::string_view symbol;
   MeasureReader measure;
-  Oid result = FLOAT8OID;  // a boolean is pg_trgm's `%`
+  Oid result = FLOAT8OID;  // a boolean is one of pg_trgm's operators
   // For a distance: what the score is taken from.
   std::optional<double> origin = {};
   // The function itself must score a longer text, since it may refuse to, or round differently.
@@ -46,7 +51,11 @@ struct ScoreFunction {
   bool has_ceiling = false;
   // Whether the score is a weight, of which it gives the probability.
   bool is_probability = false;
+  bool has_needle_second = false;
 
+  bool is_ours() const { return library == "pg_kernels"; }
+  // The others refuse a long text.
+  bool takes_any_text() const { return library == "pg_trgm"; }
   bool is_distance() const { return origin.has_value(); }
 
   // Rises with the score; a number, even for a boolean.

@@ -175,7 +175,7 @@ Possible Program::evaluate_term(const Step& step) const {
     return Possible::exactly(
         to_double(function.value_of(std::clamp(score, lowest, highest)), function.result));
   };
-  return value_of(scores.low) | value_of(scores.high) | flags;
+  return value_of(function.measure.stretch ? lowest : scores.low) | value_of(scores.high) | flags;
 }
 
 // These give one of their operands, and may leave the others unevaluated.

@@ -24,7 +24,8 @@ std::optional<int> Sides::outer_position(const std::array<Node*, 2>& operands) c
 std::optional<Term> Sides::searched(Term term) const {
   const std::optional<int> outer = outer_position(term.texts);
   Node* const options = as_node(term.options);
-  if (!outer || !term.may_ask_by(*outer) ||
+  term.is_mirrored = outer == 1 && term.measure().mirrored != nullptr;
+  if (!outer || !(term.is_mirrored || term.may_ask_by(*outer)) ||
       !(asker_ == kAnything ? of(options) == kOuter : is_fixed(options)))
     return std::nullopt;
   if (outer == 1) std::ranges::reverse(term.texts);

@@ -24,6 +24,7 @@ class Sides {
 
   PlannerInfo* root() const { return root_; }
   Relids inner() const { return inner_; }
+  Asker asker() const { return asker_; }
   // None if it reads both sides or neither, or is volatile.
   std::optional<SideIndex> of(Node* expression) const;
   // The term with its texts in the order of the sides, if they can be searched by it.

@@ -13,6 +13,7 @@ extern "C" {
 #include <access/genam.h>
 #include <access/generic_xlog.h>
 #include <access/htup_details.h>
+#include <access/parallel.h>
 #include <access/relation.h>
 #include <access/relscan.h>
 #include <access/stratnum.h>

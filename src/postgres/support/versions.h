@@ -150,6 +150,14 @@ inline void keep_view_permissions([[maybe_unused]] const Query* query,
 #endif
 }
 
+// For a copy of a table's entry in another query. The original's permissions are still checked.
+inline RangeTblEntry* without_own_permissions(RangeTblEntry* entry) {
+#if PG_VERSION_NUM >= 160000
+  entry->perminfoindex = 0;
+#endif
+  return entry;
+}
+
 inline bool can_begin_subtransaction() { return PG_VERSION_NUM >= 170000 || !IsInParallelMode(); }
 
 // Replaces the columns of a query's only table, `entry`, by the outputs of `source`.
@@ -247,6 +255,14 @@ inline bool try_lock_tuple(Relation relation, ItemPointer tuple) {
   return ConditionalLockTuple(relation, tuple, ExclusiveLock, false);
 #else
   return ConditionalLockTuple(relation, tuple, ExclusiveLock);
+#endif
+}
+
+inline TableScanDesc begin_parallel_scan(Relation table, ParallelTableScanDesc shared) {
+#if PG_VERSION_NUM >= 190000
+  return table_beginscan_parallel(table, shared, SO_NONE);
+#else
+  return table_beginscan_parallel(table, shared);
 #endif
 }
 

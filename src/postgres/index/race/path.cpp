@@ -50,25 +50,27 @@ bool has_filter_to_race(const IndexPath* path) {
   return count > list_length(path->indexclauses);
 }
 
-Expr* has_at_most_max_length(Oid length_function, Node* text) {
+Expr* has_at_most(size_t longest, Oid length_function, Node* text) {
   FuncExpr* const length = makeFuncExpr(length_function, INT4OID, list_of(copy_of(text)),
                                         InvalidOid, exprCollation(text), COERCE_EXPLICIT_CALL);
   Const* const most =
-      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(kMaxLength + 1), false, true);
+      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(longest + 1), false, true);
   return make_opclause(Int4LessOperator, BOOLOID, false, &length->xpr, &most->xpr, InvalidOid,
                        InvalidOid);
 }
 
 // Whether a text can be scored. The bytes of its columns tell without computing it a second time.
-Expr* is_short(Node* text) {
+Expr* is_short(const ScoreExpression& call, int place) {
+  Node* const text = call.term.texts[place];
+  const size_t longest = call.function().longest_bytes;
   List* columns_are_short = NIL;
   for (Node* const column : Items<Node>(pull_var_clause(text, PVC_RECURSE_PLACEHOLDERS))) {
     if (exprType(column) == TEXTOID || exprType(column) == VARCHAROID) {
       columns_are_short =
-          lappend(columns_are_short, has_at_most_max_length(F_OCTET_LENGTH_TEXT, column));
+          lappend(columns_are_short, has_at_most(longest, F_OCTET_LENGTH_TEXT, column));
     }
   }
-  Expr* const exactly = has_at_most_max_length(F_LENGTH_TEXT, text);
+  Expr* const exactly = has_at_most(longest, F_LENGTH_TEXT, text);
   return columns_are_short == NIL
              ? exactly
              : make_orclause(list_of(make_ands_explicit(columns_are_short), exactly));
@@ -76,31 +78,41 @@ Expr* is_short(Node* text) {
 
 std::optional<int> indexed_text(const ScoreExpression& call, IndexOptInfo* index) {
   for (const int column : {0, 1}) {
-    if (match_index_to_operand(call.term.texts[column], 0, index)) return column;
+    if (match_index_to_operand(call.term.texts[column], index->nkeycolumns - 1, index))
+      return column;
   }
   return std::nullopt;
 }
 
 // Who wins must not decide whether a query fails. So the rival treats a text that is too long as
 // the index does: it reaches no cutoff, and comes last.
-List* sparing_long_texts(List* conditions, IndexOptInfo* index) {
+List* sparing_long_texts(List* conditions, const IndexPath* path) {
+  IndexOptInfo* const index = path->indexinfo;
+  const bool has_cutoff =
+      path->indexclauses != NIL &&
+      Items<IndexClause>(path->indexclauses).back()->indexcol == index->nkeycolumns - 1;
   for (int i = 0; i < list_length(conditions); ++i) {
-    const std::optional<Cutoff> cutoff = as_cutoff(as_node(list_nth(conditions, i)));
-    const std::optional<int> column = cutoff ? indexed_text(cutoff->score, index) : std::nullopt;
-    if (cutoff && column)
-      return list_insert_nth(list_copy(conditions), i, is_short(cutoff->score.term.texts[*column]));
+    Node* const condition = Items<Node>(conditions)[i];
+    Expr* test = nullptr;
+    has_score(condition, [&](const ScoreExpression& call) {
+      const std::optional<int> column = indexed_text(call, index);
+      if (column && !call.function().takes_any_text()) test = is_short(call, *column);
+      return test != nullptr;
+    });
+    if (test != nullptr && (has_cutoff || as_cutoff(condition)))
+      return list_insert_nth(list_copy(conditions), i, test);
   }
   return conditions;
 }
 
 Expr* sparing_long_texts(const ScoreExpression& order, IndexOptInfo* index) {
   const ScoreFunction& function = order.function();
+  if (function.takes_any_text()) return order.sql;
   const bool is_integer = function.result == INT4OID;
   const Datum last =
       is_integer ? Int32GetDatum(INT32_MAX) : function.value_of(index::kTooLongScore);
   auto* const if_long = makeNode(CaseWhen);
-  if_long->expr =
-      make_notclause(is_short(order.term.texts[indexed_text(order, index).value_or(0)]));
+  if_long->expr = make_notclause(is_short(order, indexed_text(order, index).value_or(0)));
   if_long->result = &makeConst(function.result, -1, InvalidOid, get_typlen(function.result), last,
                                false, get_typbyval(function.result))
                          ->xpr;
@@ -118,11 +130,10 @@ Plan* without_gate(Plan* plan) { return IsA(plan, Result) ? plan->lefttree : pla
 
 Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, List* output,
                 List* /*conditions*/, List* children) {
-  IndexOptInfo* const index = Items<IndexPath>(path->custom_paths)[0]->indexinfo;
   Plan* const by_index = without_gate(Items<Plan>(children)[0]);
   Plan* const rival = without_gate(Items<Plan>(children)[1]);
   by_index->targetlist = rival->targetlist = NIL;
-  rival->qual = sparing_long_texts(rival->qual, index);
+  rival->qual = sparing_long_texts(rival->qual, Items<IndexPath>(path->custom_paths)[0]);
   if (Expr* const key = Items<Expr>(path->custom_private)[1])
     rival->targetlist = list_of(makeTargetEntry(copy_of(key), 1, nullptr, false));
 

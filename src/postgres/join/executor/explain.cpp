@@ -120,7 +120,8 @@ class Explainer {
     if (constexpr std::string_view kOurs = "pg_kernels_"; name.starts_with(kOurs))
       name.remove_prefix(kOurs.size());
     return psprintf("%.*s(%s, %s)", static_cast<int>(name.size()), name.data(),
-                    text_of(term.texts[kOuter]), text_of(term.texts[kInner]));
+                    text_of(term.texts[term.is_mirrored ? kInner : kOuter]),
+                    text_of(term.texts[term.is_mirrored ? kOuter : kInner]));
   }
 
   void show_searches(const JoinPlan& plan) const {

@@ -43,7 +43,7 @@ class Recognition {
         continue;
       scored_ = lappend(scored_, clause);
       const std::optional<Cutoff> cutoff = as_cutoff(clause);
-      is_plain_ = is_plain_ && cutoff && sides.searched(cutoff->score.term);
+      is_plain_ = is_plain_ && cutoff && is_exact(cutoff->score);
     }
   }
 
@@ -70,8 +70,7 @@ class Recognition {
 
   std::optional<ScoreExpression> as_plain_key(Node* key, KeyOrder order) const {
     const std::optional<ScoreExpression> score = as_score(key);
-    return score && sides_.searched(score->term) &&
-                   order.is_ascending == score->function().is_distance()
+    return score && is_exact(*score) && order.is_ascending == score->function().is_distance()
                ? score
                : std::nullopt;
   }
@@ -91,6 +90,10 @@ class Recognition {
   }
 
  private:
+  bool is_exact(const ScoreExpression& score) const {
+    return !score.term.is_only_bounded() && sides_.searched(score.term);
+  }
+
   // On this term, or on any.
   std::optional<Way> best_cutoff(const Term* term) const {
     std::optional<Way> best;
@@ -98,7 +101,9 @@ class Recognition {
       const std::optional<Cutoff> cutoff = as_cutoff(clause);
       const std::optional<Term> searched =
           cutoff ? sides_.searched(cutoff->score.term) : std::nullopt;
-      if (!cutoff || !searched || (term != nullptr && !searched->is_like(*term))) continue;
+      if (!cutoff || !searched || searched->is_only_bounded() ||
+          (term != nullptr && !searched->is_like(*term)))
+        continue;
       const double least = expected_least_score(sides_.root(), *cutoff);
       const double share = searched->expected_comparison().measure().share_reaching(least);
       if (!best || share < best->cover.share)
@@ -111,7 +116,7 @@ class Recognition {
   Way with_columns(const Cover& cover) const {
     Way way{cover};
     const std::span<Term> terms = Items<Choice>(cover.choices)[0]->search.terms;
-    if (cover.has_branches() || terms.size() != 1) return way;
+    if (cover.has_branches() || terms.size() != 1 || terms[0].is_only_bounded()) return way;
     for (Node* const clause : Items<Node>(scored_)) {
       has_score(clause, [&](const ScoreExpression& score) {
         if (score.term.function == terms[0].function && score.term.is_like(terms[0]) &&

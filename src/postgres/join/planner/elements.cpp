@@ -90,6 +90,8 @@ class Lifter {
     for (Node* const text : score.term.texts)
       arguments =
           lappend(arguments, is_of_element(text) ? map_elements(array_, text) : rewrite(text));
+    if (score.function().has_needle_second)
+      arguments = list_of(lsecond(arguments), linitial(arguments));
     arguments =
         list_concat(arguments, reinterpret_cast<List*>(rewrite(as_node(score.term.options))));
     Node* const call = as_node(makeFuncExpr(score.oid, score.function().result, arguments,

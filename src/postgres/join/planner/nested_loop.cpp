@@ -1,6 +1,7 @@
 #include "postgres/join/planner/nested_loop.h"
 
 #include "postgres/join/executor/nested_loop.h"
+#include "postgres/join/planner/row_identity.h"
 #include "postgres/support/border.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
@@ -35,13 +36,14 @@ bool has_plain_columns(const Pairing& pairing) {
   });
 }
 
-Plan* make_outer_rows(PlannerInfo* /*root*/, RelOptInfo* /*outer*/, CustomPath* path,
-                      List* target_list, List* /*conditions*/, List* /*children*/) {
+Plan* make_outer_rows(PlannerInfo* root, RelOptInfo* /*outer*/, CustomPath* path, List* target_list,
+                      List* /*conditions*/, List* /*children*/) {
   auto* const scan = makeNode(CustomScan);
   scan->scan.plan.targetlist = target_list;
   scan->custom_scan_tlist = copy_of(target_list);
   if (path->custom_private != NIL)
     scan->custom_scan_tlist = list_delete_last(scan->custom_scan_tlist);
+  hide_row_identities(root, *scan);
   scan->methods = &kOuterRowsMethods;
   return &scan->scan.plan;
 }

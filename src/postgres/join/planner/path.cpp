@@ -133,14 +133,18 @@ List* places_among(const Plan* loop, List* columns) {
   List* places = NIL;
   const Items<Node> all(columns);
   for (const TargetEntry* const column : Items<TargetEntry>(loop->targetlist)) {
-    // A subquery of the select list gives the only output.
-    const auto place = IsA(column->expr, SubPlan)
-                           ? all.end() - 1
-                           : std::ranges::find(all, find_spelling(as_node(column->expr), columns));
+    const auto place = std::ranges::find(all, find_spelling(as_node(column->expr), columns));
     if (place == all.end()) elog(ERROR, "a Fuzzy Join lacks a column of its nested loop");
     places = lappend_int(places, static_cast<int>(place - all.begin()));
   }
   return places;
+}
+
+// The outer columns, and then the only output.
+List* places_for_subquery(const Plan* loop, List* columns) {
+  List* places = NIL;
+  for (int i = 0; i + 1 < list_length(loop->targetlist); ++i) places = lappend_int(places, i);
+  return lappend_int(places, list_length(columns) - 1);
 }
 
 Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, List* target_list,
@@ -173,7 +177,9 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   for (const Plan* const child : plans.first(kNestedLoop))
     columns = list_concat(columns, get_tlist_exprs(child->targetlist, true));
   columns = list_concat(list_concat(columns, candidate.score_columns), candidate.output_columns);
-  if (has_nested_loop) plan.loop_columns = places_among(plans[kNestedLoop], columns);
+  if (has_nested_loop)
+    plan.loop_columns = (plan.scope == Scope::kScalar ? places_for_subquery : places_among)(
+        plans[kNestedLoop], columns);
   const Spelling spelling(path.target, columns);
 
   auto* const scan = makeNode(CustomScan);
