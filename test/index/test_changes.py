@@ -234,7 +234,7 @@ def test_build_shows_its_progress_and_can_be_cancelled(db, connect, background):
     builder = connect()
     build = background(builder, "CREATE INDEX ON t USING fuzzy (s fuzzy_trigram_ops)")
     progress = """SELECT count(*) FROM pg_stat_progress_create_index
-                  WHERE phase = 'building index: writing texts' AND tuples_total = 400000
+                  WHERE phase = 'building index: writing texts' AND tuples_total > 0
                     AND tuples_done > 0"""
     wait_until(lambda: build.done() or scalar(db, progress), "the build is writing")
     builder.cancel()

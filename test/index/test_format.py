@@ -137,7 +137,8 @@ def replace(old, new):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (put(CONTENT, struct.pack("<I", 3)), "version 3, and this release reads up to version 2"),
+        (put(CONTENT, struct.pack("<I", 4)), "version 4, and this release reads up to version 3"),
+        (put(CONTENT, struct.pack("<I", 3)), "built for other columns"),
         (put(0, bytes(BLOCK)), "Block 0 has a damaged header"),
         (put(CONTENT + 4, struct.pack("<I", 2)), "another operator class"),
         (put(CONTENT + 64, struct.pack("<Q", 1000)), "too many segments"),
@@ -146,7 +147,7 @@ def replace(old, new):
         (put(CONTENT + 36, struct.pack("<I", 0xFFFFFFFF)), "past the end"),
         (put(CONTENT + 36, struct.pack("<I", 0)), "belongs to another part"),
     ],
-    ids=["version", "zeros", "class", "segments", "shelf", "letters", "end", "owner"],
+    ids=["version", "tenants", "zeros", "class", "segments", "shelf", "letters", "end", "owner"],
 )
 def test_meta_page_that_cannot_be_read(damaged, change, cause):
     db = damaged(change)

@@ -278,9 +278,11 @@ def test_rows_that_a_policy_hides_are_not_shown_and_fail_nothing(trees):
     assert ids(trees, NEAR.format("true", "ALL")) == [1, 2, 3, 6]
     query = "SELECT id FROM t WHERE pries(s) AND s <#> 'alder' <= 2"
     assert ids(trees, query) == [3]
-    # A bitmap that has lost its detail would have the cutoff tested on hidden rows.
+    assert rows_by(trees, "bitmapscan", query) == [(3,)]
+    # A bitmap that has lost its detail tests hidden rows, so it may have only our own key.
     with only(trees, "bitmapscan"):
-        assert "Bitmap" not in str(trees.execute(f"EXPLAIN {query}").fetchall())
+        [([explained],)] = trees.execute(f"EXPLAIN (FORMAT JSON) {query}")
+    assert "<#>" not in explained["Plan"]["Recheck Cond"]
 
 
 def test_cutoff_ends_an_ordered_scan_under_row_security(db):

@@ -114,8 +114,7 @@ def test_extension_in_a_schema_that_is_not_searched(trees):
     ("statement", "complaint"),
     [
         ("CREATE UNIQUE INDEX ON t USING fuzzy (s)", "does not support unique"),
-        ("CREATE INDEX ON t USING fuzzy (s, s)", "does not support multicolumn"),
-        ("CREATE INDEX ON t USING fuzzy (id)", "no default operator class"),
+        ("CREATE INDEX ON t USING fuzzy (s) INCLUDE (id)", "does not support included"),
         ("CREATE INDEX ON t USING fuzzy (s) WITH (lists = 3)", "no storage parameters"),
         ("CLUSTER t USING characters", "does not support clustering"),
     ],

@@ -131,7 +131,7 @@ class IndexPaths {
                           NIL, NIL, NIL, ForwardScanDirection, false, outer, loops, false);
     Path* const scan = with_rival(root_, path, nullptr, rivals_);
     // A bitmap cannot be made by turns.
-    if (scan == &path->path) {
+    if (index_->amhasgetbitmap && scan == &path->path) {
       IndexPath* const bitmap = bitmap_of(root_, keys_, served.key, conditions, outer, loops);
       add_path(relation_, scan_of_bitmap(root_, relation_, &bitmap->path, outer, loops));
     }
@@ -151,7 +151,7 @@ class IndexPaths {
 
   // It has fewer rows than the relation, but all that the join will keep.
   void add_for_all_probes(const Served& served) const {
-    Path* const bitmap = bitmap_for_probes(root_, keys_, served.condition, served.key);
+    Path* const bitmap = index_->amhasgetbitmap ? bitmap_for_probes(root_, keys_, served.condition, served.key) : nullptr;
     if (bitmap == nullptr) return;
     Path* const scan = scan_of_bitmap(root_, relation_, bitmap, nullptr, 1);
     scan->rows = clamp_row_est(scan->rows * PGK_AS(IndexPath, bitmap)->indexselectivity);
@@ -194,7 +194,7 @@ void on_relation(PlannerInfo* root, RelOptInfo* relation, Index number, RangeTbl
   if (indexes.size() == 0) return;
   List* const rivals = possible_rivals(relation);
   for (const IndexKeys& keys : indexes.items()) IndexPaths(root, keys, rivals).add();
-  add_unions(root, relation, indexes.items());
+  if (indexes[0].index()->amhasgetbitmap) add_unions(root, relation, indexes.items());
 }
 
 }  // namespace
