@@ -150,6 +150,12 @@ Estimate estimate_resident_session(const Measure& measure, Shape targets, double
   return estimate;
 }
 
+Estimate estimate_shared_session(const Measure& measure, const Side& targets, const Batch& batch) {
+  return estimate_resident_session(measure, Shape(targets),
+                                   share_in_one_block(batch.queries.blocks, targets.blocks), true,
+                                   batch);
+}
+
 Estimate estimate_clusters(const Measure& measure, const Side& side, double cutoff) {
   Estimate estimate = estimate_scans(measure, side, {side, cutoff}, 1,
                                      share_in_one_block(side.blocks, side.blocks) / 2);

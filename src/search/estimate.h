@@ -31,6 +31,8 @@ Estimate estimate_session(const Measure& measure, const Side& targets, const Bat
 // Of one batch against targets that are prepared already, and perhaps on the GPU too.
 Estimate estimate_resident_session(const Measure& measure, Shape targets, double compared,
                                    bool are_on_gpu, const Batch& batch);
+// The same for targets that another session has prepared.
+Estimate estimate_shared_session(const Measure& measure, const Side& targets, const Batch& batch);
 Estimate estimate_clusters(const Measure& measure, const Side& side, double cutoff);
 
 }  // namespace pgk::search

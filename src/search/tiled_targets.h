@@ -27,6 +27,7 @@ class TiledTargets {
   void keep_for_cpu(Context& context);
   std::shared_ptr<const CpuMatcher> cpu_matcher(Context& context) const;
   std::shared_ptr<const GpuTargets> kept_on_gpu;
+  std::unique_ptr<TiledTargets> kept_second_order;  // see two_passes.h
 
  private:
   const Measure& measure_;

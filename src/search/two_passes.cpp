@@ -63,22 +63,49 @@ bool few_pairs_start_alike(const TiledTargets& targets) {
          sampled * sampled;
 }
 
+// Hashed features are all rare, and a record's are in many fields.
+bool has_telling_features(const TiledTargets& targets) {
+  return targets.traits().summarize == nullptr && targets.measure().spelling(0).speller == nullptr;
+}
+
+bool pays(const TiledTargets& targets, size_t pairs, size_t texts_to_sort, size_t pairs_per_text) {
+  return targets.is_filtered() && pairs / std::max<size_t>(texts_to_sort, 1) >= pairs_per_text &&
+         few_pairs_start_alike(targets);
+}
+
+bool is_second_order_due(const TiledTargets& targets, size_t queries, size_t pairs_per_text) {
+  const std::span<const DistinctText> texts = targets.texts().texts;
+  const bool is_one_block = !texts.empty() && texts.front().block == texts.back().block;
+  return is_one_block && has_telling_features(targets) &&
+         pays(targets, queries * texts.size(), queries + texts.size(), pairs_per_text);
+}
+
+// Null if memory is short of that and `other_bytes`.
+std::unique_ptr<TiledTargets> second_order_of(Context& context, const TiledTargets& targets,
+                                              size_t other_bytes) {
+  const DistinctTexts& texts = targets.texts();
+  const Range all = Range::of(0, texts.size());
+  const size_t bytes = bytes_to_reorder(texts, all) + other_bytes;
+  if (context.memory.room(bytes) < bytes) return nullptr;
+  const Buffer<uint32_t> order =
+      order_by(context, texts, all, [&](uint32_t text) { return place_by_features(texts, text); });
+  return std::make_unique<TiledTargets>(context, targets.measure(),
+                                        DistinctTexts(context, texts, order),
+                                        targets.alphabet_size(), true);
+}
+
 class TwoPassScanner : public Scanner {
  public:
   TwoPassScanner(Context& context, const TiledTargets& targets, SecondPass second)
       : context_(context),
         targets_(targets),
         device_(std::move(second)),
-        has_telling_features_(targets.traits().summarize == nullptr &&
-                              targets.measure().spelling(0).speller == nullptr),
+        has_telling_features_(has_telling_features(targets)),
         first_(device_.make_scanner(targets)) {}
 
   void warm_up(size_t queries) override {
     first_->warm_up(queries);
-    const std::span<const DistinctText> texts = targets_.texts().texts;
-    const bool is_one_block = !texts.empty() && texts.front().block == texts.back().block;
-    if (is_one_block && has_telling_features_ &&
-        is_worth_it(queries * texts.size(), queries + texts.size()) && reorder_targets(0))
+    if (is_second_order_due(targets_, queries, device_.pairs_per_text) && reorder_targets(0))
       second_->warm_up(queries);
   }
 
@@ -97,12 +124,6 @@ class TwoPassScanner : public Scanner {
   Preparer preparer() const override { return first_->preparer(); }
 
  private:
-  bool is_worth_it(size_t pairs, size_t texts_to_sort) const {
-    return targets_.is_filtered() &&
-           pairs / std::max<size_t>(texts_to_sort, 1) >= device_.pairs_per_text &&
-           few_pairs_start_alike(targets_);
-  }
-
   bool has_room(size_t bytes) const { return context_.memory.room(bytes) >= bytes; }
 
   bool begin_two_passes(const Scan& scan) {
@@ -121,22 +142,20 @@ class TwoPassScanner : public Scanner {
     const bool reorders = has_telling_features_ && !second_;
     const size_t queries = scan.part.size();
     const size_t bytes = bytes_to_reorder(scan.queries, scan.part) + scan.pair_bytes();
-    return is_worth_it(pairs,
-                       queries + (reorders ? targets.size() * queries / scan.queries.size() : 0)) &&
+    const bool sorts = reorders && !targets_.kept_second_order;
+    return pays(targets_, pairs,
+                queries + (sorts ? targets.size() * queries / scan.queries.size() : 0),
+                device_.pairs_per_text) &&
            (reorders ? reorder_targets(bytes) : has_room(bytes));
   }
 
   // Unless memory is short of that and `other_bytes`.
   bool reorder_targets(size_t other_bytes) {
-    const DistinctTexts& texts = targets_.texts();
-    const Range all = Range::of(0, texts.size());
-    if (!device_.has_room() || !has_room(bytes_to_reorder(texts, all) + other_bytes)) return false;
-    const Buffer<uint32_t> order = order_by(
-        context_, texts, all, [&](uint32_t text) { return place_by_features(texts, text); });
-    reordered_.emplace(context_, targets_.measure(), DistinctTexts(context_, texts, order),
-                       targets_.alphabet_size(), true);
-    second_ = device_.make_scanner(*reordered_);
-    return true;
+    const TiledTargets* other = targets_.kept_second_order.get();
+    if (other == nullptr && device_.has_room())
+      other = (reordered_ = second_order_of(context_, targets_, other_bytes)).get();
+    if (other != nullptr) second_ = device_.make_scanner(*other);
+    return other != nullptr;
   }
 
   void scan_the_rest(const Scan& scan) {
@@ -174,13 +193,19 @@ class TwoPassScanner : public Scanner {
   Context& context_;
   const TiledTargets& targets_;
   const SecondPass device_;
-  const bool has_telling_features_;  // hashed ones are all rare, and a record's in many fields
+  const bool has_telling_features_;
   const std::unique_ptr<Scanner> first_;
-  std::optional<TiledTargets> reordered_;
+  std::unique_ptr<TiledTargets> reordered_;
   std::unique_ptr<Scanner> second_;
 };
 
 }  // namespace
+
+void keep_second_order(Context& context, TiledTargets& targets, size_t queries,
+                       size_t pairs_per_text) {
+  if (is_second_order_due(targets, queries, pairs_per_text))
+    targets.kept_second_order = second_order_of(context, targets, 0);
+}
 
 std::unique_ptr<Scanner> in_two_passes(Context& context, const TiledTargets& targets,
                                        SecondPass second) {

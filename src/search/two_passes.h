@@ -28,4 +28,9 @@ struct SecondPass {
 std::unique_ptr<Scanner> in_two_passes(Context& context, const TiledTargets& targets,
                                        SecondPass second);
 
+// Before the targets are shared by scanners that have so many queries in all, so that they are
+// sorted only once.
+void keep_second_order(Context& context, TiledTargets& targets, size_t queries,
+                       size_t pairs_per_text);
+
 }  // namespace pgk::search

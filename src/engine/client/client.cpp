@@ -104,8 +104,12 @@ void Client::search_shared(const Copy& copy) {
   if (has_cores_to_spare) spin_for_answer();
 }
 
-void Client::ask(const search::Batch& batch, const Copy& copy) {
+void Client::wait_until_open() {
   if (std::exchange(is_opening_, false)) expect<Opened>(receive());
+}
+
+void Client::ask(const search::Batch& batch, const Copy& copy) {
+  wait_until_open();
   const Encoder message = encode(ToEngine(batch));
   if (message.shared_bytes > grant_.input_bytes) {
     send(Widen{message.shared_bytes});

@@ -40,6 +40,7 @@ class Client {
   // Begins to open the search that was reserved; the first ask waits for that. Its steps may throw
   // SearchEvicted.
   void open_search(const Copy& copy);
+  void wait_until_open();
   // The same for a SearchShared, which also asks its batch.
   void search_shared(const Copy& copy);
   void ask(const search::Batch& batch, const Copy& copy);

@@ -101,7 +101,7 @@ bool Connection::begin_call(const Request& request) {
   auto call = std::make_unique<Call>(engine_, *this, request);
   const ToEngine opening = call->receive();
   if (const auto* open = std::get_if<OpenSearch>(&opening)) {
-    search_ = SearchCall::open(std::move(call), *open, engine_.tokens);
+    search_ = SearchCall::open(std::move(call), *open, engine_);
   } else if (const auto* search = std::get_if<SearchShared>(&opening)) {
     auto shared = engine_.tokens.find(search->token);
     if (!shared) {

@@ -1,8 +1,5 @@
 #include "engine/daemon/resident.h"
 
-#include "engine/daemon/gpu_service.h"
-#include "engine/daemon/supervisor_link.h"
-
 namespace pgk::engine {
 namespace {
 
@@ -39,23 +36,10 @@ ResidentTargets::ResidentTargets(const KeepTargets& keep, const std::shared_ptr<
   awaits_gpu = prepared_.texts().size() >= kLeastGpuTargets;
 }
 
-void ResidentTargets::copy_to_gpu(GpuService& service) {
+void ResidentTargets::settle_on_gpu(GpuService& service) {
   awaits_gpu = false;
-  if constexpr (PGK_CUDA) {
-    const size_t bytes = search::gpu_bytes_to_keep(prepared_);
-    if (service.memory.used() + bytes > resident_limit(service.memory)) return;
-    std::optional<Budget::Lease> lease = service.memory.try_take({bytes, bytes});
-    if (!lease) return;
-    try {
-      const GpuInUse in_use;
-      gpu_ = service.borrow(Resident::account_->context, std::move(*lease));
-      search::keep_on_gpu(*gpu_, prepared_);
-      gpu_bytes_ = bytes;
-      outline_.on_gpu = true;
-    } catch (const GpuOutOfMemory&) {
-      gpu_.reset();
-    }
-  }
+  gpu_bytes_ = copy_to_gpu(service);
+  outline_.on_gpu = gpu_bytes_ > 0;
 }
 
 }  // namespace pgk::engine

@@ -5,9 +5,6 @@
 
 namespace pgk::engine {
 
-// Residents leave the rest to calls, most of which are faster with more than the least they need.
-inline size_t resident_limit(const Budget& budget) { return budget.limit() / 4 * 3; }
-
 // Holds the account of the call that made it.
 class Resident {
  public:
@@ -25,7 +22,6 @@ class Resident {
 
  protected:
   const std::shared_ptr<Account> account_;
-  std::shared_ptr<Gpu> gpu_;  // here, so that it outlives a subclass's arrays on it
   size_t gpu_bytes_ = 0;
 };
 
@@ -36,14 +32,12 @@ class ResidentGroups : public Resident {
   std::optional<top_k::RankedGroups> ranked;
 };
 
-class GpuService;
-
 class ResidentTargets : public Resident, public SharedTargets {
  public:
   ResidentTargets(const KeepTargets& keep, const std::shared_ptr<Account>& account);
 
   // Does nothing if the GPU has no memory to spare.
-  void copy_to_gpu(GpuService& service);
+  void settle_on_gpu(GpuService& service);
 
   const TargetsOutline& outline() const { return outline_; }
 

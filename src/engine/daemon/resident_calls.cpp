@@ -72,7 +72,7 @@ Done keep(Engine& engine, std::unique_ptr<Call> call, const KeepTargets& message
       call->on_cpu([&] { return std::make_shared<ResidentTargets>(message, call->account); });
   resident->preparing_bytes = given;
   if (resident->awaits_gpu && call->may_use_gpu() && engine.gpu.is_ready())
-    resident->copy_to_gpu(engine.gpu);
+    resident->settle_on_gpu(engine.gpu);
   engine.tokens.publish(message.name.bytes, resident);
   return share_out(engine, std::move(call), resident);
 }

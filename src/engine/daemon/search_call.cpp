@@ -3,15 +3,18 @@
 namespace pgk::engine {
 
 std::unique_ptr<SearchCall> SearchCall::open(std::unique_ptr<Call> call, const OpenSearch& open,
-                                             Tokens& tokens) {
+                                             Engine& engine) {
   open.comparison.validate(open.targets);
-  std::shared_ptr<const SharedTargets> targets;
+  std::shared_ptr<SharedTargets> targets;
   call->compute(
       [&](auto& device) {
         targets = std::make_shared<SharedTargets>(call->account, open, search::preparer(device));
       },
       [] { return true; });
-  if (!open.token.empty()) tokens.publish(open.token, targets);
+  if (!open.token.empty()) {
+    targets->get_ready_for_all(open.expected_queries, call->usage().on_gpu ? &engine.gpu : nullptr);
+    engine.tokens.publish(open.token, targets);
+  }
   auto search =
       std::make_unique<SearchCall>(std::move(call), std::move(targets), open.expected_queries);
   if (open.is_early) search->scan([&] { search->scanner_->warm_up(open.expected_queries); });

@@ -10,7 +10,7 @@ class SearchCall {
  public:
   // Prepares the targets, publishes them if they have a token, and sends Opened.
   static std::unique_ptr<SearchCall> open(std::unique_ptr<Call> call, const OpenSearch& open,
-                                          Tokens& tokens);
+                                          Engine& engine);
   SearchCall(std::unique_ptr<Call> call, std::shared_ptr<const SharedTargets> targets,
              size_t expected_queries);
 

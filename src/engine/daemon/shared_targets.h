@@ -9,6 +9,11 @@
 
 namespace pgk::engine {
 
+class GpuService;
+
+// Residents leave the rest to calls, most of which are faster with more than the least they need.
+inline size_t resident_limit(const Budget& budget) { return budget.limit() / 4 * 3; }
+
 // They stay counted, in the account of the call that made them, until their last holder is done.
 class SharedTargets {
  public:
@@ -19,6 +24,12 @@ class SharedTargets {
   const measures::Comparison& comparison() const { return *comparison_; }
   const search::PreparedTargets& prepared() const { return prepared_; }
 
+  // These are for before they are shared. The first does once what each of several sessions would,
+  // which have so many queries in all. The second returns the bytes that it has taken, and does
+  // nothing if the GPU has none to spare.
+  void get_ready_for_all(size_t queries, GpuService* gpu);
+  size_t copy_to_gpu(GpuService& service);
+
   // The ids of at most so many pairs fit in a packet.
   size_t most_pairs() const { return most_pairs_; }
   ShortColumn ids_of(std::span<const search::Pair> pairs) const;
@@ -28,6 +39,7 @@ class SharedTargets {
   const Kept<measures::Comparison> comparison_;
   const ColumnCopy ids_;
   const size_t most_pairs_;
+  std::shared_ptr<Gpu> gpu_;  // before the arrays that are on it
 
  protected:
   search::PreparedTargets prepared_;

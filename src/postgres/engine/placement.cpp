@@ -7,8 +7,7 @@
 namespace pgk::postgres {
 namespace {
 
-// A trip to the engine and the waking of its threads would take about as long.
-bool is_small(const Estimate& estimate) { return estimate.cpu_seconds < 500e-6; }
+bool is_small(const Estimate& estimate) { return estimate.cpu_seconds < kSmallCallSeconds; }
 
 void warn_once(const char* why) {
   static bool warned = false;

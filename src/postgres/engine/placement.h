@@ -16,6 +16,8 @@ class BackendContext : public Context {
   void for_each(size_t count, const std::function<void(size_t)>& task) override;
 };
 
+// A trip to the engine and the waking of its threads would take about as long.
+constexpr double kSmallCallSeconds = 500e-6;
 constexpr const char* kSmallCall = "small enough to run in the backend";
 constexpr size_t kBackendSlotBytes = 256 * kKiB;
 

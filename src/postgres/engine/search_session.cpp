@@ -11,6 +11,7 @@ using search::Pair;
 class SearchSession::Place {
  public:
   virtual ~Place() = default;
+  virtual void wait_until_open() {}
   virtual void ask(const search::Batch& batch) = 0;
   virtual std::span<Pair> take() = 0;
 
@@ -62,10 +63,11 @@ class SearchSession::InBackend : public Place {
 
 class SearchSession::InEngine : public Place {
  public:
-  explicit InEngine(Placement placement)
+  // begin(link, copy) hands over the message for which it was placed.
+  InEngine(Placement placement, void (Link::*begin)(const Link::Copy&))
       : placement_(std::move(placement)), pairs_(placement_.grant.slot_bytes / sizeof(Pair)) {
     is_done = false;
-    talk([&](Link& link) { link.open_search(placement_.copier()); });
+    talk([&](Link& link) { (link.*begin)(placement_.copier()); });
   }
 
   // A link in the middle of opening or of a batch is dropped, which cancels that.
@@ -73,6 +75,10 @@ class SearchSession::InEngine : public Place {
     if (!is_done) return;
     placement_.link->close_search();
     give_back(std::move(placement_.link));
+  }
+
+  void wait_until_open() override {
+    talk([](Link& link) { link.wait_until_open(); });
   }
 
   void ask(const search::Batch& batch) override {
@@ -101,8 +107,8 @@ class SearchSession::InEngine : public Place {
 };
 
 SearchSession::SearchSession(const char* function, const measures::Comparison& comparison,
-                             const Side& targets)
-    : function_(function), open_{comparison, targets} {}
+                             const Side& targets, const char* token)
+    : function_(function), open_{.comparison = comparison, .targets = targets, .token = token} {}
 
 SearchSession::~SearchSession() = default;
 
@@ -113,7 +119,7 @@ void SearchSession::open(const search::Batch& batch) {
                                                      batch, open_.expected_queries);
   Placement placement = place_call({.function = function_, .estimate = estimate}, open_, &batch);
   if (placement.link) {
-    place_ = std::make_unique<InEngine>(std::move(placement));
+    place_ = std::make_unique<InEngine>(std::move(placement), &Link::open_search);
   } else {
     place_ = std::make_unique<InBackend>(open_, estimate, std::move(placement.reason));
   }
@@ -126,13 +132,33 @@ void SearchSession::announce(const search::Batch& sample, size_t queries_to_come
   open_.is_early = false;
 }
 
+void SearchSession::wait_until_prepared() try {
+  if (place_) place_->wait_until_open();
+} catch (const engine::SearchEvicted&) {
+  place_.reset();
+}
+
+// If nobody holds the targets any more, that shows as an eviction.
+bool SearchSession::ask_shared(const search::Batch& batch) {
+  Estimate estimate =
+      search::estimate_shared_session(open_.comparison.measure(), open_.targets, batch);
+  // In this backend, they would have to be prepared again.
+  estimate.cpu_seconds = std::max(estimate.cpu_seconds, kSmallCallSeconds);
+  const engine::ToEngine opening = engine::SearchShared{open_.token, batch};
+  Placement placement = place_call({.function = function_, .estimate = estimate}, opening);
+  if (placement.link)
+    place_ = std::make_unique<InEngine>(std::move(placement), &Link::search_shared);
+  return place_ != nullptr;
+}
+
 void SearchSession::ask(const search::Batch& batch, size_t queries_to_come) {
   // A guess that was so far off has probably chosen the wrong place, or no filter.
   constexpr size_t kFarOff = 4;
   bookmark_.begin(batch);
   queries_asked_ += batch.queries.wanted.count(batch.queries.size());
-  if (!place_ || queries_asked_ > kFarOff * open_.expected_queries) {
+  if (!place_ || (open_.token.empty() && queries_asked_ > kFarOff * open_.expected_queries)) {
     open_.expected_queries = queries_asked_ + queries_to_come;
+    if (!place_ && !open_.token.empty() && ask_shared(batch)) return;
     open(batch);
   }
   ask_anywhere(batch);
@@ -170,6 +196,12 @@ engine::Usage SearchSession::usage() const {
   usage.pairs_scored += earlier_.pairs_scored;
   usage.effort = usage.effort + earlier_.effort;
   return usage;
+}
+
+void start_engine() try {
+  give_back(borrow_link(IfAbsent::kStart, [](Link& /*link*/) {}));
+} catch (const EngineUnavailable&) {
+  // Each search then says so, or makes do without.
 }
 
 }  // namespace pgk::postgres

@@ -60,8 +60,8 @@ void JoinPlan::each_expression(auto&& visit) {
     for (Term& term : search.terms) visit(term.texts[kOuter], term.texts[kInner], term.options);
     visit(search.bound.inputs);
   }
-  visit(gate, arguments, computed_parts, pair_filter, cutoffs, score_filter, sort_keys, limit,
-        offset, outputs, output_filter);
+  visit(gate, arguments, computed_parts, pair_filter, cutoffs, score_filter, sort_keys,
+        order_columns, limit, offset, outputs, output_filter);
 }
 
 void JoinPlan::each_setting(auto&& visit) {
@@ -76,7 +76,7 @@ void JoinPlan::each_setting(auto&& visit) {
   visit(type, has_branches, functions, function_oids, computed_shell, has_rejections,
         has_null_scores, scope, ordering, sort_clauses, is_presorted, with_ties, has_overall_ties,
         demand, least_outer_rows, keeps_outer_order, is_repeatable, loop_columns,
-        loop_scans_everything, is_raced);
+        loop_scans_everything, is_raced, splits_inner);
 }
 
 // The first setting is the number of each search's terms.

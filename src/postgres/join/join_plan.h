@@ -56,7 +56,7 @@ enum class Scope {
 };
 
 // How the search helps with the first sort key.
-enum class Ordering {
+enum class SearchOrder {
   kNone,
   kByScore,  // the key is its first score
   kByBound,
@@ -90,10 +90,11 @@ struct JoinPlan {
 
   // If only the best pairs are wanted.
   Scope scope;
-  Ordering ordering;
+  SearchOrder ordering;
   List* sort_keys;
   List* sort_clauses;
-  bool is_presorted;  // the inner rows come in the order of the further keys
+  bool is_presorted;    // the inner rows are put in the order of the further keys,
+  List* order_columns;  // which are these columns of theirs
   Node* limit;
   Node* offset;
   bool with_ties;
@@ -105,6 +106,7 @@ struct JoinPlan {
   int least_outer_rows;  // that a LIMIT needs, as far as is known
   bool keeps_outer_order;
   bool is_repeatable;  // the same parameters give the same rows
+  bool splits_inner;   // among the processes of a parallel join; or else one reads it all
 
   List* loop_columns;          // for each of the nested loop's, its place in the scan tuple
   bool loop_scans_everything;  // so its cost is a fair guess at its time

@@ -23,10 +23,20 @@ class GrowingArray {
   void push_back(T item) { *extend(1) = item; }
   void append(std::span<const T> items) { std::ranges::copy(items, extend(items.size())); }
   void shorten(size_t size) { size_ = size; }
-  void clear() { size_ = 0; }
+  void clear() {
+    size_ = 0;
+    if (capacity_ == 0) data_ = nullptr;
+  }
+  // Until it is cleared, it stands for these, and may not grow.
+  void borrow(std::span<T> items) {
+    release();
+    data_ = items.data();
+    size_ = items.size();
+  }
   // Also frees its memory.
   void release() {
-    if (data_ != nullptr) pfree(std::exchange(data_, nullptr));
+    if (capacity_ > 0) pfree(data_);
+    data_ = nullptr;
     size_ = capacity_ = 0;
   }
   void assign(size_t count, T item) {

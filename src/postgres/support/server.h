@@ -74,6 +74,8 @@ extern "C" {
 #include <postmaster/bgworker.h>
 #include <postmaster/interrupt.h>
 #include <rewrite/rewriteManip.h>
+#include <storage/barrier.h>
+#include <storage/buffile.h>
 #include <storage/bufmgr.h>
 #include <storage/fd.h>
 #include <storage/freespace.h>
@@ -83,7 +85,9 @@ extern "C" {
 #include <storage/latch.h>
 #include <storage/lmgr.h>
 #include <storage/predicate.h>
+#include <storage/sharedfileset.h>
 #include <storage/smgr.h>
+#include <storage/spin.h>
 #include <tsearch/ts_locale.h>
 #include <utils/acl.h>
 #include <utils/array.h>

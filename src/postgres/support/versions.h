@@ -158,7 +158,11 @@ inline RangeTblEntry* without_own_permissions(RangeTblEntry* entry) {
   return entry;
 }
 
-inline bool can_begin_subtransaction() { return PG_VERSION_NUM >= 170000 || !IsInParallelMode(); }
+constexpr bool kWorkersHaveSubtransactions = PG_VERSION_NUM >= 170000;
+
+inline bool can_begin_subtransaction() {
+  return kWorkersHaveSubtransactions || !IsInParallelMode();
+}
 
 // Replaces the columns of a query's only table, `entry`, by the outputs of `source`.
 inline Node* inline_columns(Node* expression, RangeTblEntry* entry, Query* source) {
@@ -263,6 +267,22 @@ inline TableScanDesc begin_parallel_scan(Relation table, ParallelTableScanDesc s
   return table_beginscan_parallel(table, shared, SO_NONE);
 #else
   return table_beginscan_parallel(table, shared);
+#endif
+}
+
+inline BufFile* create_shared_file(SharedFileSet* set, const char* name) {
+#if PG_VERSION_NUM >= 150000
+  return BufFileCreateFileSet(&set->fs, name);
+#else
+  return BufFileCreateShared(set, name);
+#endif
+}
+
+inline BufFile* open_shared_file(SharedFileSet* set, const char* name) {
+#if PG_VERSION_NUM >= 150000
+  return BufFileOpenFileSet(&set->fs, name, O_RDONLY, false);
+#else
+  return BufFileOpenShared(set, name, O_RDONLY);
 #endif
 }
 

@@ -15,16 +15,9 @@ Ordering::Ordering(Oid type, Oid collation, Direction direction) {
 }
 
 void Ordering::sort(std::span<uint32_t> numbers, const Datum* values) {
-  auto by_values = [&](const void* a, const void* b) {
-    return compare({values[*static_cast<const uint32_t*>(a)], false},
-                   {values[*static_cast<const uint32_t*>(b)], false});
-  };
-  qsort_arg(
-      numbers.data(), numbers.size(), sizeof(uint32_t),
-      [](const void* a, const void* b, void* own) {
-        return (*static_cast<decltype(by_values)*>(own))(a, b);
-      },
-      &by_values);
+  sort_numbers(numbers, [&](uint32_t a, uint32_t b) {
+    return compare({values[a], false}, {values[b], false});
+  });
 }
 
 }  // namespace pgk::postgres

@@ -34,4 +34,16 @@ void heap_sort(std::span<Item> items, const Less& less) {
   std::sort_heap(items.begin(), items.end(), less);
 }
 
+// By compare(a, b), which may fail, as std::sort's may not.
+template <class Compare>
+void sort_numbers(std::span<uint32_t> numbers, Compare compare) {
+  qsort_arg(
+      numbers.data(), numbers.size(), sizeof(uint32_t),
+      [](const void* a, const void* b, void* own) {
+        return (*static_cast<Compare*>(own))(*static_cast<const uint32_t*>(a),
+                                             *static_cast<const uint32_t*>(b));
+      },
+      &compare);
+}
+
 }  // namespace pgk::postgres

@@ -75,7 +75,7 @@ class Explainer {
         psprintf("%s%s%s", count_of(plan.limit), plan.scope == Scope::kOverall ? " overall" : "",
                  plan.with_ties ? ", with ties" : ""),
         output_);
-    if (plan.ordering != Ordering::kByScore) show("Order", linitial(plan.sort_keys));
+    if (plan.ordering != SearchOrder::kByScore) show("Order", linitial(plan.sort_keys));
     if (plan.offset != nullptr) ExplainPropertyText("Offset", count_of(plan.offset), output_);
     show("Tie Breakers", list_copy_tail(plan.sort_keys, 1));
     show_conditions("Join Filter", plan.output_filter);
@@ -173,9 +173,9 @@ void explain_join(const Join& join, PlanState* node, List* ancestors, ExplainSta
   ExplainPropertyUInteger("Pairs Scored", nullptr, totals.pairs_scored, output);
   if (output->timing)
     ExplainPropertyFloat("Kernel Time", "ms", 1000 * totals.kernel_seconds, 3, output);
-  ExplainPropertyInteger("Passes", nullptr, join.passes(), output);
+  ExplainPropertyInteger("Passes", nullptr, totals.passes, output);
   ExplainPropertyInteger("Searches", nullptr, totals.batches, output);
-  ExplainPropertyUInteger("Memory Usage", "kB", ceil_div(join.peak_bytes(), kKiB), output);
+  ExplainPropertyUInteger("Memory Usage", "kB", ceil_div(totals.peak_bytes, kKiB), output);
 }
 
 }  // namespace pgk::postgres::join

@@ -11,6 +11,18 @@ size_t make_room(GrowingArray<uint8_t>& bytes, size_t size, size_t alignment) {
   return start;
 }
 
+template <class T>
+void gather(GrowingArray<T>& array, std::span<const uint32_t> order) {
+  const size_t width = array.size() / order.size();
+  const std::span<T> before = allocate<T>(array.size());
+  std::ranges::copy(array.items(), before.begin());
+  for (size_t place = 0; place < order.size(); ++place) {
+    CHECK_FOR_INTERRUPTS();
+    std::copy_n(before.data() + order[place] * width, width, array.items().data() + place * width);
+  }
+  pfree(before.data());
+}
+
 }  // namespace
 
 void HeldRows::for_arrays(auto&& use) {
@@ -96,7 +108,7 @@ void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key)
     if (nulls[i] || column->attbyval) {
       forms[i] = nulls[i] ? Form::kNull : Form::kValue;
       held[i] = values[i];
-    } else if (i == text_column_ && text_start) {
+    } else if (i == text_column_ && text_start && key.is_of_column) {
       forms[i] = Form::kInTexts;
       held[i] = *text_start;
     } else {
@@ -116,6 +128,82 @@ void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
   }
 }
 
+void HeldRows::reorder(std::span<const uint32_t> order) {
+  gather(values_, order);
+  gather(forms_, order);
+  gather(slices_, order);
+  gather(blocks_, order);
+  gather(kinds_, order);
+  take_stock();
+}
+
+void HeldRows::take_stock() {
+  all_kinds_ = 0;
+  searchable_.reset(size());
+  for (uint32_t row = 0; row < size(); ++row) {
+    all_kinds_ |= bit(kinds_[row]);
+    if (kinds_[row] == RowKind::kSearchable) searchable_.add(row);
+  }
+}
+
+Extent HeldRows::extent() const {
+  return {size(), MAXALIGN(data_.size()), MAXALIGN(texts_.size())};
+}
+
+void HeldRows::for_sizes(auto& rows, const Extent& extent, auto&& use) {
+  use(rows.values_, extent.rows * rows.width_);
+  use(rows.blocks_, rows.has_blocks_ ? extent.rows : 0);
+  use(rows.slices_, extent.rows);
+  use(rows.data_, extent.data_bytes);
+  use(rows.texts_, extent.text_bytes);
+  use(rows.forms_, extent.rows * rows.width_);
+  use(rows.kinds_, extent.rows);
+}
+
+size_t HeldRows::bytes_for(const Extent& whole) const {
+  size_t bytes = 0;
+  for_sizes(*this, whole, [&]<class T>(const GrowingArray<T>& /*array*/, size_t count) {
+    bytes += count * sizeof(T);
+  });
+  return bytes;
+}
+
+void HeldRows::borrow(std::span<std::byte> memory, const Extent& whole) {
+  for_sizes(*this, whole, [&]<class T>(GrowingArray<T>& array, size_t count) {
+    array.borrow({reinterpret_cast<T*>(memory.data()), count});
+    memory = memory.subspan(count * sizeof(T));
+  });
+}
+
+void HeldRows::copy_to(HeldRows& whole, const Extent& before,
+                       std::span<const uint32_t> places) const {
+  if (places.empty()) {
+    std::ranges::copy(data_.items(), whole.data_.items().data() + before.data_bytes);
+    std::ranges::copy(texts_.items(), whole.texts_.items().data() + before.text_bytes);
+  }
+  const std::array<Datum, 4> shifts{0, 0, before.data_bytes, before.text_bytes};
+  for (size_t row = 0; row < size(); ++row) {
+    CHECK_FOR_INTERRUPTS();
+    const size_t place = places.empty() ? before.rows + row : places[row];
+    for (int i = 0; i < width_; ++i) {
+      const Form form = whole.forms_[place * width_ + i] = forms_[row * width_ + i];
+      whole.values_[place * width_ + i] =
+          values_[row * width_ + i] + shifts[static_cast<size_t>(form)];
+    }
+    whole.slices_[place] = Slice(slices_[row].offset + before.text_bytes, slices_[row].size);
+    whole.kinds_[place] = kinds_[row];
+    if (has_blocks_) whole.blocks_[place] = blocks_[row];
+  }
+}
+
+SearchKey HeldRows::key_of(size_t row) const {
+  SearchKey key{.kind = kinds_[row], .block = block(row)};
+  if (key.kind == RowKind::kSearchable)
+    key.text = texts_.items().subspan(slices_[row].offset, slices_[row].size);
+  key.is_of_column = text_column_ >= 0 && forms_[row * width_ + text_column_] == Form::kInTexts;
+  return key;
+}
+
 Side HeldRows::side(size_t rows) const {
   rows = std::min<size_t>(rows, size());
   const std::span slices = slices_.items().first(rows * field_count_);
@@ -123,7 +211,11 @@ Side HeldRows::side(size_t rows) const {
       std::find_if(slices.rbegin(), slices.rend(), [](Slice slice) { return slice.size != kNone; });
   const Bytes blocks(reinterpret_cast<const uint8_t*>(blocks_.items().data()),
                      has_blocks_ ? rows * sizeof(uint64_t) : 0);
-  return {{texts_.items().first(last == slices.rend() ? 0 : last->offset + last->size), slices},
+  // Only rows that have never been reordered are taken in part.
+  const size_t bytes = rows == size()          ? texts_.size()
+                       : last == slices.rend() ? 0
+                                               : last->offset + last->size;
+  return {{texts_.items().first(bytes), slices},
           {.bytes = blocks, .width = sizeof(uint64_t)},
           field_count_,
           {searchable_.bits().first(ceil_div(rows, 8))}};

@@ -29,6 +29,18 @@ struct SearchKey {
   Bytes text = {};
   std::span<const Slice> fields = {};
   uint64_t block = 0;
+  bool is_of_column = true;  // whether a text without fields is as its column has it
+};
+
+// Of held rows that have one text each.
+struct Extent {
+  size_t rows = 0;
+  size_t data_bytes = 0;
+  size_t text_bytes = 0;
+
+  Extent operator+(const Extent& other) const {
+    return {rows + other.rows, data_bytes + other.data_bytes, text_bytes + other.text_bytes};
+  }
 };
 
 class HeldRows {
@@ -45,6 +57,28 @@ class HeldRows {
   void release();
   void add(const Datum* values, const bool* nulls, const SearchKey& key);
 
+  // Puts the row order[i] in the ith place.
+  void reorder(std::span<const uint32_t> order);
+
+  // For rows of one text each, which several processes put together in memory that they share.
+  HeldRows empty_twin() const { return {columns_, text_column_, has_blocks_}; }
+  Extent extent() const;
+  size_t bytes_for(const Extent& whole) const;
+  // Drops its own rows, and stands for those. Once they are complete, it must take stock.
+  void borrow(std::span<std::byte> memory, const Extent& whole);
+  void take_stock();
+  // After the parts of that extent. With `places`, each row goes there instead; but not its bytes,
+  // which have been copied before.
+  void copy_to(HeldRows& whole, const Extent& before, std::span<const uint32_t> places = {}) const;
+  SearchKey key_of(size_t row) const;
+
+  NullableDatum value(size_t row, int column) const {
+    const Form form = forms_[row * width_ + column];
+    const Datum base = form == Form::kInData    ? PointerGetDatum(data_.items().data())
+                       : form == Form::kInTexts ? PointerGetDatum(texts_.items().data())
+                                                : 0;
+    return {base + values_[row * width_ + column], form == Form::kNull};
+  }
   // The values point into this until it is changed.
   void show(size_t row, Datum* values, bool* nulls) const;
   void prefetch(size_t row) const {
@@ -75,6 +109,8 @@ class HeldRows {
   enum class Form : uint8_t { kNull, kValue, kInData, kInTexts };
 
   void for_arrays(auto&& use);
+  // Calls use(array, its size for such rows), in the order of their alignment.
+  static void for_sizes(auto& rows, const Extent& extent, auto&& use);
   size_t add_text(Bytes text);
   void add_fields(const SearchKey& key);
   size_t add_data(Datum value, int length);

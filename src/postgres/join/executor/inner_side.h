@@ -2,13 +2,14 @@
 #pragma once
 
 #include "postgres/join/executor/join_memory.h"
+#include "postgres/join/executor/row_order.h"
 
 namespace pgk::postgres::join {
 
 class InnerSide {
  public:
-  InnerSide(Input& input, JoinMemory& memory, const Plan& child)
-      : input_(input), memory_(memory), child_(child) {}
+  InnerSide(Input& input, JoinMemory& memory, const Plan& child, const RowOrder& order)
+      : input_(input), memory_(memory), child_(child), order_(order) {}
 
   InnerRows state() const { return state_; }
   const HeldRows& rows() const { return input_.rows(); }
@@ -30,7 +31,10 @@ class InnerSide {
     const size_t wanted = rows().size() + count;
     if (memory_.fill_inner(wanted, has_keys_) && rows().size() == wanted) return;
     state_ = input_.has_more() ? InnerRows::kInParts : InnerRows::kWhole;
+    order_.sort(input_.rows());
   }
+  // Once a parallel join has put all rows together, in memory or in files.
+  void begin_again(InnerRows state) { state_ = state; }
   void complete_first_part() { read_more(kMaxEntries); }
 
   bool has_next_part() { return state_ == InnerRows::kInParts && input_.has_more(); }
@@ -38,11 +42,11 @@ class InnerSide {
   void read_next_part(bool will_return) {
     if (will_return && input_.position() == 0) input_.start_spilling();
     input_.begin_part();
-    memory_.fill_inner(kMaxEntries, has_keys_);
+    read_part();
   }
   void return_to_first_part() {
     input_.rewind();
-    memory_.fill_inner(kMaxEntries, has_keys_);
+    read_part();
   }
 
   void release() {
@@ -56,9 +60,15 @@ class InnerSide {
   }
 
  private:
+  void read_part() {
+    memory_.fill_inner(kMaxEntries, has_keys_);
+    order_.sort(input_.rows());
+  }
+
   Input& input_;
   JoinMemory& memory_;
   const Plan& child_;
+  const RowOrder& order_;
   InnerRows state_ = InnerRows::kToCome;
   bool has_keys_ = true;
 };

@@ -49,6 +49,7 @@ size_t Input::bytes() const {
 }
 
 TupleTableSlot* Input::fetch() {
+  if (files_ != nullptr) return files_->read();
   if (reads_spill_)
     return tuplestore_gettupleslot(spill_, true, false, spilled_) ? spilled_ : nullptr;
   has_begun_ = true;
@@ -76,6 +77,7 @@ bool Input::is_full(const PartLimits& limits) const {
 }
 
 void Input::clear() {
+  own_bytes_.reset();
   rows_.clear();
   std::ranges::for_each(branches_, &Branch::clear);
 }
@@ -108,11 +110,36 @@ void Input::read_on(size_t rows, const PartLimits& limits, bool can_pair) {
   for (Branch& branch : branches_) branch.entries().pad_slices();
 }
 
+TupleTableSlot* Input::make_slot(const TupleTableSlotOps& kind) const {
+  return ExecInitExtraTupleSlot(child_->state, ExecGetResultType(child_), &kind);
+}
+
+void Input::write_all(SharedFiles& files) {
+  TupleTableSlot* const held = make_slot(TTSOpsVirtual);
+  for (size_t row = 0; row < rows_.size(); ++row) {
+    CHECK_FOR_INTERRUPTS();
+    rows_.show(row, ExecClearTuple(held)->tts_values, held->tts_isnull);
+    files.write(ExecStoreVirtualTuple(held));
+  }
+  while (has_more()) files.write(std::exchange(next_, nullptr));
+  clear();
+}
+
+void Input::adopt(const HeldRows& others, size_t row) {
+  CHECK_FOR_INTERRUPTS();
+  others.show(row, tuple_.values(side_), tuple_.nulls(side_));
+  rows_.add(tuple_.values(side_), tuple_.nulls(side_), others.key_of(row));
+}
+
+void Input::leave_child(SharedFiles* files) {
+  files_ = files;
+  has_ended_ = files == nullptr;
+}
+
 void Input::start_spilling() {
-  if (spill_ != nullptr) return;
+  if (spill_ != nullptr || files_ != nullptr) return;
   TupleDesc columns = ExecGetResultType(child_);
-  if (spilled_ == nullptr)
-    spilled_ = ExecInitExtraTupleSlot(child_->state, columns, &TTSOpsMinimalTuple);
+  if (spilled_ == nullptr) spilled_ = make_slot(TTSOpsMinimalTuple);
   spill_ = tuplestore_begin_heap(false, false, kSpillBufferKilobytes);
   for (size_t row = 0; row < rows_.size(); ++row) {
     CHECK_FOR_INTERRUPTS();
@@ -122,7 +149,7 @@ void Input::start_spilling() {
 }
 
 void Input::rewind() {
-  tuplestore_rescan(spill_);
+  files_ != nullptr ? files_->rewind() : tuplestore_rescan(spill_);
   reads_spill_ = true;
   has_ended_ = false;
   position_ = 0;
@@ -146,6 +173,7 @@ void Input::rescan() {
 }
 
 void Input::end_spill() {
+  if (files_ != nullptr) std::exchange(files_, nullptr)->close();
   if (spill_ == nullptr) return;
   ExecClearTuple(spilled_);
   tuplestore_end(std::exchange(spill_, nullptr));

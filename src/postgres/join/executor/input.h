@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postgres/join/executor/branch.h"
+#include "postgres/join/executor/shared_files.h"
 
 namespace pgk::postgres::join {
 
@@ -36,6 +37,7 @@ class Input {
         std::span<TextReader> readers);
 
   const HeldRows& rows() const { return rows_; }
+  HeldRows& rows() { return rows_; }
   Entries entries(size_t search) const;
   // In this backend, with what the join adds for each row.
   size_t bytes() const;
@@ -56,6 +58,17 @@ class Input {
   // is evaluated.
   void read_on(size_t rows, const PartLimits& limits, bool can_pair);
   bool is_full(const PartLimits& limits) const;
+
+  // For a parallel join. Writes the held rows and all that are left of the child's.
+  void write_all(SharedFiles& files);
+  // Holds a copy of a row of another process.
+  void adopt(const HeldRows& others, size_t row);
+  // From now on, it has no rows but those of the files; or, with none, those that it holds.
+  void leave_child(SharedFiles* files);
+  // Those that it holds are shared, and only so many bytes are for this process to answer for.
+  void answer_for(size_t bytes) { own_bytes_ = bytes; }
+  size_t own_bytes() const { return own_bytes_.value_or(bytes()); }
+  TupleTableSlot* make_slot(const TupleTableSlotOps& kind) const;
 
   // While the first part is held: keeps it and the later ones in a file, unless that is so already.
   void start_spilling();
@@ -86,6 +99,8 @@ class Input {
   Tuplestorestate* spill_ = nullptr;
   TupleTableSlot* spilled_ = nullptr;
   bool reads_spill_ = false;
+  SharedFiles* files_ = nullptr;
+  std::optional<size_t> own_bytes_;
 };
 
 }  // namespace pgk::postgres::join

@@ -26,7 +26,9 @@ Join::Join(CustomScanState& node)
       outer_(plan_, kOuter, children_[kOuter], tuple_, readers_),
       inner_(plan_, kInner, children_[kInner], tuple_, readers_),
       memory_(outer_, inner_),
-      parts_(inner_, memory_, *children_[kInner]->plan),
+      order_(plan_, tuple_),
+      parts_(inner_, memory_, *children_[kInner]->plan, order_),
+      team_(plan_, outer_, inner_, parts_, memory_, order_),
       test_(plan_, tuple_, outer_, inner_, scores_),
       matchers_(plan_, tuple_, outer_, inner_, scores_, readers_, test_, memory_),
       head_start_(outer_, parts_, test_),
@@ -42,6 +44,11 @@ Join::Join(CustomScanState& node)
       output_filter_(tuple_.compile_filter(plan_.output_filter)),
       shows_score_(reads_score(tuple_, node.ss.ps.plan->targetlist)),
       filters_by_score_(reads_score(tuple_, node.ss.ps.plan->qual)) {}
+
+SearchTotals Join::totals() const {
+  return matchers_.totals() + SearchTotals{.passes = passes_, .peak_bytes = peak_bytes_} +
+         team_.totals_of_workers();
+}
 
 bool Join::next() {
   race_.resume();
@@ -103,7 +110,7 @@ void Join::start() {
   tuple_.prepare();
   std::ranges::for_each(matchers_.all(), &Matcher::begin_run);
   head_start_.begin_run();
-  if (!tuple_.passes(gate_)) return finish();
+  if (team_.sits_out() || !tuple_.passes(gate_)) return finish();
   const bool has_outer_rows = outer_.has_more();
   if (!has_outer_rows && !plan_.keeps_unmatched(kInner)) return finish();
 
@@ -112,11 +119,12 @@ void Join::start() {
   is_racing_ = plan_.is_raced && !is_rechecking;
   // Unlike a LATERAL subquery, one in the select list runs again for the updated row.
   only_loops_ = is_rechecking && plan_.scope == Scope::kScalar;
-  can_pair_ = has_outer_rows && range_.last > range_.skipped && !recheck_.applies() &&
-              !only_loops_ && (is_racing_ || !parts_.is_empty());
+  can_pair_ = has_outer_rows && range_.last > range_.skipped && !recheck_.applies() && !only_loops_;
   if (!has_outer_rows) parts_.do_without_keys();
   matched_inner_.reset(0);
   stage_ = Stage::kBatch;
+  if (can_pair_ && team_.exists()) return begin_with_team();
+  can_pair_ = can_pair_ && (is_racing_ || !parts_.is_empty());
 }
 
 RankRange Join::evaluate_range() const {
@@ -137,7 +145,7 @@ RankRange Join::evaluate_range() const {
 
 void Join::begin_pass() {
   ++passes_;
-  peak_bytes_ = std::max(peak_bytes_, outer_.bytes() + inner_.bytes());
+  peak_bytes_ = std::max(peak_bytes_, outer_.bytes() + inner_.own_bytes());
   matchers_.begin(stretch_, quota(), plan_.tests_existence() ? &matched_outer_ : nullptr,
                   parts_.state() == InnerRows::kWhole ? outer_rows_to_come() : 0);
   stage_ = Stage::kPairs;
@@ -183,12 +191,14 @@ void Join::finish() {
   outer_.release();
   matched_outer_.release();
   matched_inner_.release();
-  if (!parts_.is_reusable() || bms_is_empty(tuple_.node()->plan->allParam) ||
-      (memory_.uses_pool() && !is_rescanned_)) {
+  if (!parts_.is_reusable() || !plan_.is_repeatable ||
+      bms_is_empty(tuple_.node()->plan->allParam) || (memory_.uses_pool() && !is_rescanned_)) {
     forget_inner_rows();
     parts_.release();
+    team_.release();
     memory_.give_back();
   }
+  team_.add_totals(totals());
   stage_ = Stage::kDone;
 }
 
@@ -224,6 +234,7 @@ void Join::rescan(const Bitmapset* changed) {
   matchers_.end();
   for (Matcher& matcher : matchers_.all()) {
     matcher.searcher().interrupt();
+    matcher.searcher().share_by("");
     matcher.searcher().finish_call();
   }
   outer_.rescan();

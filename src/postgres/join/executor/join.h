@@ -8,6 +8,7 @@
 #include "postgres/join/executor/race.h"
 #include "postgres/join/executor/ranker.h"
 #include "postgres/join/executor/recheck.h"
+#include "postgres/join/executor/team.h"
 
 namespace pgk::postgres::join {
 
@@ -26,9 +27,9 @@ class Join {
   bool is_filtered() const { return stage_ == Stage::kNestedLoop; }
 
   const JoinPlan& plan() const { return plan_; }
-  SearchTotals totals() const { return matchers_.totals(); }
-  int64 passes() const { return passes_; }
-  size_t peak_bytes() const { return peak_bytes_; }
+  Team& team() { return team_; }
+  // With those of its workers.
+  SearchTotals totals() const;
 
  private:
   enum class Stage {
@@ -60,6 +61,7 @@ class Join {
 
   // In stretches.cpp: how many outer rows to take next, and how to join them.
   void begin_batch();
+  void begin_with_team();
   size_t batch_rows() const;
   size_t rows_to_share_a_search() const;
   size_t outer_rows_to_come();
@@ -93,7 +95,9 @@ class Join {
   Input outer_;
   Input inner_;
   JoinMemory memory_;
+  const RowOrder order_;
   InnerSide parts_;
+  Team team_;
   PairTest test_;
   Matchers matchers_;
   HeadStart head_start_;

@@ -1,6 +1,7 @@
 #include "postgres/join/executor/join_memory.h"
 
 #include "postgres/support/settings.h"
+#include "text/distinct_texts.h"
 
 namespace pgk::postgres::join {
 namespace {
@@ -42,6 +43,12 @@ bool JoinMemory::fill_inner(size_t rows, bool can_pair) {
   }
 }
 
+bool JoinMemory::may_share(const Extent& whole) const {
+  const size_t searched = whole.text_bytes + whole.rows * (sizeof(Slice) + sizeof(uint64_t));
+  return inner_.rows().bytes_for(whole) < join_memory() / 8 * 5 && searched < kMaxEntries &&
+         searched + prepared_bytes(whole.rows, 1, whole.text_bytes) < 5 * engine_eighth();
+}
+
 // A larger batch finds more equal texts, and spreads the cost of going through the inner rows.
 // Neither is worth much against a few inner rows, or for rows that are mostly other columns.
 size_t JoinMemory::ample_for_batch(InnerRows inner) const {
@@ -59,7 +66,8 @@ bool JoinMemory::fill_outer(size_t rows, bool can_pair, InnerRows inner) {
   for (;;) {
     const size_t eighth = total() / 8;
     const size_t own =
-        7 * eighth - std::min(inner == InnerRows::kWhole ? inner_.bytes() : SIZE_MAX, 5 * eighth);
+        7 * eighth -
+        std::min(inner == InnerRows::kWhole ? inner_.own_bytes() : SIZE_MAX, 5 * eighth);
     const PartLimits limits{std::min(own, ample_for_batch(inner)), engine_eighth(), false};
     outer_.read_on(rows, limits, can_pair);
     if (outer_.bytes() < limits.bytes) return !outer_.is_full(limits);
@@ -72,7 +80,7 @@ size_t JoinMemory::bytes_for_ranking(double pairs) {
   constexpr double kBytesForKeys = 100;
   const double bytes_each = share(inner_.bytes(), inner_.rows().size()) + kBytesForKeys;
   const auto wanted = static_cast<size_t>(std::min(pairs * bytes_each, join_memory() / 8.0));
-  const size_t held = outer_.bytes() + inner_.bytes();
+  const size_t held = outer_.bytes() + inner_.own_bytes();
   grow_to(held + wanted);
   return std::max({total() - std::min(total(), held), total() / 8, kLeastSortBytes});
 }

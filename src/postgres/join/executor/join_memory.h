@@ -17,6 +17,9 @@ class JoinMemory {
   bool fill_inner(size_t rows, bool can_pair);
   bool fill_outer(size_t rows, bool can_pair, InnerRows inner);
 
+  // Whether inner rows of several processes, each within its own limit, are so together too.
+  bool may_share(const Extent& whole) const;
+
   // For sorting about so many pairs.
   size_t bytes_for_ranking(double pairs);
 

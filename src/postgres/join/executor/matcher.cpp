@@ -45,8 +45,9 @@ Matcher::Matcher(const JoinPlan& plan, const ScanTuple& tuple, const Entries& ou
       scores_(scores),
       reader_(reader),
       test_(test),
-      key_ranks_(plan.ordering == Ordering::kByBound ? create<KeyRanks>(plan, tuple, outer, reader)
-                                                     : nullptr),
+      key_ranks_(plan.ordering == SearchOrder::kByBound
+                     ? create<KeyRanks>(plan, tuple, outer, reader)
+                     : nullptr),
       loop_(outer.keys, inner.keys) {}
 
 void Matcher::begin_run() {
@@ -91,7 +92,7 @@ void Matcher::find_cutoffs() {
   if (reader_.bound() == nullptr) return cutoffs_.set(plain);
   cutoffs_.find(*reader_.bound(), traits, *plain, outer_, rows_, tuple_);
   // A search could then only add to the time of testing every pair.
-  loops_over_all_ = plan_.ordering == Ordering::kNone && cutoffs_.is_uniform() &&
+  loops_over_all_ = plan_.ordering == SearchOrder::kNone && cutoffs_.is_uniform() &&
                     !cutoffs_.levels().empty() && cutoffs_.levels()[0] <= traits.lowest_score;
   if (loops_over_all_) cutoffs_.set(std::nullopt);
 }
@@ -106,7 +107,7 @@ void Matcher::begin(Range rows, Quota quota, const RowSet* settled, size_t queri
   if (reader_.bound() != nullptr) read_bound();
   cutoffs_.set(std::nullopt);
   if (!loops_over_all_ && (outer.kinds() & inner.kinds() & kSearchable) != 0) find_cutoffs();
-  const bool is_by_score = plan_.ordering == Ordering::kByScore;
+  const bool is_by_score = plan_.ordering == SearchOrder::kByScore;
   // Where two scores have one value, the inner rows' order does not break that tie.
   const bool may_merge = is_by_score && list_length(plan_.sort_keys) > 1 &&
                          !cutoffs_.levels().empty() &&
@@ -308,7 +309,7 @@ std::optional<Match> Matcher::try_pair(const Pair& pair) {
     return std::nullopt;
   }
   if (!passes(pair)) return std::nullopt;
-  if (plan_.ordering == Ordering::kByScore &&
+  if (plan_.ordering == SearchOrder::kByScore &&
       ((is_unordered() && !contenders_.admit(pair.query, computed_closeness())) ||
        (is_overall() && !admit_overall(computed_closeness())))) {
     return std::nullopt;

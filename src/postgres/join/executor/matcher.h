@@ -48,7 +48,7 @@ class Matcher {
            (source_ == Source::kLoop || (key_ranks_ != nullptr && source_ != Source::kSearch));
   }
   bool is_overall() const {
-    return plan_.ordering != Ordering::kNone && plan_.scope == Scope::kOverall;
+    return plan_.ordering != SearchOrder::kNone && plan_.scope == Scope::kOverall;
   }
   bool may_be_best(double closeness) const {
     return !is_overall() || may_pass_bar(closeness, overall_.bar(), plan_.has_overall_ties);

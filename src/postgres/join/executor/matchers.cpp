@@ -16,11 +16,7 @@ Matchers::Matchers(const JoinPlan& plan, const ScanTuple& tuple, const Input& ou
 
 SearchTotals Matchers::totals() const {
   SearchTotals sum{.pairs_scored = test_.pairs_scored()};
-  for (Matcher& matcher : all_) {
-    const SearchTotals& own = matcher.searcher().totals();
-    sum = {sum.batches + own.batches, sum.pairs_scored + own.pairs_scored, sum.effort + own.effort,
-           sum.kernel_seconds + own.kernel_seconds, sum.on_gpu || own.on_gpu};
-  }
+  for (Matcher& matcher : all_) sum = sum + matcher.searcher().totals();
   return sum;
 }
 

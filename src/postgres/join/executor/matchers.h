@@ -15,7 +15,7 @@ class Matchers {
   std::span<Matcher> all() const { return all_; }
   SearchTotals totals() const;
 
-  // These three are as a Matcher's. Only under Ordering::kByBound, or where one match decides a
+  // These three are as a Matcher's. Only under SearchOrder::kByBound, or where one match decides a
   // row, can a pair come from more than one search.
   void begin(Range rows, Quota quota, const RowSet* settled, size_t queries_to_come);
   bool keeps_order() const { return all_[0].keeps_order() && !plan_.has_branches; }

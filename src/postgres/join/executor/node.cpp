@@ -97,11 +97,34 @@ void explain(CustomScanState* node, List* ancestors, ExplainState* output) {
   explain_join(*state_of(node).join, &node->ss.ps, ancestors, output);
 }
 
+Size estimate_shared(CustomScanState* /*node*/, ParallelContext* context) {
+  return Team::state_bytes(context->nworkers);
+}
+
+void found_team(CustomScanState* node, ParallelContext* context, void* shared) {
+  state_of(node).join->team().found(shared, *context);
+}
+
+void restart_team(CustomScanState* node, ParallelContext* /*context*/, void* /*shared*/) {
+  state_of(node).join->team().begin_again();
+}
+
+void join_team(CustomScanState* node, shm_toc* /*contents*/, void* shared) {
+  state_of(node).join->team().join(shared);
+}
+
+void disband_team(CustomScanState* node) { state_of(node).join->team().disband(); }
+
 constexpr CustomExecMethods kExecutorMethods{.CustomName = kNodeName,
                                              .BeginCustomScan = at_border<begin>,
                                              .ExecCustomScan = at_border<execute>,
                                              .EndCustomScan = at_border<end>,
                                              .ReScanCustomScan = at_border<rescan>,
+                                             .EstimateDSMCustomScan = at_border<estimate_shared>,
+                                             .InitializeDSMCustomScan = at_border<found_team>,
+                                             .ReInitializeDSMCustomScan = at_border<restart_team>,
+                                             .InitializeWorkerCustomScan = at_border<join_team>,
+                                             .ShutdownCustomScan = at_border<disband_team>,
                                              .ExplainCustomScan = at_border<explain>};
 
 }  // namespace

@@ -6,12 +6,16 @@
 namespace pgk::postgres::join {
 
 void Searcher::open(const measures::Comparison& comparison, const Side& targets) {
-  call_cpp([&] { session_ = new SearchSession(kNodeName, comparison, targets); });
+  call_cpp([&] { session_ = new SearchSession(kNodeName, comparison, targets, token_); });
   before_session_ = totals_;
 }
 
 void Searcher::announce(const search::Batch& sample, size_t queries_to_come) {
   call_cpp([&] { session_->announce(sample, queries_to_come); });
+}
+
+void Searcher::wait_until_prepared() {
+  if (is_open()) call_cpp([&] { session_->wait_until_prepared(); });
 }
 
 void Searcher::ask(const search::Batch& batch, size_t queries_to_come) {

@@ -16,6 +16,15 @@ struct SearchTotals {
   search::Effort effort;
   double kernel_seconds = 0;
   bool on_gpu = false;
+  int64 passes = 0;
+  size_t peak_bytes = 0;
+
+  SearchTotals operator+(const SearchTotals& other) const {
+    return {batches + other.batches,      pairs_scored + other.pairs_scored,
+            effort + other.effort,        kernel_seconds + other.kernel_seconds,
+            on_gpu || other.on_gpu,       passes + other.passes,
+            peak_bytes + other.peak_bytes};
+  }
 };
 
 class Searcher {
@@ -26,9 +35,12 @@ class Searcher {
   Searcher(const Searcher&) = delete;
 
   bool is_open() const { return session_ != nullptr; }
+  // From the next open() on. See SearchSession.
+  void share_by(const char* token) { token_ = token; }
   // The targets must stay as they are until close().
   void open(const measures::Comparison& comparison, const Side& targets);
   void announce(const search::Batch& sample, size_t queries_to_come);
+  void wait_until_prepared();
   void ask(const search::Batch& batch, size_t queries_to_come);
   std::span<const search::Pair> take();
   // Gives up the batch that is being taken, and with it the session.
@@ -45,6 +57,7 @@ class Searcher {
   void tally();
 
   SearchSession* session_ = nullptr;
+  const char* token_ = "";
   SearchTotals totals_;
   SearchTotals before_session_;
   std::optional<SqlCall> call_;

@@ -28,6 +28,26 @@ void Join::begin_batch() {
   stage_ = Stage::kStretch;
 }
 
+// One process has the inner rows prepared, while all read their first batches. No process may give
+// a row before it has left the team: the leader might then wait for a worker that waits for it.
+void Join::begin_with_team() {
+  team_.gather_inner();
+  can_pair_ = !parts_.is_empty();
+  Matcher& matcher = matchers_.all()[0];
+  matcher.searcher().share_by(team_.token());
+  if (!team_.may_exchange()) return team_.leave();
+
+  outer_.begin_part();
+  memory_.fill_outer(kManyRows, true, InnerRows::kWhole);
+  stretch_ = {};
+  if (team_.enrol()) matcher.announce(quota(), outer_rows_to_come() * team_.size());
+  memory_.fill_outer(kMaxEntries, true, InnerRows::kWhole);
+  matcher.searcher().wait_until_prepared();
+  team_.exchange_outer();
+  matched_outer_.reset(outer_.rows().size());
+  stage_ = Stage::kStretch;
+}
+
 size_t Join::batch_rows() const {
   const size_t before = outer_.position();
   const InnerRows inner = parts_.state();
@@ -176,7 +196,7 @@ void Join::begin_search(size_t rows) {
 }
 
 Quota Join::quota() const {
-  if (plan_.ordering != Ordering::kNone) {
+  if (plan_.ordering != SearchOrder::kNone) {
     return {static_cast<uint32_t>(std::min<uint64>(range_.last, kMaxEntries)),
             plan_.with_ties || !plan_.is_presorted};
   }

@@ -127,34 +127,12 @@ std::optional<Wish> wish_of(PlannerInfo* root) {
 }
 
 // The search breaks ties by position, so the further keys need only order the inner rows.
-void presort(PlannerInfo* root, const Sides& sides, Candidate& candidate) {
-  JoinPlan& plan = candidate.plan;
+void presort(const Sides& sides, JoinPlan& plan) {
   List* const further = list_copy_tail(plan.sort_keys, 1);
-  plan.is_presorted = further == NIL;
-  const auto is_inner = [&](Node* key) {
-    return sides.of(key) == kInner && !can_fail(key) && !contain_subplans(key);
-  };
-  if (further == NIL || plan.searches[0].terms.size() > 1 ||
-      !std::ranges::all_of(Items<Node>(further), is_inner))
-    return;
-  List* columns = NIL;
-  for (int i = 0; i < list_length(further); ++i) {
-    TargetEntry* const column =
-        makeTargetEntry(Items<Expr>(further)[i], static_cast<AttrNumber>(i + 1), nullptr, false);
-    column->ressortgroupref = Items<SortGroupClause>(plan.sort_clauses)[i + 1]->tleSortGroupRef;
-    columns = lappend(columns, column);
-  }
-  RelOptInfo* const inner = candidate.inner;
-  List* const order =
-      make_pathkeys_for_sortclauses(root, list_copy_tail(plan.sort_clauses, 1), columns);
-  const auto is_computable = [&](const PathKey* key) {
-    return relation_can_be_sorted_early(root, inner, key->pk_eclass, false);
-  };
-  if (list_length(order) != list_length(further) ||
-      !std::ranges::all_of(Items<PathKey>(order), is_computable))
-    return;
-  candidate.inner_path = sorted_path(root, inner, candidate.inner_path, order, 0);
-  plan.is_presorted = true;
+  const auto is_column = [&](Node* key) { return IsA(key, Var) && sides.of(key) == kInner; };
+  plan.is_presorted = further == NIL || (!plan.has_branches && plan.searches[0].terms.size() == 1 &&
+                                         std::ranges::all_of(Items<Node>(further), is_column));
+  if (plan.is_presorted) plan.order_columns = further;
 }
 
 }  // namespace
@@ -193,7 +171,7 @@ std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* cond
   std::optional<Candidate> candidate =
       make_candidate(sides, list_concat_copy(conditions, below(wish->conditions)), keys, clauses,
                      pairing.inner->rows);
-  if (!candidate || candidate->plan.ordering == Ordering::kNone) return std::nullopt;
+  if (!candidate || candidate->plan.ordering == SearchOrder::kNone) return std::nullopt;
   JoinPlan& plan = candidate->plan;
   plan.limit = wish->limit;
   plan.offset = wish->offset;
@@ -202,8 +180,7 @@ std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* cond
   // A row whose pairs are all dropped would pass for one that has none.
   plan.scope = pairing.type == JOIN_LEFT ? Scope::kEachRow : wish->scope;
   candidate->inner = pairing.inner;
-  candidate->inner_path = pairing.inner->cheapest_total_path;
-  if (candidate->inner_path->param_info == nullptr) presort(root, sides, *candidate);
+  presort(sides, plan);
   return candidate;
 }
 

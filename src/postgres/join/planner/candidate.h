@@ -18,7 +18,6 @@ struct Candidate {
   List* score_columns;            // the expressions that show the score of its only term
   List* covered;                  // the conditions that the searches are for
   RelOptInfo* inner;
-  Path* inner_path;
   List* equalities;      // those of plan.pair_filter that make blocks
   List* output_columns;  // what the query calls plan.outputs
   List* row_filter;      // conditions on the joined rows, unmatched ones too

@@ -212,7 +212,7 @@ std::optional<Candidate> make_candidate(const Sides& sides, List* conditions, Li
   plan.sort_clauses = sort_clauses;
   if (!is_by_order) return candidate;
   const std::optional<ScoreExpression> score = recognition.as_plain_key(key, key_order_of(clause));
-  plan.ordering = score ? Ordering::kByScore : Ordering::kByBound;
+  plan.ordering = score ? SearchOrder::kByScore : SearchOrder::kByBound;
   return candidate;
 }
 

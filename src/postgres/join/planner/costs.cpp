@@ -17,7 +17,7 @@ constexpr double kEngineSpeedup = 32;
 constexpr double kUsualLimit = 10;
 constexpr int kUsualTextBytes = 20;
 
-// Comparisons that sorting a row back into the outer order takes.
+// Comparisons that sorting a held row takes.
 constexpr double kComparisonsToReorder = 10;
 
 const SpecialJoinInfo* existence_test_of(PlannerInfo* root, const RestrictInfo* condition) {
@@ -65,10 +65,10 @@ Cost searching_cost(const Pairing& pairing, size_t number, const Path& outer, co
   const double reaching = with_counterparts(
       root, as_node(list_of(search.texts(kOuter), search.texts(kInner), candidate.covered)),
       prospect.share);
-  const double found = inner.rows * pairing.in_block * reaching;
+  const double found = inner.parent->rows * pairing.in_block * reaching;
   double depth = std::max(found, 1.0);
   uint32_t k = search::kEvery;
-  if (plan.ordering != Ordering::kNone || (plan.tests_existence() && !plan.is_ranked())) {
+  if (plan.ordering != SearchOrder::kNone || (plan.tests_existence() && !plan.is_ranked())) {
     const double wanted = plan.is_ranked() && plan.scope != Scope::kOverall
                               ? expected_value(root, plan.limit, kUsualLimit)
                               : 1;
@@ -84,8 +84,8 @@ Cost searching_cost(const Pairing& pairing, size_t number, const Path& outer, co
 
   const search::Measure& measure = prospect.comparison.measure();
   const size_t fields = measure.traits().field_count;
-  const search::Shape queries = shape_of(root, search.texts(kOuter), fields, outer.rows);
-  const search::Shape targets = shape_of(root, search.texts(kInner), fields, inner.rows);
+  const search::Shape queries = shape_of(root, search.texts(kOuter), fields, outer.parent->rows);
+  const search::Shape targets = shape_of(root, search.texts(kInner), fields, inner.parent->rows);
   const double seconds =
       search::seconds_to_prepare(queries, targets) +
       search::seconds_to_scan(measure, queries, targets, pairing.in_block, prospect.cutoff, k);
@@ -151,6 +151,11 @@ void set_costs(const Pairing& pairing, Demand demand, CustomPath& path) {
   join.total_cost = join.startup_cost + outer.total_cost - outer.startup_cost +
                     outer.rows * reading_cost(root, plan, kOuter) + searching +
                     join.rows * join.pathtarget->cost.per_tuple;
+  if (plan.order_columns != NIL) {
+    const Cost sorting = inner.rows * kComparisonsToReorder * cpu_operator_cost;
+    join.startup_cost += sorting;
+    join.total_cost += sorting;
+  }
   if (join.pathkeys != NIL) join.total_cost += pairs * kComparisonsToReorder * cpu_operator_cost;
   if (demand == Demand::kLimit && !plan.is_ranked() && candidate.equalities == NIL)
     join.startup_cost = outer.startup_cost + inner.startup_cost;  // by its head start

@@ -119,11 +119,8 @@ List* Decorrelation::split_conditions(Node* conditions, bool are_all_needed) {
   return NIL;
 }
 
-void Decorrelation::order_by(const SortGroupClause* clause, Node* key) {
-  TargetEntry* const column = column_for(key);
-  SortGroupClause* const copy = copy_of(clause);
-  copy->tleSortGroupRef = column->ressortgroupref = column->resno;
-  query_->sortClause = lappend(query_->sortClause, copy);
+Var* Decorrelation::as_column(Node* expression) {
+  return makeVarFromTargetEntry(number_, column_for(expression));
 }
 
 // Equal ones get one parameter, so that a score with a model in a subquery is known again.
@@ -160,9 +157,14 @@ RelOptInfo* Decorrelation::add_relation() {
   }
   relation->subroot = plan_subquery(root_, copy_of(query_));
   set_subquery_size_estimates(root_, relation);
-  relation->cheapest_total_path = subquery_path(
-      root_, relation,
-      fetch_upper_rel(relation->subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path);
+  const RelOptInfo* const planned = fetch_upper_rel(relation->subroot, UPPERREL_FINAL, nullptr);
+  relation->consider_parallel = planned->consider_parallel;
+  relation->cheapest_total_path = subquery_path(root_, relation, planned->cheapest_total_path);
+  for (Path* const path : Items<Path>(planned->pathlist))
+    relation->pathlist = lappend(relation->pathlist, subquery_path(root_, relation, path));
+  if (planned->consider_parallel && planned->partial_pathlist != NIL)
+    relation->partial_pathlist =
+        list_of(subquery_path(root_, relation, Items<Path>(planned->partial_pathlist)[0]));
   return relation;
 }
 

@@ -29,7 +29,8 @@ class Decorrelation {
   // Keeps in the new query those that can stay there, and returns the others, lifted. One that can
   // fail stays only if the subquery's rows `are_all_needed`.
   List* split_conditions(Node* conditions, bool are_all_needed);
-  void order_by(const SortGroupClause* clause, Node* key);
+  // An expression of the subquery, computed by the new query.
+  Var* as_column(Node* expression);
   // Makes plans of the subqueries in a lifted expression, as the outer query's own already are.
   Node* finish(Node* lifted);
 

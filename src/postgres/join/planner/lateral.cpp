@@ -74,25 +74,32 @@ class Recogniser {
       return "an expression of the subquery's columns must be computed below the join";
 
     RelOptInfo* const inner = split_.add_relation();
-    const std::optional<Candidate> found = make_candidate(
-        sides, finish(conditions), finish(sort_keys), query_->sortClause, inner->rows);
+    List* const all_conditions = finish(conditions);
+    const std::optional<Candidate> found =
+        make_candidate(sides, all_conditions, finish(sort_keys), query_->sortClause, inner->rows);
     if (!found) return kNoBound;
     candidate = *found;
     candidate.inner = inner;
-    candidate.inner_path = inner->cheapest_total_path;
     candidate.output_columns = columns;
     JoinPlan& plan = candidate.plan;
-    plan.is_presorted = is_presorted;
+    if (plan.ordering != SearchOrder::kNone && !plan.has_branches)
+      plan.order_columns = order_columns_;
+    plan.is_presorted = is_presorted && plan.order_columns == order_columns_;
     plan.limit = split_.finish(Items<Node>(counts)[0]);
     plan.offset = split_.finish(Items<Node>(counts)[1]);
     plan.with_ties = query_->limitOption == LIMIT_OPTION_WITH_TIES;
     plan.outputs = finish(outputs);
     plan.output_filter = output_filter;
-    if (plan.ordering == Ordering::kByScore) add_outer_cutoffs(candidate);
+    if (plan.ordering == SearchOrder::kByScore) add_outer_cutoffs(candidate);
     add_score_columns(candidate, list_of(plan.outputs, plan.sort_keys));
     if (plan.functions != NIL && score_function(linitial_int(plan.functions)).has_ceiling &&
         plan.cutoffs == NIL)
       return "levenshtein_less_equal has no cutoff";
+    // PostgreSQL keeps a subquery with a LIMIT from workers, which might each see other rows of it.
+    relation_->consider_parallel |=
+        inner->consider_parallel &&
+        is_parallel_safe(root_, as_node(list_of(all_conditions, plan.sort_keys, plan.outputs,
+                                                output_filter, plan.limit, plan.offset)));
     return nullptr;
   }
 
@@ -120,7 +127,8 @@ class Recogniser {
     int scores = 0;
     has_score(first_key, [&](const ScoreExpression& /*score*/) { return ++scores > 1; });
     if (scores != 1 || std::ranges::any_of(further, needs_a_pair)) return further.empty();
-    for (SortGroupClause* const clause : further) split_.order_by(clause, key_of(clause));
+    for (SortGroupClause* const clause : further)
+      order_columns_ = lappend(order_columns_, split_.as_column(key_of(clause)));
     return true;
   }
 
@@ -169,6 +177,7 @@ class Recogniser {
   RelOptInfo* relation_;
   Query* query_;
   Decorrelation split_;
+  List* order_columns_ = NIL;
 };
 
 }  // namespace

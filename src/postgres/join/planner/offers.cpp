@@ -3,6 +3,7 @@
 #include "postgres/join/planner/best_pairs.h"
 #include "postgres/join/planner/costs.h"
 #include "postgres/join/planner/nested_loop.h"
+#include "postgres/join/planner/parallel.h"
 #include "postgres/join/planner/path.h"
 #include "postgres/join/planner/reasons.h"
 #include "postgres/join/planner/rivals.h"
@@ -41,7 +42,6 @@ bool recognise(Pairing& pairing, Wanted wanted = Wanted::kAllPairs) {
     candidate->plan.output_filter = list_concat_copy(lateral->plan.output_filter, conditions);
   } else if ((candidate = make_candidate(Sides(pairing.root, pairing.inner->relids), conditions))) {
     candidate->inner = pairing.inner;
-    candidate->inner_path = pairing.inner->cheapest_total_path;
   }
   if (!candidate) return false;
   if (pairing.type == JOIN_FULL) {
@@ -194,6 +194,7 @@ void offer_all_pairs(const Pairing& pairing) {
   append_early_paths(pairing, paths);
   remove_rivals(pairing);
 
+  const CustomPath* const own = offer.path;
   if (const std::optional<Pairing> other = reversed(pairing)) {
     // Whichever way round is cheaper to search, the node must have PostgreSQL's best loop.
     const Offer others = make_offer(*other, other->outer->cheapest_total_path, NIL);
@@ -201,6 +202,7 @@ void offer_all_pairs(const Pairing& pairing) {
     append_early_paths(*other, paths);
     remove_rivals(*other);
   }
+  if (offer.path == own) offer_parallel(pairing, *offer.path);
   add_paths(pairing, lcons(offer.path, paths));
 }
 
@@ -220,6 +222,7 @@ bool offer_best_pairs(Pairing pairing) {
     other.in_block = pairing.in_block;
   }
   remove_rivals(other);
+  offer_parallel(pairing, *Items<CustomPath>(paths)[0]);
   add_paths(pairing, paths);
   return true;
 }

@@ -117,7 +117,7 @@ void choose_guards(JoinPlan& plan) {
 Node* repeated_expression(const JoinPlan& plan) {
   if (plan.functions != NIL || list_length(plan.score_filter) > 1) return nullptr;
   Node* const condition = plan.score_filter == NIL ? nullptr : Items<Node>(plan.score_filter)[0];
-  if (plan.ordering == Ordering::kByBound) {
+  if (plan.ordering == SearchOrder::kByBound) {
     Node* const key = Items<Node>(plan.sort_keys)[0];
     return condition == nullptr || always_evaluates(condition, key) ? key : nullptr;
   }
@@ -171,7 +171,10 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
         plan.score_filter, plan.output_filter, candidate.row_filter}) {
     sort_by_cost(root, conditions);
   }
-  plan.is_repeatable = !contain_volatile_functions(as_node(root->parse));
+  plan.splits_inner = custom->path.parallel_aware &&
+                      Items<Path>(custom->custom_paths)[kInner]->parallel_workers > 0;
+  plan.is_repeatable =
+      !custom->path.parallel_aware && !contain_volatile_functions(as_node(root->parse));
 
   List* columns = NIL;
   for (const Plan* const child : plans.first(kNestedLoop))
@@ -204,6 +207,11 @@ constexpr CustomPathMethods kPathMethods{.CustomName = kNodeName,
 
 }  // namespace
 
+bool needs_subtransactions(JoinPlan plan) {
+  choose_guards(plan);
+  return std::ranges::count(plan.sides, Guard::kSubtransaction, &SidePlan::guard) > 0;
+}
+
 // It is not parallel safe: each worker would prepare the targets again, for the same engine.
 CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate) {
   const CustomPath custom{.path = {.type = T_CustomPath,
@@ -212,7 +220,7 @@ CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate)
                                    .pathtarget = join->reltarget,
                                    .rows = join->rows},
                           .flags = kCustomPathProjects,
-                          .custom_paths = list_of(outer, candidate.inner_path),
+                          .custom_paths = list_of(outer, candidate.inner->cheapest_total_path),
                           .methods = &kPathMethods};
   return &create<FuzzyJoinPath>(custom, candidate, list_copy(join->reltarget->exprs))->custom;
 }
@@ -220,18 +228,6 @@ CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate)
 Node* make_count(int64 count) {
   return as_node(
       makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(count), false, true));
-}
-
-Path* sorted_path(PlannerInfo* root, RelOptInfo* relation, Path* path, List* order, int64 limit) {
-  if (pathkeys_contained_in(order, path->pathkeys)) return path;
-  Path* sorted =
-      &create_sort_path(root, relation, path, order, limit > 0 ? static_cast<double>(limit) : -1)
-           ->path;
-  if (limit > 0)
-    sorted = &create_limit_path(root, relation, sorted, nullptr, make_count(limit),
-                                LIMIT_OPTION_COUNT, 0, limit)
-                  ->path;
-  return &create_projection_path(root, relation, sorted, path->pathtarget)->path;
 }
 
 }  // namespace pgk::postgres::join

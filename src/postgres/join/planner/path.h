@@ -8,8 +8,8 @@ namespace pgk::postgres::join {
 // Without its costs.
 CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate);
 
-// In that order, and with no column added for it. With a `limit`, only its first so many rows.
-Path* sorted_path(PlannerInfo* root, RelOptInfo* relation, Path* path, List* order, int64 limit);
+// Of a plan without branches: to go on after a row has failed.
+bool needs_subtransactions(JoinPlan plan);
 
 // For a LIMIT.
 Node* make_count(int64 count);

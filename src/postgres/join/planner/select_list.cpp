@@ -120,6 +120,19 @@ void replace_subquery(PlannerInfo* root, const SubPlan* plan, Node* output) {
   }
 }
 
+// In that order, and with no column added for it. With a `limit`, only its first so many rows.
+Path* sorted_path(PlannerInfo* root, RelOptInfo* relation, Path* path, List* order, int64 limit) {
+  if (pathkeys_contained_in(order, path->pathkeys)) return path;
+  Path* sorted =
+      &create_sort_path(root, relation, path, order, limit > 0 ? static_cast<double>(limit) : -1)
+           ->path;
+  if (limit > 0)
+    sorted = &create_limit_path(root, relation, sorted, nullptr, make_count(limit),
+                                LIMIT_OPTION_COUNT, 0, limit)
+                  ->path;
+  return &create_projection_path(root, relation, sorted, path->pathtarget)->path;
+}
+
 class SelectList {
  public:
   SelectList(PlannerInfo* root, RelOptInfo* relation) : root_(root), relation_(relation) {}

@@ -1,0 +1,53 @@
+#include "postgres/join/planner/parallel.h"
+
+#include "postgres/join/planner/costs.h"
+#include "postgres/join/planner/offers.h"
+#include "postgres/join/planner/path.h"
+#include "postgres/support/versions.h"
+
+namespace pgk::postgres::join {
+namespace {
+
+// PostgreSQL charges a Gather ten times as much for a row as it does a join, though ours takes
+// longer. Beside a parallel path, a serial one pays so many times cpu_tuple_cost more for each.
+constexpr double kTrueCostOfRow = 15;
+
+// A search of records or by TF-IDF makes lists of the targets, which each process would repeat.
+bool has_one_plain_search(const JoinPlan& plan) {
+  return !plan.has_branches && plan.searches[0].terms.size() == 1 &&
+         plan.searches[0].terms[0].measure().formula;
+}
+
+bool can_split(const Pairing& pairing) {
+  const JoinPlan& plan = pairing.candidate.plan;
+  // A nested loop may find a match for each row long before it has read a larger inner side.
+  const bool reads_inner_anyway =
+      !plan.tests_existence() || pairing.candidate.inner->rows <= 2 * pairing.outer->rows;
+  return pairing.join->consider_parallel && pairing.outer->partial_pathlist != NIL &&
+         pairing.type != JOIN_RIGHT && has_one_plain_search(plan) && reads_inner_anyway &&
+         demand_of(pairing.root, false) == Demand::kEveryRow &&
+         (kWorkersHaveSubtransactions || !needs_subtransactions(plan));
+}
+
+}  // namespace
+
+void offer_parallel(const Pairing& pairing, CustomPath& serial) {
+  if (list_length(serial.custom_paths) > kNestedLoop || !can_split(pairing)) return;
+  const RelOptInfo& inner = *pairing.candidate.inner;
+  Path* const outer_part = Items<Path>(pairing.outer->partial_pathlist)[0];
+  Path* const inner_part = inner.partial_pathlist != NIL
+                               ? Items<Path>(inner.partial_pathlist)[0]
+                               : get_cheapest_parallel_safe_total_inner(inner.pathlist);
+  if (inner_part == nullptr) return;
+  CustomPath* const split = make_path(pairing.join, outer_part, pairing.candidate);
+  split->custom_paths = list_of(outer_part, inner_part);
+  Path& path = split->path;
+  path.parallel_aware = path.parallel_safe = true;
+  path.parallel_workers = outer_part->parallel_workers;
+  path.rows = clamp_row_est(serial.path.rows * outer_part->rows / pairing.outer->rows);
+  set_costs(pairing, Demand::kEveryRow, *split);
+  add_partial_path(pairing.join, &path);
+  serial.path.total_cost += kTrueCostOfRow * cpu_tuple_cost * (pairing.outer->rows + inner.rows);
+}
+
+}  // namespace pgk::postgres::join
