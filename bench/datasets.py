@@ -52,6 +52,18 @@ def probed(size: int, random: Random) -> Data:
     return sides({"text": texts.probes(names, PROBES, random)}, {"text": names})
 
 
+def statement_lines(size: int, random: Random) -> Data:
+    """On the right, lines of a bank statement. Each names one of a tenth as many companies."""
+    companies = texts.joined(b" ", *(texts.surnames(size // 10, random) for _ in range(3)))
+    lines = texts.joined(
+        b" ",
+        texts.one_of(b"CARD TRANSFER DEBIT REFUND", size, random),
+        texts.probes(companies, size, random),
+        texts.digits(10**8, size, random),
+    )
+    return sides({"text": companies}, {"text": lines})
+
+
 def lopsided(single: str) -> Make:
     """Names, of which the table `single` holds one: the first of the other table."""
 

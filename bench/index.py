@@ -45,6 +45,7 @@ STRANGERS = ["ZZQX WVKJ", "zzqx wvkj", "A", "1600 PENNSYLVANIA AVENUE", "AEINRST
 
 SECONDS_FOR_PROBES = 4
 WRITERS = 8
+TENANTS = 1000
 ROWS_IN_A_TURN = 2000
 
 
@@ -119,7 +120,7 @@ def mistyped(names: Sequence[str], count: int, random: Random) -> list[str]:
 
 @contextmanager
 def index(db: Connection, method: str) -> Iterator[Times]:
-    yield run_each(db, [f"CREATE INDEX ON people USING {method}"])
+    yield run_each(db, [f"CREATE INDEX people_name_idx ON people USING {method}"])
     db.execute("DROP INDEX people_name_idx")
 
 
@@ -234,12 +235,80 @@ def after_inserts(server: Cluster, rows: int, random: Random) -> None:
                         show(f"{job}, after single inserts", f"fuzzy, {state}", times, note)
 
 
+def search_box(server: Cluster, rows: int, random: Random) -> None:
+    """pg_trgm's own SQL, by its indexes and by ours."""
+    names = strings(texts.names(rows, random))
+    whole = mistyped(names, PROBES, random)
+    words = [name.split()[-1] for name in names[:PROBES]]
+    on_names = [
+        ("`%`", "WHERE name %% %s", whole, GIN),
+        ("the same by our function", "WHERE trigram_similarity(name, %s) >= 0.3", whole, None),
+        ("nearest 10 by `<->`", "ORDER BY name <-> %s LIMIT 10", whole, GIST),
+        ("the same by our operator", "ORDER BY name <%%> %s LIMIT 10", whole, None),
+        ("a surname by `<%`", "WHERE %s <%% name", words, GIN),
+        ("its first six letters", "WHERE %s <%% name", [word[:6] for word in words], GIN),
+        ("nearest 10 by `<<->`", "ORDER BY %s <<-> name LIMIT 10", words, GIST),
+    ]
+    on_titles = [("a word in titles by `<%`", "WHERE %s <%% name", words, GIN)]
+    with server.connect() as db:
+        for table, jobs in (
+            (names, on_names),
+            (strings(texts.short_titles(rows, random)), on_titles),
+        ):
+            create_table(db, table)
+            for method in {TRIGRAMS} | {peer for *_, peer in jobs if peer}:
+                with index(db, method):
+                    for job, clause, probes, peer in jobs:
+                        if method in (TRIGRAMS, peer):
+                            show(job, method, look_up(db, clause, probes))
+
+
+def tenants(server: Cluster, rows: int, random: Random) -> None:
+    names = strings(texts.names(rows, random))
+    probes = mistyped(names, PROBES, random)
+    with server.connect() as db:
+        create_table(db, names)
+        db.execute(f"""ALTER TABLE people ADD tenant int
+                           GENERATED ALWAYS AS (id % {TENANTS}) STORED;
+                       ANALYZE people""")
+        for method in ("btree (tenant)", "fuzzy (tenant, name)"):
+            with index(db, method):
+                for job, tenant in (("one tenant", 5), ("an empty tenant", -1)):
+                    clause = f"WHERE tenant = {tenant} ORDER BY name <~> %s LIMIT 10"
+                    show(f"nearest 10 of {job}", method, look_up(db, clause, probes))
+        db.execute("""CREATE ROLE clerk; GRANT SELECT ON people TO clerk;
+                      ALTER TABLE people ENABLE ROW LEVEL SECURITY;
+                      CREATE POLICY most ON people USING (tenant > 0)""")
+        for method in (CHARACTERS, TRIGRAMS):
+            with index(db, method):
+                for job, clause in served_by(method).items():
+                    plain = look_up(db, clause, probes)
+                    db.execute("SET ROLE clerk")
+                    times = look_up(db, clause, probes)
+                    db.execute("RESET ROLE")
+                    note = f"{times.cpu / plain.cpu:.2f} x the CPU without"
+                    show(f"{job}, under row security", "fuzzy", times, note)
+
+
+def builds_by_workers(server: Cluster, rows: int, random: Random) -> None:
+    with server.connect() as db:
+        create_table(db, strings(texts.names(10 * rows, random)))
+        db.execute("SET maintenance_work_mem = '1GB'")
+        for workers in (0, 4):
+            db.execute(f"SET max_parallel_maintenance_workers = {workers}")
+            with index(db, TRIGRAMS) as times:
+                show(f"build on {10 * rows:,} rows, {workers} workers", TRIGRAMS, times)
+
+
 PARTS: dict[str, Callable[[Cluster, int, Random], None]] = {
     "builds": builds,
     "large": ten_times_the_rows,
     "hard": hard_probes,
     "inserts": inserts,
     "grown": after_inserts,
+    "search": search_box,
+    "tenants": tenants,
+    "workers": builds_by_workers,
 }
 
 

@@ -1,11 +1,25 @@
 """The cases, in the order they run. Neighbours with the same data load it once."""
 
-from bench.cases import arrays, edits, entities, matching, prepared, records, sizes, tfidf
+from bench.cases import (
+    arrays,
+    edits,
+    entities,
+    matching,
+    prepared,
+    records,
+    sizes,
+    tfidf,
+    wordings,
+    words,
+    workers,
+)
 
 CASES = {
     case.name: case
     for cases in (
         matching.IN_PLAIN_SQL,
+        workers.ON_A_MILLION_NAMES,
+        wordings.ON_NAMES,
         matching.BY_OTHER_MEASURES,
         edits.BY_OSA,
         matching.ON_A_MILLION_NAMES,
@@ -17,17 +31,20 @@ CASES = {
         arrays.TOP_K,
         arrays.BINOMIALS,
         matching.LINKAGE,
+        wordings.ON_RECORDS,
         records.PEOPLE,
         entities.ON_A_MILLION_PEOPLE,
         entities.ON_SMALL_TABLES,
         entities.WORST_CASES,
         matching.COMPONENTS,
         matching.OTHER_TEXTS,
+        words.JOINS,
         tfidf.BY_TFIDF,
         matching.WORST_CASES,
         sizes.SMALL_CALLS,
         sizes.SWEEP,
         matching.TEN_MILLION,
+        workers.TEN_MILLION,
         records.TEN_MILLION,
         entities.TEN_MILLION,
         matching.ON_TWO_CORES,

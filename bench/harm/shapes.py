@@ -106,4 +106,47 @@ MEMORY_AND_DISK = [
     ),
 ]
 
-SHAPES = HELPED_BY_AN_INDEX + HELPED_BY_A_LIMIT + LOOKUPS + NEEDLESS_WORK + MEMORY_AND_DISK
+SCORE = "jaro_winkler(a.name, b.name)"
+SMALL = "FROM l_small AS a JOIN r_small AS b"
+
+OTHER_WORDINGS = [
+    Query("wording/weak_bound", f"SELECT count(*) {SMALL} ON {SCORE} * 100 + b.zip >= 60"),
+    Query("wording/cheap_alternative", f"SELECT count(*) {SMALL} ON a.kind = b.kind OR {CLOSE}"),
+    Query(
+        "wording/sum_in_zip",
+        f"""SELECT count(*) FROM l_few AS a JOIN r AS b
+            ON a.zip = b.zip AND {SCORE} + similarity(a.given, b.given) > 1""",
+    ),
+    Query(
+        "wording/subquery_of_five",
+        f"""SELECT a.id, (SELECT b.id FROM r_mid AS b ORDER BY {NEAREST} LIMIT 1) FROM l AS a
+            ORDER BY a.id LIMIT 5""",
+    ),
+    Query(
+        "wording/subquery_seldom_run",
+        f"""SELECT CASE WHEN a.id = 7 THEN (SELECT max({SCORE}) FROM r_mid AS b) END
+            FROM l_mid AS a""",
+    ),
+    Query(
+        "wording/max_in_zip",
+        f"SELECT a.id, max({SCORE}) FROM l_mid AS a JOIN r_mid AS b USING (zip) GROUP BY a.id",
+    ),
+    Query(
+        "wording/distinct_on_ties",
+        f"SELECT DISTINCT ON (a.id) a.id, b.id {SMALL} ON true ORDER BY a.id, {VAGUE}, b.id",
+    ),
+    Query("wording/overall_ties", f"SELECT {VAGUE} {SMALL} ON true ORDER BY 1 LIMIT 20"),
+    Query(
+        "wording/words_few", "SELECT a.id, b.id FROM l_few AS a JOIN r AS b ON a.surname <% b.name"
+    ),
+    Query("wording/common_word", "SELECT count(*) FROM people WHERE 'JOHN' <% name"),
+]
+
+SHAPES = [
+    *HELPED_BY_AN_INDEX,
+    *HELPED_BY_A_LIMIT,
+    *LOOKUPS,
+    *NEEDLESS_WORK,
+    *MEMORY_AND_DISK,
+    *OTHER_WORDINGS,
+]

@@ -20,7 +20,7 @@ Meta empty_meta(Kind kind, bool has_tenants) {
           .open = {.owner = kMetaOwner + 1}};
 }
 
-void decode_meta(Bytes stored, Kind kind, Meta& meta) {
+void decode_meta(Bytes stored, Kind kind, bool has_tenants, Meta& meta) {
   const auto take = [&](auto items) {
     expect(stored.size() >= items.size_bytes(), "The meta page is too short.");
     std::memcpy(items.data(), stored.data(), items.size_bytes());
@@ -33,6 +33,7 @@ void decode_meta(Bytes stored, Kind kind, Meta& meta) {
                  ".");
   }
   expect(meta.kind == kind, "It was built for another operator class.");
+  expect((meta.version == kVersionWithTenants) == has_tenants, "It was built for other columns.");
   expect(meta.segment_count <= kMaxSegments, "The meta page has too many segments.");
   meta.shelf = {};
   meta.letters = {};
@@ -81,9 +82,7 @@ Meta read_meta(Pages& pages, Kind kind) {
   std::array<uint8_t, sizeof(Meta)> stored;
   const size_t size = pages.read_up_to(kMetaOwner, kMetaBlock, 0, stored);
   Meta meta;
-  decode_meta(Bytes(stored).first(size), kind, meta);
-  expect((meta.version == kVersionWithTenants) == pages.has_tenants(),
-         "It was built for other columns.");
+  decode_meta(Bytes(stored).first(size), kind, pages.has_tenants(), meta);
   return meta;
 }
 

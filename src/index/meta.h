@@ -8,7 +8,7 @@ namespace pgk::index {
 Meta empty_meta(Kind kind, bool has_tenants);
 
 // From the page's bytes, in any version.
-void decode_meta(Bytes stored, Kind kind, Meta& meta);
+void decode_meta(Bytes stored, Kind kind, bool has_tenants, Meta& meta);
 Meta read_meta(Pages& pages, Kind kind);
 
 struct StoredMeta {

@@ -1,8 +1,8 @@
 #include "runtime/workers.h"
 
-#include <sched.h>
-
 #include <chrono>
+
+#include "runtime/allowed_cores.h"
 
 namespace pgk {
 namespace {
@@ -11,12 +11,6 @@ using Clock = std::chrono::steady_clock;
 
 // A job's loops follow each other closely, and waking a sleeping core takes longer than many do.
 constexpr auto kSpin = std::chrono::microseconds(300);
-
-size_t allowed_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : std::thread::hardware_concurrency();
-}
 
 }  // namespace
 

@@ -52,7 +52,7 @@ def server_with(version):
         yield server
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_every_version_is_read_and_written(version):
     with server_with(version) as server, server.connect() as db:
         for name in CLASSES:
@@ -66,6 +66,12 @@ def test_every_version_is_read_and_written(version):
         add_names(db, 1000, 3000)
         db.execute("VACUUM t")
         check_indexes(db)
+
+
+def test_tenants_of_version_3_are_found():
+    with server_with(3) as server, server.connect() as db:
+        for operator in ("<~>", "<%>"):
+            assert check_order(db, f"s {operator} 'ab'", "", "FROM t WHERE tenant = 3") > 100
 
 
 def test_shelf_of_version_2_is_read_and_written():

@@ -20,7 +20,8 @@ NEAR = "trigram_similarity(s, 'jon smith')"
 
 def add_rows(db, first, last, tenant=TENANT):
     db.execute(
-        f"""INSERT INTO t SELECT i, {tenant}, name_of(i) || repeat(' and sons', (i % 97 = 0)::int * 40)
+        f"""INSERT INTO t SELECT i, {tenant},
+                                 name_of(i) || repeat(' and sons', (i % 97 = 0)::int * 40)
             FROM generate_series({first}, {last}) AS i"""
     )
 

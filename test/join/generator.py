@@ -236,7 +236,9 @@ class Generator:
         score = self.score(self.pick(*lefts), self.pick(*rights))
         self.calls.append(self.call(score)[0])
         is_nested = self.chance(self.nesting)
-        test = self.nested(self.pick(*lefts), self.pick(*rights)) if is_nested else self.cutoff(score)
+        test = (
+            self.nested(self.pick(*lefts), self.pick(*rights)) if is_nested else self.cutoff(score)
+        )
         return " AND ".join([test, *self.extras(lefts, rights, score)])
 
     def best(self, lefts: list[str], name: str) -> tuple[str, str]:
@@ -304,7 +306,9 @@ class Generator:
         ties = self.pick("l.id, r.id", "r.id DESC, l.id", "r.k, r.id, l.id")
         count = self.pick("1", "2", "5")
         window = f"(PARTITION BY {group} ORDER BY {order}"
-        ranked = f"SELECT * FROM (SELECT l.id, r.id, {{}} AS n FROM {pairs}) AS s WHERE n <= {count}"
+        ranked = (
+            f"SELECT * FROM (SELECT l.id, r.id, {{}} AS n FROM {pairs}) AS s WHERE n <= {count}"
+        )
         return Query(
             self.pick(
                 f"""SELECT DISTINCT ON ({group}) l.id, r.id, trim(r.pad), {key} FROM {pairs}
@@ -313,8 +317,10 @@ class Generator:
                 ranked.replace("{}", f"rank() OVER {window})"),
                 f"""SELECT {group}, max({key})::numeric(9, 4) FROM {pairs} GROUP BY 1
                     {self.pick("", f"HAVING max({key}) > 0.7", f"HAVING max({key}) < 0.9")}""",
-                f"SELECT l.id, r.id, trim(r.pad) FROM {pairs} ORDER BY {order}, {ties} LIMIT {count}",
-                f"""SELECT l.id, (SELECT r.id FROM {right} WHERE {on} ORDER BY {order}, r.id LIMIT 1)
+                f"""SELECT l.id, r.id, trim(r.pad) FROM {pairs}
+                    ORDER BY {order}, {ties} LIMIT {count}""",
+                f"""SELECT l.id, (SELECT r.id FROM {right} WHERE {on}
+                                  ORDER BY {order}, r.id LIMIT 1)
                     FROM {left} {self.pick("", "ORDER BY 1 DESC LIMIT 4")}""",
             )
         )

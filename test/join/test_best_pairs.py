@@ -41,7 +41,8 @@ FORMS = {
     "distinct groups": """SELECT DISTINCT ON (a.zip) a.id, b.id FROM a LEFT JOIN b ON {where}
                           ORDER BY a.zip, {key}, a.id, b.id""",
     "row_number": """SELECT * FROM (
-                         SELECT a.id, b.id, row_number() OVER (PARTITION BY a.id ORDER BY {key}, b.id) n
+                         SELECT a.id, b.id,
+                                row_number() OVER (PARTITION BY a.id ORDER BY {key}, b.id) AS n
                          FROM a JOIN b ON {where}) AS s WHERE n <= 2""",
     "rank": """SELECT * FROM (
                    SELECT a.id, b.id, rank() OVER (PARTITION BY a.id / 2 ORDER BY {key}) AS n

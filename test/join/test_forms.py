@@ -217,7 +217,8 @@ LEFT_ALONE = {
     "FULL JOIN": pairs(f"{CLOSE} AND a.id = b.id", "FULL JOIN"),
     "no cutoff": pairs("true"),
     "no LIMIT 1": f"SELECT (SELECT {SCORE} FROM b WHERE id = 1 ORDER BY 1 DESC) FROM a",
-    "not be needed": f"SELECT coalesce(id, (SELECT id FROM b ORDER BY {SCORE} DESC LIMIT 1)) FROM a",
+    "not be needed": f"""SELECT coalesce(id, (SELECT id FROM b ORDER BY {SCORE} DESC LIMIT 1))
+                         FROM a""",
     "neither": best("score, b.id LIMIT 1"),
     "no LIMIT": best("score DESC", CLOSE),
     "LIMIT differs": best("score DESC, b.id LIMIT a.zip"),

@@ -40,7 +40,7 @@ QUERIES = {
     "one reader": best(f"{SCORE} DESC, r.id LIMIT 2", table="few"),
     "no inner rows": best(f"{SCORE} DESC, r.id LIMIT 1", "r.zip < 0"),
     "limit of each row": """SELECT count(*), sum(r.id) FROM l JOIN r
-                            ON edit_distance(l.x, r.x) <= length(l.x) / 14 AND l.zip > r.zip + 40""",
+                            ON l.x <#> r.x <= length(l.x) / 14 AND l.zip > r.zip + 40""",
     "distinct on": f"""SELECT DISTINCT ON (l.id) l.id, r.id FROM l JOIN r ON {SCORE} > 0.95
                        ORDER BY l.id, {SCORE} DESC, r.id""",
 }

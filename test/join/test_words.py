@@ -18,7 +18,9 @@ def test_equal_to_pg_trgm(db, ours, theirs, letters):
     chance = random.Random(letters)
 
     def texts(count, longest):
-        return ["".join(chance.choices(letters, k=chance.randint(0, longest))) for _ in range(count)]
+        return [
+            "".join(chance.choices(letters, k=chance.randint(0, longest))) for _ in range(count)
+        ]
 
     differing = db.execute(
         f"""SELECT needle, haystack FROM unnest(%s::text[]) needle, unnest(%s::text[]) haystack
@@ -30,7 +32,7 @@ def test_equal_to_pg_trgm(db, ours, theirs, letters):
 
 def test_a_short_name_in_a_long_text(db):
     [scores] = db.execute(
-        """SELECT trigram_word_similarity('juniper', 'northern juniper timber and fencing supplies'),
+        """SELECT trigram_word_similarity('juniper', 'northern juniper timber and fencing'),
                   trigram_word_similarity('Christo', 'Christopher'),
                   trigram_strict_word_similarity('Christo', 'Christopher')"""
     )

@@ -20,7 +20,7 @@ PagesInMemory stored_pages(uint32_t version, Kind kind) {
                          ("version_" + std::to_string(version)) /
                          (kind == Kind::kTrigrams ? "trigrams.index" : "characters.index"),
                      std::ios::binary);
-  PagesInMemory pages;
+  PagesInMemory pages(version == index::kVersionWithTenants);
   for (std::array<char, kBlockBytes> block{}; file.read(block.data(), block.size());) {
     uint16_t end = 0;
     index::Owner owner = 0;
@@ -38,7 +38,7 @@ TEST_P(IndexFormat, EveryVersionVerifies) {
   for (size_t byte = 0; byte < utf8.size(); ++byte)
     utf8[byte] = std::clamp(std::countl_one(static_cast<uint8_t>(byte)), 1, 4);
   index::Features features(GetParam(), {utf8});
-  for (uint32_t version = 1; version <= index::kVersion; ++version) {
+  for (uint32_t version = 1; version <= index::kVersionWithTenants; ++version) {
     PagesInMemory pages = stored_pages(version, GetParam());
     EXPECT_EQ(index::read_meta(pages, GetParam()).version, version);
     size_t rows = 0;
@@ -72,16 +72,16 @@ void damage(std::vector<uint8_t>& bytes, std::mt19937& random) {
   }
 }
 
-TEST_P(IndexFormat, DamageIsRefusedOrHarmless) {
+void damage_at_random(Kind kind, bool has_tenants) {
   std::mt19937 random;
-  IndexInMemory sound(GetParam());
+  IndexInMemory sound(kind, has_tenants);
   const auto texts = similar_texts(330, 30, {0, 4, 5, 6, 7, 8, 9, 10, 40, 300}, random);
   for (size_t i = 0; i < texts.size(); ++i) {
     sound.insert(texts[i], i);
     if (i == 280 || i == 310) sound.merge_into_one(0);
   }
   std::vector<measures::Formula> measures{trigram::Formula()};
-  if (GetParam() == Kind::kCharacters)
+  if (kind == Kind::kCharacters)
     measures = {jaro_winkler::Formula(), edit::Formula{.is_similarity = true}};
 
   const char* const given = std::getenv("INDEX_DAMAGES");
@@ -107,7 +107,9 @@ TEST_P(IndexFormat, DamageIsRefusedOrHarmless) {
     };
     const bool is_noticed = is_refused([&] { index.count_verified(); });
     const std::array is_in_the_way{
-        search({true, 0, index::kNullFirstScore, 2 * kKiB}), search({false, 0.6}),
+        search({true, 0, index::kNullFirstScore, 2 * kKiB}),
+        search({.cutoff = 0.6,
+                .tenant = has_tenants ? std::optional<index::Tenant>(3) : std::nullopt}),
         is_refused([&] { index.clear_if([](size_t number) { return number % 5 == 0; }); }),
         is_refused([&] { index.insert(U"new", texts.size()); }),
         is_refused([&] { index.merge_into_one(2); })};
@@ -117,6 +119,9 @@ TEST_P(IndexFormat, DamageIsRefusedOrHarmless) {
   }
   EXPECT_GT(refused, rounds / 3);
 }
+
+TEST_P(IndexFormat, DamageIsRefusedOrHarmless) { damage_at_random(GetParam(), false); }
+TEST_P(IndexFormat, DamageAmongTenantsIsRefusedOrHarmless) { damage_at_random(GetParam(), true); }
 
 INSTANTIATE_TEST_SUITE_P(, IndexFormat, testing::Values(Kind::kCharacters, Kind::kTrigrams));
 

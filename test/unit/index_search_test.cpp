@@ -20,9 +20,13 @@ struct NaiveMeasure {
 std::vector<NaiveMeasure> measures_of(Kind kind) {
   using Text = const std::u32string&;
   if (kind == Kind::kTrigrams) {
-    return {{trigram::Formula(), {0, 0.2, 0.5, 1}, [](Text a, Text b) {
-               return naive_trigram_similarity(trigrams_of(a), trigrams_of(b));
-             }}};
+    return {
+        {trigram::Formula(),
+         {0, 0.2, 0.5, 1},
+         [](Text a, Text b) { return naive_trigram_similarity(trigrams_of(a), trigrams_of(b)); }},
+        {trigram::Formula{.counts_target = false}, {0, 0.6, 1}, [](Text a, Text b) {
+           return naive_containment(trigrams_of(a), trigrams_of(b));
+         }}};
   }
   std::vector<NaiveMeasure> all{
       {edit::Formula(), {-65535, -3, -1, 0}, [](Text a, Text b) { return -naive_distance(a, b); }},
@@ -48,11 +52,12 @@ Found sorted(const std::vector<index::Hit>& hits) {
 bool is_deleted(size_t number) { return number % 7 == 3 && number < 1000; }
 
 void expect_exact(IndexInMemory& index, const Texts& texts, const NaiveMeasure& naive,
-                  const std::u32string& probe, size_t memory) {
+                  const std::u32string& probe, size_t memory,
+                  std::optional<index::Tenant> tenant = {}) {
   Found all;
   for (size_t i = 0; i < texts.size(); ++i) {
     const IndexInMemory::Text& text = texts[i];
-    if (!is_deleted(i))
+    if (!is_deleted(i) && (!tenant || *tenant == i % IndexInMemory::kTenants))
       all.emplace_back(text ? naive.score(probe, *text) : index::kNullLastScore, i);
   }
   std::ranges::sort(all);
@@ -62,7 +67,8 @@ void expect_exact(IndexInMemory& index, const Texts& texts, const NaiveMeasure& 
     std::erase_if(expected, [&](auto pair) { return !wants_all && pair.first < cutoff; });
     for (const bool is_ordered : {false, true}) {
       const auto nulls = wants_all ? std::optional(index::kNullLastScore) : std::nullopt;
-      const auto hits = index.search(naive.measure, probe, {is_ordered, cutoff, nulls, memory});
+      const auto hits =
+          index.search(naive.measure, probe, {is_ordered, cutoff, nulls, memory, false, tenant});
       ASSERT_TRUE(sorted(hits) == expected) << to_bytes(probe) << " at " << cutoff;
       ASSERT_TRUE(!is_ordered || std::ranges::is_sorted(hits, std::greater(), &index::Hit::score));
     }
@@ -76,6 +82,7 @@ struct Shape {
   std::vector<size_t> lengths;
   size_t probes;
   size_t memory = kMiB;
+  bool has_tenants = false;
 };
 
 void PrintTo(const Shape& shape, std::ostream* out) { *out << shape.name; }
@@ -93,7 +100,7 @@ TEST_P(IndexSearch, EqualsTheNaiveMeasure) {
   if (shape.count < 10000) probes.insert(probes.end(), {U"", U"ZZZ", std::u32string(300, 'a')});
 
   // One large segment that has been merged, a small one, and a pending list.
-  IndexInMemory index(kind);
+  IndexInMemory index(kind, shape.has_tenants);
   for (size_t i = 0; i < texts.size(); ++i) {
     index.insert(texts[i], i);
     if (i == texts.size() / 2 || i == texts.size() * 9 / 10) index.merge_into_one(1);
@@ -107,8 +114,11 @@ TEST_P(IndexSearch, EqualsTheNaiveMeasure) {
   for (const IndexInMemory::Text& probe : probes) {
     for (const NaiveMeasure& naive : measures_of(kind)) {
       simd::level = turn++ % (simd::supported_level() + 1);
+      std::optional<index::Tenant> tenant;
+      // One of these has no rows.
+      if (shape.has_tenants && turn % 4 != 0) tenant = random() % (IndexInMemory::kTenants + 1);
       ASSERT_NO_FATAL_FAILURE(
-          expect_exact(index, texts, naive, probe.value_or(U"a"), shape.memory));
+          expect_exact(index, texts, naive, probe.value_or(U"a"), shape.memory, tenant));
     }
   }
 }
@@ -118,6 +128,7 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Combine(testing::Values(Kind::kCharacters, Kind::kTrigrams),
                      testing::Values(Shape{"names", 5000, 20, {0, 1, 5, 6, 7, 12}, 6},
                                      Shape{"little_memory", 3000, 20, {5, 6, 7}, 3, 4 * kKiB},
+                                     Shape{"tenants", 3000, 6, {0, 2, 5, 6, 70}, 6, kMiB, true},
                                      Shape{"three_letters", 2000, 3, {4, 9, 33, 64}, 3},
                                      Shape{"wide", 2000, 3000, {2, 3, 8, 31}, 6},
                                      Shape{"long", 60, 40, {3, 65, 129, 192, 257, 1100}, 8},

@@ -111,4 +111,12 @@ inline double naive_trigram_similarity(const std::set<std::u32string>& a,
              : static_cast<double>(shared) / static_cast<double>(a.size() + b.size() - shared);
 }
 
+// The share of `part` that `whole` has.
+inline double naive_containment(const std::set<std::u32string>& part,
+                                const std::set<std::u32string>& whole) {
+  const auto shared =
+      std::ranges::count_if(part, [&](const auto& trigram) { return whole.contains(trigram); });
+  return shared == 0 ? 0 : static_cast<double>(shared) / static_cast<double>(part.size());
+}
+
 }  // namespace pgk::test

@@ -20,7 +20,9 @@ enum class Scored {
   kEditSimilarity,
   kOsaDistance,
   kOsaSimilarity,
-  kTrigrams
+  kTrigrams,
+  kQueryInTarget,
+  kTargetInQuery
 };
 
 struct FieldRecipe {
@@ -104,6 +106,8 @@ class Sample {
     if (scored == Scored::kJaroWinkler) return recipe.formula;
     if (scored == Scored::kJaro) return jaro_winkler::Formula{0, recipe.formula.textbook};
     if (scored == Scored::kTrigrams) return trigram::Formula();
+    if (scored == Scored::kQueryInTarget) return trigram::Formula{.counts_target = false};
+    if (scored == Scored::kTargetInQuery) return trigram::Formula{.counts_query = false};
     if (scored == Scored::kOsaDistance) return edit::Formula{.swaps = true};
     if (scored == Scored::kOsaSimilarity) return edit::Formula{true, true};
     return edit::Formula{scored == Scored::kEditSimilarity};
@@ -144,6 +148,10 @@ class Sample {
       if (scored == Scored::kOsaSimilarity) return naive_osa_similarity(one, other);
       if (scored == Scored::kTrigrams)
         return naive_trigram_similarity(trigrams_.at(one), trigrams_.at(other));
+      if (scored == Scored::kQueryInTarget)
+        return naive_containment(trigrams_.at(one), trigrams_.at(other));
+      if (scored == Scored::kTargetInQuery)
+        return naive_containment(trigrams_.at(other), trigrams_.at(one));
       return naive_jaro_winkler(one, other,
                                 scored == Scored::kJaro ? 0 : recipe.formula.prefix_weight,
                                 recipe.formula.textbook);
@@ -207,7 +215,7 @@ class Sample {
   }
 
   std::u32string as_given(const std::u32string& text, size_t field) {
-    if (scored(field) != Scored::kTrigrams) return text;
+    if (!std::holds_alternative<trigram::Formula>(formula(scored(field)))) return text;
     trigrams_[text] = trigrams_of(text);
     std::u32string words;
     for (const std::u32string& word : words_of(text)) words += word + U' ';

@@ -95,8 +95,8 @@ std::deque<Sample>& samples() {
                   {.scored = kTrigrams, .steps = {{0, -0.1}, {0.4, 3}}},
                   {.scored = kEditSimilarity, .steps = {{0, -1}, {0.5, -0.5}, {1, 0}}}}},
   };
-  for (const Scored scored :
-       {kEditDistance, kEditSimilarity, kOsaDistance, kOsaSimilarity, kTrigrams}) {
+  for (const Scored scored : {kEditDistance, kEditSimilarity, kOsaDistance, kOsaSimilarity,
+                              kTrigrams, kQueryInTarget, kTargetInQuery}) {
     for (Recipe recipe :
          std::vector<Recipe>{{"other names", 150, 1300, 26, names},
                              {"other, four letters", 100, 600, 4, {0, 1, 6, 16, 17, 32, 33, 64}},
@@ -245,6 +245,7 @@ TEST_P(Search, ClustersAreConnectedComponents) {
     return all;
   }();
   for (size_t i = 0; i < expected.size(); ++i) {
+    if (!samples()[i].comparison().measure().traits().is_symmetric) continue;
     const measures::ClustersJob job{samples()[i].comparison(), samples()[i].targets(),
                                     samples()[i].cutoff(kMinScore)};
     std::vector<uint32_t> firsts;

@@ -248,7 +248,7 @@ void Storage::change_meta(Callback<index::Meta&> change) {
     pinned_ = InvalidBuffer;  // the change may read other pages
   });
   index::Meta meta;
-  index::decode_meta(bytes_in(BufferGetPage(buffer)), kind_, meta);
+  index::decode_meta(bytes_in(BufferGetPage(buffer)), kind_, has_tenants(), meta);
   holds_meta_ = true;
   change(meta);
   holds_meta_ = false;

@@ -4,6 +4,7 @@
 #include "postgres/join/planner/offers.h"
 #include "postgres/join/planner/path.h"
 #include "postgres/support/versions.h"
+#include "runtime/allowed_cores.h"
 
 namespace pgk::postgres::join {
 namespace {
@@ -29,6 +30,12 @@ bool can_split(const Pairing& pairing) {
          (kWorkersHaveSubtransactions || !needs_subtransactions(plan));
 }
 
+// Processes that outnumber the cores would only slow the engine. A table may insist on its number.
+int workers_for(const Path& outer_part) {
+  if (outer_part.parent->rel_parallel_workers >= 0) return outer_part.parallel_workers;
+  return std::min(outer_part.parallel_workers, static_cast<int>(allowed_cores()) - 1);
+}
+
 }  // namespace
 
 void offer_parallel(const Pairing& pairing, CustomPath& serial) {
@@ -38,12 +45,12 @@ void offer_parallel(const Pairing& pairing, CustomPath& serial) {
   Path* const inner_part = inner.partial_pathlist != NIL
                                ? Items<Path>(inner.partial_pathlist)[0]
                                : get_cheapest_parallel_safe_total_inner(inner.pathlist);
-  if (inner_part == nullptr) return;
+  if (inner_part == nullptr || workers_for(*outer_part) == 0) return;
   CustomPath* const split = make_path(pairing.join, outer_part, pairing.candidate);
   split->custom_paths = list_of(outer_part, inner_part);
   Path& path = split->path;
   path.parallel_aware = path.parallel_safe = true;
-  path.parallel_workers = outer_part->parallel_workers;
+  path.parallel_workers = workers_for(*outer_part);
   path.rows = clamp_row_est(serial.path.rows * outer_part->rows / pairing.outer->rows);
   set_costs(pairing, Demand::kEveryRow, *split);
   add_partial_path(pairing.join, &path);
