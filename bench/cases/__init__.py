@@ -10,7 +10,6 @@ from bench.cases import (
     sizes,
     tfidf,
     wordings,
-    words,
     workers,
 )
 
@@ -38,7 +37,7 @@ CASES = {
         entities.WORST_CASES,
         matching.COMPONENTS,
         matching.OTHER_TEXTS,
-        words.JOINS,
+        workers.WORDS,
         tfidf.BY_TFIDF,
         matching.WORST_CASES,
         sizes.SMALL_CALLS,

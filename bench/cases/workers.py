@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from bench import queries, sql_peers
-from bench.cases.common import K, planned, within
+from bench import datasets, queries, sql_peers
+from bench.cases.common import K, M, planned, within
 from bench.cases.matching import BEST, NAMES, TEN_MILLION_NAMES
 from bench.model import AtMost, Case, Dataset, Faster, Peer
 
@@ -47,6 +47,11 @@ ON_A_MILLION_NAMES = [
            targets=within(1.4, "workers/eight")),
     shared("join", "Every pair at 0.95, counted, with eight", queries.planned_join(0.95), EIGHT,
            targets=(AtMost("wall_ms", 400),)),
+]
+WORDS = [
+    shared("words", "100k companies found in 1M statement lines by word similarity, with two",
+           queries.planned_join(0.7, score="trigram_word_similarity(l.text, r.text)"), DEFAULT,
+           Dataset(datasets.statement_lines, M), targets=(AtMost("wall_ms", 2 * K),)),
 ]
 TEN_MILLION = [
     shared("10M", "Best match at 0.9, counted, 10M x 10M names, with eight", BEST, EIGHT,

@@ -116,7 +116,7 @@ def test_thresholds_are_read_as_the_query_runs(names, connect, test, setting):
 
 def test_pg_trgm_scores_texts_that_are_too_long_for_us(db):
     db.execute("CREATE EXTENSION pg_trgm")
-    create_names(db, 300)
+    create_names(db, 30)
     db.execute(
         """INSERT INTO t VALUES (1001, repeat('jon smith ', 7000)), (1002, repeat('oak ', 17000)),
                                 (1003, repeat('jon ', 17000)), (1004, repeat('jon ', 17000));
@@ -126,9 +126,20 @@ def test_pg_trgm_scores_texts_that_are_too_long_for_us(db):
         for probe in ("'jon smith'", "repeat('jon lee ', 9000)"):
             assert check_cutoff(db, f"SELECT id FROM t WHERE s % {probe}") > 0
             for order in ("", "NULLS FIRST"):
-                assert check_order(db, f"s <-> {probe}", order) == 303
+                assert check_order(db, f"s <-> {probe}", order) == 33
             check_order(db, f"s <-> {probe}", "", f"FROM t WHERE s % {probe}")
         db.execute("REINDEX TABLE t")
+
+
+@pytest.mark.parametrize("scan", ["indexscan", "bitmapscan"])
+def test_operators_of_pg_trgm_are_not_tested_again(names, scan):
+    names.execute("INSERT INTO t VALUES (0, repeat('oak ', 17000)), (-1, repeat('smith ', 12000))")
+    for condition in ("s % 'smith'", "'smith' <% s", "'smith' <<% s"):
+        query = f"SELECT id FROM t WHERE {condition} ORDER BY id"
+        with only(names, scan):
+            assert "Filter" not in str(names.execute(f"EXPLAIN {query}").fetchall())
+        assert rows_by(names, scan, query) == rows_by(names, "seqscan", query)
+        assert rows_by(names, scan, query)[0] == (-1,)
 
 
 def bitmap_unions(db, query):

@@ -93,7 +93,7 @@ def test_in_a_parallel_plan(db):
         [node] = check(
             db, query.replace("FROM a", "FROM kinds a").replace("FROM b", "FROM years b")
         )
-        assert "Gather" in str(node["Plans"])
+        assert "'Parallel Aware': True" in str(node["Plans"])
 
 
 def test_cancel_is_not_taken_for_a_failing_row(db):

@@ -216,7 +216,7 @@ def test_in_parallel_plans(db):
     )
     for query in (pairs(CLOSE), best()):
         [node] = check(db, query)
-        assert "Gather" in str(node["Plans"])
+        assert "'Parallel Aware': True" in str(node["Plans"])
 
 
 def test_with_jit(db):

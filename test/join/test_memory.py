@@ -75,7 +75,8 @@ def test_joins_share_one_limit_and_spill_past_it(server):
         assert megabytes_of_pool(server) * MEGABYTE == POOL
 
         [crowded] = fuzzy_joins(second, SELF_JOIN, "ANALYZE, BUFFERS")
-        assert crowded["Memory Usage"] * 1024 <= OWN and crowded["Temp Written Blocks"] > 0
+        assert crowded["Memory Usage"] * 1024 <= OWN * crowded["Actual Loops"]
+        assert crowded["Temp Written Blocks"] > 0
         expected = [(i, i, 12000) for i in range(1, 5001)]
         assert sorted(second.execute(SELF_JOIN)) == expected
         assert first.execute("FETCH ALL c3").rowcount == 4999

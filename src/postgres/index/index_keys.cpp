@@ -28,7 +28,7 @@ IndexClause* make_clause(RestrictInfo* condition, RestrictInfo* key, int column)
   auto* const clause = makeNode(IndexClause);
   clause->rinfo = condition != nullptr ? condition : key;
   clause->indexquals = list_of(key);
-  clause->lossy = condition != nullptr;
+  clause->lossy = condition != nullptr && key->parent_ec == nullptr;
   clause->indexcol = static_cast<AttrNumber>(column);
   return clause;
 }

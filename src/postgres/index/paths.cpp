@@ -36,6 +36,13 @@ Path* scan_of_bitmap(PlannerInfo* root, RelOptInfo* relation, Path* bitmap, Reli
   return &create_bitmap_heap_path(root, relation, bitmap, outer, loops, 0)->path;
 }
 
+// A key finds just the rows of one of pg_trgm's operators, which would take longer to test each
+// than the search does to find it. PostgreSQL tests only one of two conditions of the same origin.
+void stand_in(RestrictInfo* key, RestrictInfo* condition) {
+  if (condition->parent_ec == nullptr) condition->parent_ec = makeNode(EquivalenceClass);
+  key->parent_ec = condition->parent_ec;
+}
+
 // The paths of one index. Row security need not come before a key: the search calls no function on
 // a row, and fails on none.
 class IndexPaths {
@@ -46,6 +53,7 @@ class IndexPaths {
       const std::optional<CutoffKey> cutoff = keys.for_condition(as_node(condition->clause));
       if (!cutoff) continue;
       condition->norm_selec = cutoff->key->norm_selec;
+      if (equal(cutoff->call.sql, condition->clause)) stand_in(cutoff->key, condition);
       own_.push_back({*cutoff, condition});
     }
     if (own_.size() > 0) estimate_rows(root, relation_);
@@ -151,7 +159,9 @@ class IndexPaths {
 
   // It has fewer rows than the relation, but all that the join will keep.
   void add_for_all_probes(const Served& served) const {
-    Path* const bitmap = index_->amhasgetbitmap ? bitmap_for_probes(root_, keys_, served.condition, served.key) : nullptr;
+    Path* const bitmap = index_->amhasgetbitmap
+                             ? bitmap_for_probes(root_, keys_, served.condition, served.key)
+                             : nullptr;
     if (bitmap == nullptr) return;
     Path* const scan = scan_of_bitmap(root_, relation_, bitmap, nullptr, 1);
     scan->rows = clamp_row_est(scan->rows * PGK_AS(IndexPath, bitmap)->indexselectivity);

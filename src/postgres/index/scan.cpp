@@ -35,7 +35,8 @@ class Lookup {
       must_pause_ = [this] { return turn_->is_over = Clock::now() >= turn_->end; };
   }
 
-  bool has_other_keys() const { return wanted_.has_other_keys; }
+  // Of the row that next() has just given.
+  bool needs_recheck() const { return wanted_.has_other_keys || is_unscored_; }
   void rest() { storage_.rest(); }
 
   std::optional<ItemPointerData> next() {
@@ -43,6 +44,7 @@ class Lookup {
     const std::optional<index::Hit> hit =
         wanted_.scores_long_texts ? next_with_long_texts() : search_.next(must_pause_);
     if (!hit) return std::nullopt;
+    is_unscored_ = wanted_.scores_long_texts || hit->score == index::kTooLongFirstScore;
     if (turn_ != nullptr) {
       ++turn_->rows;
       turn_->last_row = hit->row;
@@ -79,6 +81,7 @@ class Lookup {
   LongTexts long_texts_;
   Turn* turn_;
   std::function<bool()> must_pause_;
+  bool is_unscored_ = false;
 };
 
 struct ScanState {
@@ -133,11 +136,11 @@ void restart_scan(IndexScanDesc scan, ScanKey keys, int /*key_count*/, ScanKey o
 bool next_row(IndexScanDesc scan, ScanDirection /*direction*/) {
   Lookup* const lookup = lookup_of(scan, false);
   if (lookup == nullptr) return false;
-  scan->xs_recheck = lookup->has_other_keys();
   return call_index(scan->indexRelation, [&] {
     const std::optional<ItemPointerData> place = lookup->next();
     lookup->rest();
     if (place) scan->xs_heaptid = *place;
+    scan->xs_recheck = lookup->needs_recheck();
     return place.has_value();
   });
 }
@@ -148,7 +151,7 @@ int64 all_rows(IndexScanDesc scan, TIDBitmap* bitmap) {
   return call_index(scan->indexRelation, [&] {
     int64 count = 0;
     for (; std::optional<ItemPointerData> place = lookup->next(); ++count)
-      call_postgres([&] { tbm_add_tuples(bitmap, &*place, 1, lookup->has_other_keys()); });
+      call_postgres([&] { tbm_add_tuples(bitmap, &*place, 1, lookup->needs_recheck()); });
     lookup->rest();
     return count;
   });

@@ -1,6 +1,8 @@
 // Tests the join's conditions on a pair of held rows, in the order in which a nested loop would.
 #pragma once
 
+#include <bit>
+
 #include "postgres/join/executor/input.h"
 #include "postgres/join/executor/score_columns.h"
 
@@ -16,15 +18,21 @@ class PairTest {
         inner_(inner),
         scores_(scores),
         pair_filter_(tuple.compile_filter(plan.pair_filter)),
-        score_filter_(tuple.compile_filter(plan.score_filter)) {}
+        score_filter_(tuple.compile_filter(plan.score_filter)),
+        reads_only_score_(plan.computed() == nullptr &&
+                          tuple.reads_only_scores(plan.score_filter)) {}
 
   // These leave the pair and its score in the scan tuple. The first is for a pair whose score is
   // known to reach the cutoffs, and the second calls the SQL function.
-  bool passes(const search::Pair& pair) const {
+  bool passes(const search::Pair& pair) {
     if (!passes_pair_filter(pair.query, pair.target)) return false;
     scores_.show(pair.score);
     scores_.complete();
-    return tuple_.passes(score_filter_);
+    if (!reads_only_score_) return tuple_.passes(score_filter_);
+    Verdict& known = verdicts_[murmurhash32(std::bit_cast<uint32>(static_cast<float>(pair.score))) %
+                               verdicts_.size()];
+    if (known.score != pair.score) known = {pair.score, tuple_.passes(score_filter_)};
+    return known.passes;
   }
 
   bool passes_unscored(uint32_t outer, uint32_t inner) {
@@ -46,6 +54,11 @@ class PairTest {
   uint64 pairs_scored() const { return pairs_scored_; }
 
  private:
+  struct Verdict {
+    double score = NAN;
+    bool passes = false;
+  };
+
   bool passes_pair_filter(uint32_t outer, uint32_t inner) const {
     show(outer, inner);
     return tuple_.passes(pair_filter_);
@@ -64,6 +77,9 @@ class PairTest {
   const ScoreColumns& scores_;
   ExprState* const pair_filter_;
   ExprState* const score_filter_;
+  const bool reads_only_score_;
+  // Scores repeat, and a cast to numeric takes longer than all else for a pair.
+  std::array<Verdict, 256> verdicts_;
   uint64 pairs_scored_ = 0;
 };
 

@@ -34,6 +34,17 @@ class ScanTuple {
   int first_score() const { return starts_[2]; }
   int first_output() const { return first_score() + score_count_; }
 
+  // Then equal scores give it equal values.
+  bool reads_only_scores(List* expression) const {
+    const auto reads_more = [&](Node* node) {
+      const auto* const column = PGK_AS(Var, node);
+      return column != nullptr
+                 ? column->varattno <= first_score() || column->varattno > first_output()
+                 : IsA(node, Param) || IsA(node, SubPlan);
+    };
+    return !contains(expression, reads_more) && !contain_mutable_functions(as_node(expression));
+  }
+
   Datum* values(SideIndex side) const { return slot_->tts_values + start(side); }
   bool* nulls(SideIndex side) const { return slot_->tts_isnull + start(side); }
   NullableDatum get(int column) const {

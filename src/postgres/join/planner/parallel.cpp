@@ -19,13 +19,14 @@ bool has_one_plain_search(const JoinPlan& plan) {
          plan.searches[0].terms[0].measure().formula;
 }
 
-bool can_split(const Pairing& pairing) {
+bool may_use_workers(const Pairing& pairing) {
   const JoinPlan& plan = pairing.candidate.plan;
   // A nested loop may find a match for each row long before it has read a larger inner side.
   const bool reads_inner_anyway =
       !plan.tests_existence() || pairing.candidate.inner->rows <= 2 * pairing.outer->rows;
-  return pairing.join->consider_parallel && pairing.outer->partial_pathlist != NIL &&
-         pairing.type != JOIN_RIGHT && has_one_plain_search(plan) && reads_inner_anyway &&
+  return pairing.join->consider_parallel && has_one_plain_search(plan) && reads_inner_anyway &&
+         (pairing.outer->partial_pathlist != NIL ||
+          (!plan.is_subquery() && pairing.candidate.inner->partial_pathlist != NIL)) &&
          demand_of(pairing.root, false) == Demand::kEveryRow &&
          (kWorkersHaveSubtransactions || !needs_subtransactions(plan));
 }
@@ -39,8 +40,11 @@ int workers_for(const Path& outer_part) {
 }  // namespace
 
 void offer_parallel(const Pairing& pairing, CustomPath& serial) {
-  if (list_length(serial.custom_paths) > kNestedLoop || !can_split(pairing)) return;
+  if (list_length(serial.custom_paths) > kNestedLoop || !may_use_workers(pairing)) return;
   const RelOptInfo& inner = *pairing.candidate.inner;
+  // Also the way round that cannot be split, which would otherwise win by it.
+  serial.path.total_cost += kTrueCostOfRow * cpu_tuple_cost * (pairing.outer->rows + inner.rows);
+  if (pairing.type == JOIN_RIGHT || pairing.outer->partial_pathlist == NIL) return;
   Path* const outer_part = Items<Path>(pairing.outer->partial_pathlist)[0];
   Path* const inner_part = inner.partial_pathlist != NIL
                                ? Items<Path>(inner.partial_pathlist)[0]
@@ -54,7 +58,6 @@ void offer_parallel(const Pairing& pairing, CustomPath& serial) {
   path.rows = clamp_row_est(serial.path.rows * outer_part->rows / pairing.outer->rows);
   set_costs(pairing, Demand::kEveryRow, *split);
   add_partial_path(pairing.join, &path);
-  serial.path.total_cost += kTrueCostOfRow * cpu_tuple_cost * (pairing.outer->rows + inner.rows);
 }
 
 }  // namespace pgk::postgres::join
