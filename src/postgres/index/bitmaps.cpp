@@ -129,7 +129,7 @@ bool has_few_probes(const RelOptInfo* probes, const RangeTblEntry* entry) {
 Node* array_of(PlannerInfo* root, Node* row, int number) {
   auto* const query = makeNode(Query);
   query->commandType = CMD_SELECT;
-  query->rtable = list_of(without_own_permissions(copy_of(root->simple_rte_array[number])));
+  take_only_entry(query, root->parse, root->simple_rte_array[number]);
   auto* const table = makeNode(RangeTblRef);
   table->rtindex = 1;
   query->jointree = makeFromExpr(list_of(table), nullptr);

@@ -150,12 +150,17 @@ inline void keep_view_permissions([[maybe_unused]] const Query* query,
 #endif
 }
 
-// For a copy of a table's entry in another query. The original's permissions are still checked.
-inline RangeTblEntry* without_own_permissions(RangeTblEntry* entry) {
+// Gives a new query a copy of another's entry, with its permissions.
+inline void take_only_entry(Query* query, [[maybe_unused]] const Query* from,
+                            const RangeTblEntry* entry) {
+  auto* const copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+  query->rtable = lappend(NIL, copy);
 #if PG_VERSION_NUM >= 160000
-  entry->perminfoindex = 0;
+  if (entry->perminfoindex == 0) return;
+  query->rteperminfos =
+      lappend(NIL, copyObjectImpl(list_nth(from->rteperminfos, entry->perminfoindex - 1)));
+  copy->perminfoindex = 1;
 #endif
-  return entry;
 }
 
 constexpr bool kWorkersHaveSubtransactions = PG_VERSION_NUM >= 170000;

@@ -12,6 +12,21 @@ ArrayType* flat_form_within(Datum array) {
   return expanded ? reinterpret_cast<ExpandedArrayHeader*>(DatumGetEOHP(array))->fvalue : nullptr;
 }
 
+// PostgreSQL would read it into small pages, whose faults take longer than the reading does.
+ArrayType* detoast(Datum array) {
+  if (!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(array))) return DatumGetArrayTypeP(array);
+  varatt_external stored;
+  VARATT_EXTERNAL_GET_POINTER(stored, DatumGetPointer(array));
+  if (VARATT_EXTERNAL_IS_COMPRESSED(stored)) return DatumGetArrayTypeP(array);
+  const int32 bytes = stored.va_rawsize - VARHDRSZ;
+  auto* const whole = reinterpret_cast<varlena*>(allocate<char>(stored.va_rawsize).data());
+  SET_VARSIZE(whole, stored.va_rawsize);
+  Relation toast = table_open(stored.va_toastrelid, AccessShareLock);
+  table_relation_fetch_toast_slice(toast, stored.va_valueid, bytes, 0, bytes, whole);
+  table_close(toast, AccessShareLock);
+  return reinterpret_cast<ArrayType*>(whole);
+}
+
 }  // namespace
 
 Array::Array(FunctionCallInfo call, int argument, const char* name, Oid element)
@@ -55,7 +70,7 @@ void Array::read() {
   if (is_read()) return;
   raw = flat_form_within(unchanged);
   if (raw == nullptr) {
-    raw = DatumGetArrayTypeP(unchanged);
+    raw = detoast(unchanged);
     unchanged = PointerGetDatum(raw);
     CHECK_FOR_INTERRUPTS();
   }
