@@ -1,6 +1,7 @@
 // An index's last column is its text. Any before that name a tenant, by their hashes.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "index/format.h"

@@ -228,7 +228,9 @@ int Compiler::compile_node(Node* expression, Number type) {
     if (equality) return compile_equality(*equality);
     // A comparison of columns could only make the bound differ from row to row, for little gain.
     const auto* const operation = PGK_AS(OpExpr, expression);
-    if (operation != nullptr && !contains(operation->args, measured_text)) return kNoStep;
+    if (operation != nullptr &&
+        !contains(operation->args, [](Node* part) { return measured_text(part) != nullptr; }))
+      return kNoStep;
   }
   if (const auto* const operation = PGK_AS(OpExpr, expression))
     return compile_operator(*operation, type);

@@ -14,7 +14,8 @@ ArrayType* flat_form_within(Datum array) {
 
 // PostgreSQL would read it into small pages, whose faults take longer than the reading does.
 ArrayType* detoast(Datum array) {
-  if (!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(array))) return DatumGetArrayTypeP(array);
+  const bool is_stored = VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(array));
+  if (!is_stored) return DatumGetArrayTypeP(array);
   varatt_external stored;
   VARATT_EXTERNAL_GET_POINTER(stored, DatumGetPointer(array));
   if (VARATT_EXTERNAL_IS_COMPRESSED(stored)) return DatumGetArrayTypeP(array);

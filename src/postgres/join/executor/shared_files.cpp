@@ -1,5 +1,7 @@
 #include "postgres/join/executor/shared_files.h"
 
+#include <utility>
+
 #include "postgres/support/versions.h"
 
 namespace pgk::postgres::join {

@@ -35,7 +35,8 @@ TextReader::TextReader(const SearchPlan& search, const ScanTuple& tuple, size_t 
 }
 
 FunctionCallInfo TextReader::evaluate_options(size_t term) const {
-  const Items<ExprState> options(Items<List>(option_values_)[term]);
+  List* const compiled = Items<List>(option_values_)[term];
+  const Items<ExprState> options(compiled);
   const size_t count = 2 + options.size();
   auto* const call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
   call->nargs = static_cast<int16>(count);

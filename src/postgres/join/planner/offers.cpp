@@ -40,8 +40,9 @@ bool recognise(Pairing& pairing, Wanted wanted = Wanted::kAllPairs) {
              lateral != nullptr && pairing.type != JOIN_RIGHT) {
     candidate = *lateral;
     candidate->plan.output_filter = list_concat_copy(lateral->plan.output_filter, conditions);
-  } else if ((candidate = make_candidate(Sides(pairing.root, pairing.inner->relids), conditions))) {
-    candidate->inner = pairing.inner;
+  } else {
+    candidate = make_candidate(Sides(pairing.root, pairing.inner->relids), conditions);
+    if (candidate) candidate->inner = pairing.inner;
   }
   if (!candidate) return false;
   if (pairing.type == JOIN_FULL) {
