@@ -10,8 +10,8 @@ constexpr size_t kAhead = 16;
 class Components {
  public:
   Components(WindowObject window, IdType& type) {
-    const Edges edges =
-        read_edges(window, count_rows(window, "connected_component"), type, [](size_t /*row*/) {});
+    const Edges edges = read_edges(window, count_rows(window, "connected_component"), type,
+                                   [](const WindowRow& /*row*/) {});
     ends_ = edges.ends;
     least_ = edges.ids;
     roots_ = allocate<uint32_t>(least_.size());

@@ -108,7 +108,7 @@ uint32_t IdType::hash(Datum id) {
                                 : DatumGetUInt32(FunctionCall1Coll(&hash_function, collation, id));
 }
 
-Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<size_t> after_row) {
+Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<const WindowRow&> use) {
   Nodes nodes(type);
   const std::span<uint32_t> ends = allocate<uint32_t>(2 * rows);
   MemoryContext batch_memory =
@@ -119,10 +119,13 @@ Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<size_t
     std::array<NullableDatum, kBatch> ids;
     std::array<uint32_t, kBatch> hashes;
     MemoryContext caller = MemoryContextSwitchTo(batch_memory);
-    for (size_t i = 0; i < count; ++i) {
-      ids[i] = read_id(window, static_cast<int>(i % 2), (first + i) / 2, type.type);
-      if (!ids[i].isnull) hashes[i] = nodes.hash(ids[i].value);
-      if (i % 2 == 1) after_row((first + i) / 2);
+    for (size_t i = 0; i < count; i += 2) {
+      const WindowRow row(window, (first + i) / 2);
+      for (const int end : {0, 1}) {
+        const NullableDatum id = ids[i + end] = row.id(end, type.type);
+        if (!id.isnull) hashes[i + end] = nodes.hash(id.value);
+      }
+      use(row);
     }
     MemoryContextSwitchTo(caller);
     for (size_t i = 0; i < count; ++i) {

@@ -22,7 +22,7 @@ struct Edges {
   std::span<Datum> ids;      // of the nodes, which are numbered as they first come
 };
 
-// Calls after_row(row) between reading one row and the next.
-Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<size_t> after_row);
+// Calls use(row) for each, in order.
+Edges read_edges(WindowObject window, size_t rows, IdType& type, Callback<const WindowRow&> use);
 
 }  // namespace pgk::postgres

@@ -40,9 +40,19 @@ Datum answer_row(FunctionCallInfo fcinfo, State& state) {
 // Fails if they are too many to be numbered.
 size_t count_rows(WindowObject window, const char* function);
 
-// It may lie in the row, whose place the next one that is read can take.
-NullableDatum read_argument(WindowObject window, int argument, size_t row);
-// A copy that can be compared.
-NullableDatum read_id(WindowObject window, int argument, size_t row, const Type& type);
+// A row of the partition, until the next is fetched.
+class WindowRow {
+ public:
+  WindowRow(WindowObject window, size_t row);
+
+  // It may lie in the row.
+  NullableDatum argument(int number) const;
+  // A copy that can be compared.
+  NullableDatum id(int number, const Type& type) const;
+
+ private:
+  WindowObject window_;
+  NullableDatum first_{};
+};
 
 }  // namespace pgk::postgres

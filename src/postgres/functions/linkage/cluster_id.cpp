@@ -13,8 +13,9 @@ class Clusters {
   Clusters(WindowObject window, IdType& type) {
     const size_t rows = count_rows(window, kFunction);
     const std::span<double> probabilities = allocate<double>(rows);
+    double* next = probabilities.data();
     edges_ = read_edges(window, rows, type,
-                        [&](size_t row) { probabilities[row] = read_probability(window, row); });
+                        [&](const WindowRow& row) { *next++ = probability_of(row); });
     number_in_order(type.ordering);
     GrowingArray<linkage::Link> links;
     for (size_t row = 0; row < rows; ++row) {
@@ -40,8 +41,8 @@ class Clusters {
   }
 
  private:
-  static double read_probability(WindowObject window, size_t row) {
-    const NullableDatum given = read_argument(window, 2, row);
+  static double probability_of(const WindowRow& row) {
+    const NullableDatum given = row.argument(2);
     const double value = given.isnull ? 0 : DatumGetFloat8(given.value);
     if (value >= 0 && value <= 1) return value;
     refuse_option("probability", "from 0 to 1", float8out_internal(value));

@@ -52,7 +52,7 @@ class Entities {
   // The model and the probability are those of the partition's first row.
   void resolve() {
     const double least_probability = read_least_probability();
-    const NullableDatum given = read_argument(window_, kModel, 0);
+    const NullableDatum given = WindowRow(window_, 0).argument(kModel);
     const LinkageModel* const model = given.isnull ? nullptr : &state_.model->read(given.value);
     GatheredRows rows(state_.reader, model == nullptr, true, count_);
     read_rows(rows);
@@ -74,17 +74,17 @@ class Entities {
   }
 
   double read_least_probability() const {
-    const NullableDatum given = read_argument(window_, kLeastProbability, 0);
+    const NullableDatum given = WindowRow(window_, 0).argument(kLeastProbability);
     const double value = given.isnull ? -1 : DatumGetFloat8(given.value);
     if (value >= 0 && value <= 1) return value;
     refuse_option("min_probability", "from 0 to 1",
                   given.isnull ? "NULL" : float8out_internal(value));
   }
 
-  // Reading an argument reads its row again, so one that is left out is read once.
+  // One that is left out takes no memory.
   bool is_given(Argument argument) const {
     return !get_fn_expr_arg_stable(state_.function, argument) ||
-           !read_argument(window_, argument, 0).isnull;
+           !WindowRow(window_, 0).argument(argument).isnull;
   }
 
   void read_rows(GatheredRows& rows) {
@@ -93,10 +93,11 @@ class Entities {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "entity_id row", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    for (size_t row = 0; row < count_; ++row) {
+    for (size_t number = 0; number < count_; ++number) {
       CHECK_FOR_INTERRUPTS();
-      rows.add_fields(read_argument(window_, kFields, row));
-      if (has_sources) rows.add_source(read_argument(window_, kSource, row));
+      const WindowRow row(window_, number);
+      rows.add_fields(row.argument(kFields));
+      if (has_sources) rows.add_source(row.argument(kSource));
       const NullableDatum id = read_kept(kId, row);
       if (id.isnull)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("id must not be NULL"));
@@ -104,15 +105,15 @@ class Entities {
       if (has_known) {
         const NullableDatum known = read_kept(kKnown, row);
         known_.push_back(known.value);
-        if (!known.isnull) known_rows_.push_back(row);
+        if (!known.isnull) known_rows_.push_back(number);
       }
       MemoryContextReset(scratch);
     }
     MemoryContextSwitchTo(caller);
   }
 
-  NullableDatum read_kept(Argument argument, size_t row) const {
-    NullableDatum id = read_id(window_, argument, row, state_.type);
+  NullableDatum read_kept(Argument argument, const WindowRow& row) const {
+    NullableDatum id = row.id(argument, state_.type);
     MemoryContext caller = MemoryContextSwitchTo(lasting_);
     if (!id.isnull) id.value = datumCopy(id.value, state_.type.by_value, state_.type.length);
     MemoryContextSwitchTo(caller);
