@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from test.engine.observe import Connection, scalar
+from test.join.compare import by_nested_loop
 
 ENTRIES = 1_000_000
 
@@ -88,12 +89,11 @@ class Checked(NamedTuple):
     reference: str
 
     def verify(self, db: Connection) -> None:
-        expected = db.execute(self.reference).fetchall()
+        expected = by_nested_loop(db, self.reference)
         assert expected
         assert db.execute(self.query).fetchall() == expected
 
 
-# A condition on `score + 0` leaves the pairs to a nested loop.
 PAIRS = """(SELECT i, j, jaro_winkler(l, r) AS score
             FROM unnest((SELECT a[:40] FROM essays)) WITH ORDINALITY AS x (l, i),
                  unnest((SELECT b[:50] FROM essays)) WITH ORDINALITY AS y (r, j)) AS pairs"""
@@ -105,7 +105,7 @@ CHECKED = {
     ),
     "jaro_winkler_join": Checked(
         "SELECT m.* FROM essays, jaro_winkler_join(a[:40], b[:50], 0.75) AS m ORDER BY 1, 2",
-        f"SELECT * FROM {PAIRS} WHERE score + 0 >= 0.75 ORDER BY i, j",
+        f"SELECT * FROM {PAIRS} WHERE score >= 0.75 ORDER BY i, j",
     ),
     "jaro_winkler_best": Checked(
         "SELECT left_id, right_id, score FROM essays, jaro_winkler_best(a[:40], b[:50]) ORDER BY 1",
@@ -113,7 +113,7 @@ CHECKED = {
     ),
     "Fuzzy Join": Checked(
         f"SELECT * FROM {PAIRS} WHERE score >= 0.75 ORDER BY i, j",
-        f"SELECT * FROM {PAIRS} WHERE score + 0 >= 0.75 ORDER BY i, j",
+        f"SELECT * FROM {PAIRS} WHERE score >= 0.75 ORDER BY i, j",
     ),
     "jaro_winkler_clusters": Checked(
         """SELECT c.* FROM essays, entries,

@@ -17,7 +17,7 @@ from test.engine.observe import (
     settled_engine,
     wait_until,
 )
-from test.join.compare import fuzzy_joins, rows_of
+from test.join.compare import by_nested_loop, check_rows, fuzzy_joins
 
 SIDES = """CREATE TEMP TABLE a AS
            SELECT s.* FROM words, unnest(a[:{}]) WITH ORDINALITY AS s (x, id);
@@ -25,7 +25,6 @@ SIDES = """CREATE TEMP TABLE a AS
            SELECT s.* FROM words, unnest(b[:{}]) WITH ORDINALITY AS s (x, id);
            ANALYZE a, b"""
 PAIRS = "SELECT a.id, b.id FROM a JOIN b ON jaro_winkler(a.x, b.x) >= 0.75"
-NESTED_LOOP = PAIRS.replace(">=", "+ 0 >=")
 
 
 def limit_memory(server, db, limit):
@@ -50,7 +49,7 @@ def test_idle_cursor_gives_way_and_then_goes_on(server, connect, start, each_dev
         assert db.info.backend_pid not in activity(observer)
         other.cancel()
         rows += db.execute("FETCH ALL pairs").fetchall()
-    assert sorted(rows) == sorted(db.execute(NESTED_LOOP))
+    assert sorted(rows) == sorted(by_nested_loop(db, PAIRS))
 
 
 @pytest.mark.parametrize(
@@ -110,7 +109,7 @@ def test_engine_killed_between_two_fetches(server, db):
         db.execute(f"DECLARE pairs CURSOR FOR {PAIRS}; FETCH 10 pairs")
         engine(server).kill()
         db.execute("FETCH ALL pairs")
-    assert rows_of(db, PAIRS) == rows_of(db, NESTED_LOOP)
+    assert check_rows(db, PAIRS)
 
 
 def test_two_joins_of_one_plan_with_memory_for_one(server, db):
@@ -118,8 +117,7 @@ def test_two_joins_of_one_plan_with_memory_for_one(server, db):
     query = """SELECT a.id, b.id, c.id FROM a JOIN b ON jaro_winkler(a.x, b.x) >= 0.85
                JOIN a AS c ON jaro_winkler(b.x, c.x) >= 0.85 LIMIT 10000000"""
     assert len(fuzzy_joins(db, query)) == 2
-    some = query.replace(">=", "+ 0 >=").replace("LIMIT 10000000", "AND b.id < 40")
-    expected = sorted(db.execute(some))
+    expected = sorted(by_nested_loop(db, query.replace("LIMIT 10000000", "AND b.id < 40")))
     assert expected
     limit_memory(server, db, 40 * MEGABYTE)
     assert sorted(row for row in db.execute(query) if row[1] < 40) == expected

@@ -69,7 +69,7 @@ TOP_K = Call(
 )
 BEST = Call(
     "SELECT right_id, score FROM {}, jaro_winkler_best(ARRAY[1], '{{abc123}}', ids, texts, 3)",
-    """SELECT id, jaro_winkler('abc123', text) + 0 FROM {}, unnest(ids, texts) AS e (id, text)
+    """SELECT id, jaro_winkler('abc123', text) FROM {}, unnest(ids, texts) AS e (id, text)
        ORDER BY 2 DESC, id LIMIT 3""",
 )
 

@@ -34,10 +34,14 @@ def rows_of(db: Connection, query: str) -> Counter[str]:
     return Counter(map(repr, db.execute(query, prepare=False)))
 
 
+def by_nested_loop(db: Connection, query: str, values: Any = None) -> list[Any]:
+    with setting(db, "pg_kernels.enable_join", "off"):
+        return db.execute(query, values, prepare=False).fetchall()
+
+
 def check_rows(db: Connection, query: str) -> int:
     """Returns how many rows both plans give."""
-    with setting(db, "pg_kernels.enable_join", "off"):
-        expected = rows_of(db, query)
+    expected = Counter(map(repr, by_nested_loop(db, query)))
     found = rows_of(db, query)
     assert (found - expected, expected - found) == ({}, {}), query
     return expected.total()

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from test.join.compare import check, check_rows, fuzzy_joins
+from test.join.compare import by_nested_loop, check, check_rows, fuzzy_joins
 
 
 def join(on, shown="1"):
@@ -147,8 +147,8 @@ def test_record_options_as_parameters(db):
         "'{edit,trigram,jaro,exact}', '{1,2,3,1}', '{0,0.5,1,0}', 1",
     ):
         assert fuzzy_joins(db, f"EXECUTE linked ({options})")
-        nested = join(record(f", {options}") + " + 0 >= 0.75")
-        assert set(db.execute(f"EXECUTE linked ({options})")) == set(db.execute(nested))
+        expected = by_nested_loop(db, join(record(f", {options}") + " >= 0.75"))
+        assert set(db.execute(f"EXECUTE linked ({options})")) == set(expected)
 
 
 def test_duplicates_as_components(db):

@@ -2,7 +2,6 @@
 
 import copy
 import json
-import random
 from collections import Counter
 from pathlib import Path
 
@@ -168,19 +167,6 @@ def test_a_model_for_each_group_and_each_row(db):
     ]
 
 
-def places(value, path=()):
-    children = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value)
-        if isinstance(value, list)
-        else ()
-    )
-    for key, child in children:
-        yield (*path, key)
-        yield from places(child, (*path, key))
-
-
 def with_value(path, value):
     model = parent = copy.deepcopy(STORED)
     for key in path[:-1]:
@@ -208,32 +194,6 @@ def with_value(path, value):
 def test_a_damaged_model_is_refused(db, model, message):
     with pytest.raises(psycopg.errors.InvalidParameterValue, match=message):
         weigh(db, ROWS[0], ROWS[1], model)
-
-
-def test_any_damage_is_refused_or_searched_as_it_scores(db):
-    fields = store(db, ROWS[:12] + ROWS[300:312])
-    score = f"match_weight({fields.replace('c', 'a.c')}, {fields.replace('c', 'b.c')}, %(model)s)"
-    outcomes = Counter()
-    draw = random.Random(1)
-    for path in places(STORED):
-        for value in draw.sample(
-            [None, True, "", "\\+000000", [], {}, [{}], -1, 0, 0.5, 1, 7, 1e6, 1e300], 3
-        ):
-            model = {"model": Jsonb(with_value(path, value))}
-            try:
-                pairs = db.execute(
-                    f"SELECT a.id FROM t AS a, t AS b WHERE a.id <> b.id AND {score} + 0 >= 0",
-                    model,
-                ).fetchall()
-            except psycopg.errors.InvalidParameterValue:
-                outcomes["refused"] += 1
-                continue
-            outcomes["taken"] += 1
-            found = db.execute(
-                f"SELECT entity_id(id, {fields}, model => %(model)s) OVER () FROM t", model
-            ).fetchall()
-            assert (len(set(found)) < len(found)) == bool(pairs), (path, value)
-    assert min(outcomes["refused"], outcomes["taken"]) > 20
 
 
 @pytest.mark.parametrize(

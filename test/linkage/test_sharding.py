@@ -5,15 +5,28 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import numpy as np
 import psycopg
 import pytest
 
+from bench.labelled import pairwise_f1
+from bench.people import people
 from test.cluster import PATIENCE_SECONDS, Cluster
 from test.examples import DATABASE, ROOT, check_sql, create_database, read_examples
+from test.join.compare import fuzzy_joins
 
 PAGE = ROOT / "docs/sharding.md"
 ON_NODES = read_examples(PAGE, "sql node")
 ON_COORDINATOR = read_examples(PAGE, "sql")
+FIELDS = ("given", "surname", "born", "street")
+PEOPLE = people(4000, np.random.default_rng(1)).tables["people"]
+
+
+def create_people(db):
+    db.execute(f"CREATE TABLE people (id bigint, {' text, '.join(FIELDS)} text)")
+    with db.cursor().copy("COPY people FROM STDIN") as copy:
+        for row in zip(*(PEOPLE[name].astype(str) for name in ("id", *FIELDS)), strict=True):
+            copy.write_row([*map(str, row)])
 
 
 def fill_tables(db):
@@ -46,6 +59,7 @@ def coordinator(nodes):
             db.execute("CREATE TABLE customers (id bigint, name text)")
             db.execute("CREATE TABLE accounts (id bigint, name text)")
             fill_tables(db)
+            create_people(db)
         hosts = {"node1": nodes[0].socket_dir, "node2": nodes[1].socket_dir}
         check_sql(cluster, ON_COORDINATOR, variables=hosts | {"password": "unused"})
         yield cluster
@@ -63,6 +77,16 @@ def test_shards_give_the_single_node_answer(coordinator):
         assert sorted(db.execute("TABLE links")) == expected
     assert len(expected) > 5000
     assert len({(customer, score) for customer, _, score in expected}) < len(expected), "no ties"
+
+
+def test_shards_give_the_single_node_entities(coordinator, nodes):
+    with nodes[0].connect(DATABASE) as db:
+        assert fuzzy_joins(db, "TABLE pairs")
+    alone = f"SELECT id, entity_id(id, ROW({', '.join(FIELDS)})) OVER () FROM people"
+    with coordinator.connect(DATABASE) as db:
+        found = sorted(db.execute("TABLE persons"))
+        assert found == sorted(db.execute(alone))
+    assert pairwise_f1(PEOPLE["entity"], [person for _, person in found]) > 0.9
 
 
 def test_nodes_work_at_the_same_time(coordinator, nodes):

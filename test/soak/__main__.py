@@ -2,7 +2,7 @@
 engine and of the server. The engine has so little memory that it evicts searches all the time.
 
 Exits with 0 if every call gave the right answer or a clean error, the server restarted only when it
-was killed, the indexes are sound, and memory and file descriptors stayed flat.
+was killed, the indexes are sound, and their size, memory and file descriptors stayed flat.
 """
 
 import argparse
@@ -26,6 +26,7 @@ from test.cluster import Cluster
 from test.engine.observe import wait_until
 from test.soak.calls import Call, make_tables_logged, prepare
 from test.soak.cursors import Cursors
+from test.soak.lookups import Lookups
 
 # Whether each round kills the engine. A kill would hide a leak in it, so the last two do not.
 ROUNDS = (True, True, False, False)
@@ -34,14 +35,16 @@ CRASHES, SECONDS_TO_A_CRASH = 2, 3
 VACUUM_EVERY_SECONDS = 1
 CANCEL_EVERY_SECONDS = 0.05
 SHARE_WITH_TIMEOUT, LONGEST_TIMEOUT_MS = 0.2, 300
-SHARE_OF_CURSORS = 0.05
+SHARE_OF_CURSORS, SHARE_OF_LOOKUPS = 0.05, 0.2
 REST_SECONDS = 4.5  # Idle buffers are given back after 3.
 # Allocators keep some of what is freed; a leak in each call soon passes this.
-GROWTH_ALLOWED, GROWTH_ALLOWED_MB = 1.25, 64
+GROWTH_ALLOWED, GROWTH_BESIDES = 1.25, 64
 
 RIGHT, CANCELLED, ENGINE_DIED, SERVER_DIED = "right", "cancelled", "engine died", "server died"
 TIMED_OUT = "timed out"
 CLEAN_ERRORS = {"57014": CANCELLED, "58000": ENGINE_DIED}
+
+Work = Call | Cursors | Lookups
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,10 @@ class Usage:
     engine_mb: int
     engine_fds: int
     gpu_mb: int
+    index_kb: int
 
 
-def outcome(db: Connection, call: Call | Cursors, seed: float = 0, timeout_ms: int = 0) -> str:
+def outcome(db: Connection, call: Work, seed: float = 0, timeout_ms: int = 0) -> str:
     try:
         db.execute(f"SET statement_timeout = {timeout_ms}")
         is_right = call.is_right(db, random.Random(seed))
@@ -81,7 +85,9 @@ class Soak:
     def __init__(self, cluster: Cluster, device: str) -> None:
         self.cluster, self.device = cluster, device
         self.calls = prepare(cluster)
-        self.cursors = Cursors(cluster)
+        self.work: list[Work] = [Cursors(cluster), Lookups(cluster), *self.calls]
+        each = (1 - SHARE_OF_CURSORS - SHARE_OF_LOOKUPS) / len(self.calls)
+        self.shares = [SHARE_OF_CURSORS, SHARE_OF_LOOKUPS] + [each] * len(self.calls)
         make_tables_logged(cluster)
         self.admin = cluster.connect()
         self.has_gpu = bool(machine.gpu_name(self.admin))
@@ -99,8 +105,7 @@ class Soak:
     def keep_calling(self, db: Connection, seed: float, end: float) -> Counter[str]:
         choices, outcomes = random.Random(seed), Counter[str]()
         while time.monotonic() < end and not db.closed:
-            has_cursors = choices.random() < SHARE_OF_CURSORS
-            call = self.cursors if has_cursors else choices.choice(self.calls)
+            (call,) = choices.choices(self.work, self.shares)
             has_timeout = choices.random() < SHARE_WITH_TIMEOUT
             timeout_ms = choices.randint(1, LONGEST_TIMEOUT_MS) * has_timeout
             outcomes[outcome(db, call, choices.random(), timeout_ms)] += 1
@@ -176,6 +181,7 @@ class Soak:
             engine_mb=round(machine.resident_mb(engine)),
             engine_fds=engine.num_fds(),
             gpu_mb=gpu_used_mb() if self.has_gpu else 0,
+            index_kb=Lookups.index_kb(self.admin),
         )
         print(f"{len(backends)} at rest: {usage}", flush=True)
         return usage
@@ -183,7 +189,7 @@ class Soak:
     def expect_flat(self, before: Usage, after: Usage, *figures: str) -> None:
         for figure in figures:
             old, new = getattr(before, figure), getattr(after, figure)
-            if new > (old if figure.endswith("fds") else old * GROWTH_ALLOWED + GROWTH_ALLOWED_MB):
+            if new > (old if figure.endswith("fds") else old * GROWTH_ALLOWED + GROWTH_BESIDES):
                 self.faults.append(f"{figure} grew from {old} to {new}")
 
     def expect_a_resident(self) -> None:
@@ -195,8 +201,7 @@ class Soak:
 
     def run(self, connections: int, seconds: float) -> None:
         self.connect(1)
-        calls: list[Call | Cursors] = [self.cursors, *self.calls]
-        self.expect(Counter(outcome(self.clients[0], call) for call in calls), RIGHT)
+        self.expect(Counter(outcome(self.clients[0], call) for call in self.work), RIGHT)
         self.expect_a_resident()
         alone = self.usage_at_rest()
         self.connect(connections)
@@ -208,14 +213,12 @@ class Soak:
             usages.append(self.usage_at_rest())
         first, *_, before_last, last = usages
         self.expect_flat(first, last, "backends_fds", "supervisor_fds", "engine_fds")
-        self.expect_flat(before_last, last, "backends_mb", "engine_mb")
+        self.expect_flat(before_last, last, "backends_mb", "engine_mb", "index_kb")
         self.expect_flat(alone, last, "gpu_mb")
         if last.engine_pid != before_last.engine_pid:
             self.faults.append("the engine ended without being killed")
         if self.cluster.log_text().count("reinitializing") != CRASHES:
             self.faults.append("the server restarted without being killed")
-        for index in ("people_by_characters", "people_by_trigrams"):
-            self.admin.execute("SELECT fuzzy_index_check(%s)", [f"indexed.{index}"])
         self.faults += [
             f"no call ended as '{o}'"
             for o in (RIGHT, TIMED_OUT, *CLEAN_ERRORS.values())

@@ -1,17 +1,20 @@
 """The soak's calls, small and large, each with its answer from an independent reference."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import JaroWinkler
 from rapidfuzz.process import cdist
 
 from bench import array_peers, datasets, queries, texts
+from bench.cases.entities import FIELDS, LEARN, MODEL, f1_of, resolve
 from bench.load import load
 from bench.model import Array, Connection, Data, Dataset
+from bench.people import people
 from bench.text_peers import strings
 from test.cluster import Cluster
 
@@ -74,25 +77,18 @@ STORED_NAMES = datasets.followed_by(
     NAMES, datasets.store_as("stored_l", "l") + datasets.store_as("stored_r", "r")
 )
 
-# Each connection changes rows of its own, and then compares the indexes with a sequential scan.
-INDEXED = """
-    CREATE TABLE people AS SELECT id, text AS name, NULL::int AS owner FROM r;
-    CREATE INDEX ON people (owner);
-    CREATE INDEX people_by_characters ON people USING fuzzy (name);
-    CREATE INDEX people_by_trigrams ON people USING fuzzy (name fuzzy_trigram_ops);
-    ANALYZE people"""
-CHANGE_AND_LOOK_UP = """
-    SET LOCAL search_path = indexed, public;
-    SET LOCAL enable_seqscan = off;
-    DELETE FROM people WHERE owner = pg_backend_pid() AND random() < 0.5;
-    UPDATE people SET name = reverse(name) WHERE owner = pg_backend_pid();
-    INSERT INTO people SELECT id, text, pg_backend_pid() FROM l WHERE random() < 0.004;
-    WITH probe AS MATERIALIZED (SELECT text FROM l ORDER BY random() LIMIT 1)
-    SELECT (ARRAY(SELECT name <~> (TABLE probe) FROM people ORDER BY 1 LIMIT 10)
-            = ARRAY(SELECT 0 + (name <~> (TABLE probe)) FROM people ORDER BY 1 LIMIT 10)
-            AND ARRAY(SELECT ctid FROM people WHERE name <%> (TABLE probe) <= 0.7 ORDER BY 1)
-            = ARRAY(SELECT ctid FROM people WHERE 0 + (name <%> (TABLE probe)) <= 0.7 ORDER BY 1)
-           )::text"""
+SCORE = queries.SCORE
+CLOSE = f"FROM r WHERE {SCORE} >= 0.9"
+ALTERNATIVES = f"""SELECT l.id AS left_id, r.id AS right_id, {SCORE} AS score
+                   FROM l JOIN r ON {SCORE} * 4 >= 3.2 OR l.text = r.text"""
+SUBQUERIES = f"""SELECT * FROM (
+    SELECT id AS left_id, (SELECT r.id {CLOSE} ORDER BY {SCORE} DESC, r.id LIMIT 1) AS right_id,
+           (SELECT max({SCORE}) {CLOSE}) AS score FROM l OFFSET 0) AS best WHERE score > 0"""
+DISTINCT_ON = f"""SELECT DISTINCT ON (left_id) * FROM ({queries.planned_join(0.9)}) AS pairs
+                  ORDER BY left_id, score DESC, right_id"""
+PLANNED_BEST = queries.planned_best(0.9, then=", r.id")
+WITH_WORKERS = """SET LOCAL parallel_setup_cost = 0; SET LOCAL parallel_tuple_cost = 0;
+                  SET LOCAL min_parallel_table_scan_size = 0;"""
 
 # Name, query, its answer as one array, reference, data, and a small and a large size.
 # fmt: off
@@ -100,7 +96,12 @@ KINDS = [
     ("join", queries.join(0.8), PAIRS, join, NAMES, (20, 5000)),
     ("best", queries.best(0.9), PAIRS, best, NAMES, (20, 5000)),
     ("planned_join", queries.planned_join(0.8), PAIRS, join, NAMES, (20, 5000)),
-    ("planned_best", queries.planned_best(0.9, then=", r.id"), PAIRS, best, NAMES, (20, 5000)),
+    ("planned_best", PLANNED_BEST, PAIRS, best, NAMES, (20, 5000)),
+    ("planned_alternatives", ALTERNATIVES, PAIRS, join, NAMES, (5000,)),
+    ("planned_subqueries", SUBQUERIES, PAIRS, best, NAMES, (5000,)),
+    ("planned_distinct_on", DISTINCT_ON, PAIRS, best, NAMES, (5000,)),
+    ("parallel_join", queries.planned_join(0.8), PAIRS, join, NAMES, (10_000,)),
+    ("parallel_best", PLANNED_BEST, PAIRS, best, NAMES, (10_000,)),
     ("resident_best", STORED_BEST, PAIRS, best, STORED_NAMES, (5000,)),
     ("matrix", queries.MATRIX, REAL_BITS, matrix, NAMES, (10, 400)),
     ("dedup", queries.on_arrays("dedup(a)"), ELEMENTS, through(array_peers.dedup),
@@ -113,18 +114,50 @@ KINDS = [
 # fmt: on
 
 
+# What the plan must show, by the start of a call's name.
+PLANS = {"planned": "Custom Scan (Fuzzy Join)", "parallel": "Parallel Custom Scan (Fuzzy Join)"}
+
+
+def md5_call(name: str, settings: str, query: str, answer: str, expected: Array) -> Call:
+    sql = f"{settings} SELECT md5(array_to_string({answer}, ',')) FROM ({query}) AS answer"
+    text = ",".join(map(str, expected.ravel().tolist()))
+    return Call(name, sql, hashlib.md5(text.encode()).hexdigest())
+
+
+def rows_of(cluster: Cluster, settings: str, query: str) -> list[Any]:
+    with cluster.connect() as db, db.transaction():
+        db.execute(settings)
+        return db.execute(query).fetchall()
+
+
+def entity_calls(cluster: Cluster) -> Iterator[Call]:
+    """The answer is that of a server at rest, which is checked against the true entities."""
+    for name, size, arguments in [
+        ("entities_learnt", 300, FIELDS),
+        ("entities_by_model", 5000, f"{FIELDS}, model => {MODEL}"),
+    ]:
+        data = Dataset(people, size).generate()
+        load(cluster, data, name)
+        settings = f"SET LOCAL search_path = {name}, public;"
+        rows_of(cluster, f"{settings} CREATE TABLE models AS {LEARN}", "SELECT")
+        found = np.array(sorted(rows_of(cluster, settings, resolve(arguments))))[:, 1]
+        assert f1_of(data, found) > 0.95
+        yield md5_call(name, settings, resolve(arguments), "array_agg(found ORDER BY id)", found)
+
+
 def prepare(cluster: Cluster) -> list[Call]:
     """Loads each call's data into a schema of the call's name."""
-    load(cluster, Dataset(datasets.followed_by(NAMES, INDEXED), 5000).generate(), "indexed")
-    calls = [Call("indexed", CHANGE_AND_LOOK_UP, "true")] * 3
+    calls = list(entity_calls(cluster))
     for kind, query, answer, reference, make, sizes in KINDS:
         for size in sizes:
             name, data = f"{kind}_{size}", Dataset(make, size).generate()
             load(cluster, data, name)
-            sql = f"""SET LOCAL search_path = {name}, public;
-                      SELECT md5(array_to_string({answer}, ',')) FROM ({query}) AS answer"""
-            expected = ",".join(map(str, reference(data).ravel().tolist()))
-            calls.append(Call(name, sql, hashlib.md5(expected.encode()).hexdigest()))
+            family = kind.split("_")[0]
+            settings = f"SET LOCAL search_path = {name}, public;"
+            settings += WITH_WORKERS * (family == "parallel")
+            plan = str(rows_of(cluster, settings, f"EXPLAIN {query}"))
+            assert PLANS.get(family, "") in plan, f"{name}: {plan}"
+            calls.append(md5_call(name, settings, query, answer, reference(data)))
     return calls
 
 
