@@ -19,7 +19,7 @@ BELOW = {
     "search": {"text"},
 }
 BELOW_IN_POSTGRES = {
-    "array_planning": {"functions"},
+    "array_planning": {"values"},
     "functions": {"engine", "values"},
     "join": {"engine", "scores", "values"},
     "index": {"scores", "values"},

@@ -32,9 +32,10 @@ Estimate Job::estimate() const {
                     result + Passes(values, SIZE_MAX).slots * sizeof(uint64_t)};
   const size_t resident = values.size_bytes() + kKiB;
   // One GPU thread reads a whole value, byte by byte.
-  const double longest = bytes / std::max(count, 1.0) * 20e-9;
+  const double seconds_per_value = bytes / std::max(count, 1.0) * 20e-9;
   return {.cpu_seconds = count * (values.width == 1 ? 0.5e-9 : 15e-9) + bytes / kCopyBytesPerSecond,
-          .gpu_seconds = kGpuCallSeconds + bytes / kBusBytesPerSecond + count * 0.1e-9 + longest,
+          .gpu_seconds =
+              kGpuCallSeconds + bytes / kBusBytesPerSecond + count * 0.1e-9 + seconds_per_value,
           .gpu_host_seconds = bytes / kCopyBytesPerSecond,
           .memory = memory,
           .gpu_memory = {memory.least + resident, memory.most + resident},

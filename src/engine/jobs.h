@@ -13,7 +13,7 @@
 namespace pgk::engine {
 
 using Job = std::variant<matrix::Job, measures::ClustersJob, dedup::Job, top_k::Job, binom::Job,
-                         linkage::LearnJob, linkage::EntitiesJob, linkage::ClusterJob>;
+                         linkage::LearnJob, linkage::EntitiesJob, linkage::AverageLinkJob>;
 
 inline Estimate estimate(const Job& job) {
   return std::visit([](const auto& kind) { return kind.estimate(); }, job);

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "linkage/constants.h"
-#include "runtime/error.h"
 #include "runtime/flat_map.h"
 #include "runtime/pacer.h"
 #include "runtime/parallel.h"
@@ -199,12 +198,12 @@ Buffer<Placed> by_component(Context& context, size_t node_count, Buffer<Link> li
 
 }  // namespace
 
-void require_room_for_pairs(Memory& memory, size_t bytes) {
-  if (memory.room(bytes) >= bytes) return;
-  throw Error(sqlstate::kOutOfMemory,
-              "the matching pairs need " + std::to_string(ceil_div(bytes, kMiB)) +
-                  " MB more than pg_kernels.max_memory leaves",
-              {}, "Raise pg_kernels.max_memory, or use PARTITION BY.");
+Error no_room_for_pairs(size_t bytes) {
+  return {sqlstate::kOutOfMemory,
+          "the matching pairs need " + std::to_string(ceil_div(bytes, kMiB)) +
+              " MB more than pg_kernels.max_memory leaves",
+          {},
+          "Raise pg_kernels.max_memory, or use PARTITION BY."};
 }
 
 Buffer<uint32_t> find_clusters(Context& context, const Graph& graph, Buffer<Link> links) {

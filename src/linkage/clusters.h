@@ -4,6 +4,7 @@
 
 #include "runtime/buffer.h"
 #include "runtime/context.h"
+#include "runtime/error.h"
 #include "runtime/range.h"
 
 namespace pgk::linkage {
@@ -36,7 +37,9 @@ Buffer<uint32_t> find_clusters(Context& context, const Graph& graph, Buffer<Link
 // What that takes at least, if no more than a few hundred nodes hang together.
 constexpr size_t cluster_bytes(size_t nodes, size_t links) { return 16 * nodes + 80 * links; }
 
-// Fails if the job cannot have so many more bytes.
-void require_room_for_pairs(Memory& memory, size_t bytes);
+Error no_room_for_pairs(size_t bytes);
+inline void require_room_for_pairs(Memory& memory, size_t bytes) {
+  if (!memory.has_room(bytes)) throw no_room_for_pairs(bytes);
+}
 
 }  // namespace pgk::linkage

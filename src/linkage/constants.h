@@ -1,4 +1,4 @@
-// Every number that decides what is learnt or linked, with its reason. None may depend on the
+// The numbers of the method, each with its reason. None may depend on the
 // machine. A stored model scores the same whatever they are. Weights are in bits.
 #pragma once
 
@@ -132,7 +132,7 @@ constexpr size_t kFewestHouseholds = 10;
 constexpr double kHouseholdsByAName = 0.15;
 constexpr double kHouseholdsByTheFirstField = 0.5;
 constexpr double kHouseholdsByAnyWord = 0.65;
-// A branch or a batch also differs in most matches, but agrees in no more than by chance.
+// A column for the office or the import also differs in most matches, but agrees only by chance.
 constexpr double kTimesChanceOfALead = 4;
 // A follower mostly agrees where the lead does, and seldom in spite of it.
 constexpr double kAgreementOfAFollower = 0.7;

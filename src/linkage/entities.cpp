@@ -213,8 +213,9 @@ class Resolver {
         for_shares(pair_at(i), [&](const Share& a, const Share& b) {
           pacer.spend(1);
           if (!each) each = link_of(pair_at(i), scorer, pacer);
-          *next++ = {a.node, b.node, each->probability * (static_cast<double>(a.rows) * b.rows),
-                     each->merit};
+          // A copy of a known row goes where that is, whatever else its entity holds.
+          const double rows = i < pairs.size() ? b.rows : nodes_[b.node].size;
+          *next++ = {a.node, b.node, each->probability * (a.rows * rows), each->merit};
         });
       }
     });

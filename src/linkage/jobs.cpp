@@ -6,25 +6,12 @@
 namespace pgk::linkage {
 namespace {
 
+static_assert(kMostFields <= search::kFilteredFields);
+
 // Of a job's progress.
 constexpr double kFolding = 0.03;
 constexpr double kLearning = 0.25;
 constexpr double kSearching = 0.65;
-
-template <class T>
-void write_array(Sink& sink, std::span<const T> items) {
-  const auto write = [&](std::span<const std::byte> bytes) {
-    sink.produce<std::byte>(
-        round_up(bytes.size(), sizeof(uint64_t)), [&](size_t first, std::span<std::byte> batch) {
-          const std::span<const std::byte> part =
-              bytes.subspan(first, std::min(batch.size(), bytes.size() - first));
-          std::fill(std::ranges::copy(part, batch.begin()).out, batch.end(), std::byte{});
-        });
-  };
-  const uint64_t size = items.size_bytes();
-  write(std::as_bytes(std::span(&size, 1)));
-  write(std::as_bytes(items));
-}
 
 // Gives some work a share of the progress.
 class Stage {
@@ -55,28 +42,6 @@ size_t record_bytes(size_t rows, size_t fields, size_t letters) {
 }
 
 }  // namespace
-
-std::span<const std::byte> ArrayReader::next_bytes() {
-  uint64_t size = 0;
-  require(rest_.size() >= sizeof size, "result too short");
-  std::memcpy(&size, rest_.data(), sizeof size);
-  rest_ = rest_.subspan(sizeof size);
-  require(size <= rest_.size() && round_up(size, sizeof size) <= rest_.size(), "result too short");
-  return std::exchange(rest_, rest_.subspan(round_up(size, sizeof size))).first(size);
-}
-
-Model ArrayReader::next_model() {
-  const auto next_into = [&]<class T>(std::vector<T>& items) {
-    const std::span<const T> read = next<T>();
-    items.assign(read.begin(), read.end());
-  };
-  Model model{next<Model::Header>().front()};
-  next_into(model.fields);
-  next_into(model.levels);
-  next_into(model.notes);
-  next_into(model.texts);
-  return model;
-}
 
 size_t least_bytes(size_t rows, size_t fields, size_t letters, bool learns, bool searches) {
   // The rest of a long value becomes a hash.
@@ -122,11 +87,7 @@ void LearnJob::run_on(Context& context, Sink& sink) const {
   const auto [model, findings] =
       learn(context, rows, with_texts(rows, values), options, Stage(context, 0.1, 0.9).advance);
   write_array<Finding>(sink, findings);
-  write_array(sink, std::span(&model.header, 1));
-  write_array<Field>(sink, model.fields);
-  write_array<Level>(sink, model.levels);
-  write_array<Note>(sink, model.notes);
-  write_array<uint8_t>(sink, model.texts);
+  write_model(sink, model);
 }
 
 void EntitiesJob::validate() const {
@@ -186,7 +147,7 @@ void EntitiesJob::run_on(Context& context, Sink& sink, const MakeScanner& make_s
   write_array<uint32_t>(sink, leaders);
 }
 
-void ClusterJob::validate() const {
+void AverageLinkJob::validate() const {
   require(links.size() <= kMaxEntries &&
               std::ranges::all_of(links,
                                   [&](const Link& link) {
@@ -197,7 +158,7 @@ void ClusterJob::validate() const {
           "bad links");
 }
 
-Estimate ClusterJob::estimate() const {
+Estimate AverageLinkJob::estimate() const {
   const size_t bytes = cluster_bytes(node_count, links.size()) + node_count * sizeof(Node) +
                        links.size() * 64 + kMiB;
   const double seconds = 1e-6 * static_cast<double>(links.size());
@@ -207,7 +168,7 @@ Estimate ClusterJob::estimate() const {
           .result_bytes = row_result_bytes(node_count + 2, sizeof(uint32_t))};
 }
 
-void ClusterJob::run_on(Context& context, Sink& sink) const {
+void AverageLinkJob::run_on(Context& context, Sink& sink) const {
   Buffer<Link> all = parallel_map(context, links.size(), [&](size_t i) { return links[i]; });
   parallel_sort(context, all, [](const Link& x, const Link& y) {
     return std::tie(x.a, x.b, y.probability) < std::tie(y.a, y.b, x.probability);

@@ -4,27 +4,10 @@
 #include "linkage/clusters.h"
 #include "linkage/entities.h"
 #include "linkage/learning/learn.h"
+#include "linkage/result.h"
 #include "runtime/gpu.h"
 
 namespace pgk::linkage {
-
-class ArrayReader {
- public:
-  // Aligned to 8 bytes.
-  explicit ArrayReader(std::span<const std::byte> result) : rest_(result) {}
-
-  template <class T>
-  std::span<const T> next() {
-    const std::span<const std::byte> bytes = next_bytes();
-    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
-  }
-  Model next_model();
-
- private:
-  std::span<const std::byte> next_bytes();
-
-  std::span<const std::byte> rest_;
-};
 
 // Writes its findings, and then the model.
 struct LearnJob {
@@ -62,7 +45,7 @@ struct EntitiesJob {
 };
 
 // Writes the least node of each node's cluster. A pair counts once, with its highest probability.
-struct ClusterJob {
+struct AverageLinkJob {
   std::span<const Link> links;
   uint32_t node_count = 0;
 
@@ -75,7 +58,7 @@ struct ClusterJob {
   void run_on(Context& context, Sink& sink) const;
 };
 
-// The least that the first two need for so many rows.
+// The least that a LearnJob or an EntitiesJob needs for so many rows.
 size_t least_bytes(size_t rows, size_t fields, size_t letters, bool learns, bool searches);
 
 }  // namespace pgk::linkage

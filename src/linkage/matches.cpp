@@ -11,8 +11,6 @@ namespace {
 using search::Pair;
 using Rows = std::span<const uint32_t>;
 
-struct TooManyPairs {};
-
 class Matcher {
  public:
   Matcher(Context& context, const MatchSearch& search)
@@ -28,8 +26,8 @@ class Matcher {
         find_groups();
         search_among(those(rows, [](uint32_t /*row*/) { return true; }));
         return {std::move(stand_ins_), take_pairs()};
-      } catch (const TooManyPairs&) {
-        take_pairs();
+      } catch (const search::TooManyPairs&) {
+        forget_pairs();
         gather_crowds(rows, scouts);
       }
     }
@@ -147,24 +145,39 @@ class Matcher {
 
   void keep(const DistinctTexts& queries, const DistinctTexts& targets,
             std::span<const Pair> pairs) {
-    const size_t needed = found_.size() + pairs.size();
-    if (needed > found_.capacity()) {
-      require_room_for_pairs(context_.memory, 2 * needed * sizeof(Pair));
-      found_.reserve(2 * needed);
+    const size_t needed = pair_count_ + pairs.size();
+    if (!is_only_counting_ && needed > found_.capacity()) {
+      // Too many pairs become crowds, which may well fit.
+      is_only_counting_ = !context_.memory.has_room(2 * needed * sizeof(Pair));
+      if (is_only_counting_) {
+        found_ = no_pairs();
+      } else {
+        found_.reserve(2 * needed);
+      }
     }
     for (const Pair& pair : pairs) {
       const uint32_t a = queries.position(pair.query);
       const uint32_t b = targets.position(pair.target);
-      if (groups_.empty() || groups_[a] == kNone || groups_[a] != groups_[b])
-        found_.push_back({a, b, pair.score});
+      if (!groups_.empty() && groups_[a] != kNone && groups_[a] == groups_[b]) continue;
+      ++pair_count_;
+      if (!is_only_counting_) found_.push_back({a, b, pair.score});
     }
-    if (found_.size() > most_pairs_) throw TooManyPairs();
+    if (pair_count_ > most_pairs_) throw search::TooManyPairs();
+  }
+
+  std::pmr::vector<Pair> no_pairs() const { return std::pmr::vector<Pair>(&context_.memory); }
+
+  void forget_pairs() {
+    found_ = no_pairs();
+    pair_count_ = 0;
+    is_only_counting_ = false;
   }
 
   Buffer<Pair> take_pairs() {
+    if (is_only_counting_) throw no_room_for_pairs(2 * pair_count_ * sizeof(Pair));
     Buffer<Pair> pairs(context_.memory, found_.size());
     parallel_copy<Pair>(context_, found_, pairs.data());
-    found_ = std::pmr::vector<Pair>(&context_.memory);
+    forget_pairs();
     return pairs;
   }
 
@@ -202,7 +215,9 @@ class Matcher {
   Buffer<uint32_t> stand_ins_;
   Buffer<uint32_t> groups_;
   std::pmr::vector<Pair> found_{&context_.memory};
+  size_t pair_count_ = 0;
   size_t most_pairs_ = 0;
+  bool is_only_counting_ = false;
 };
 
 }  // namespace

@@ -12,7 +12,6 @@ namespace sqlstate {
 constexpr const char* kProtocolViolation = "08P01";
 constexpr const char* kOutOfRange = "22003";
 constexpr const char* kInvalidParameter = "22023";
-constexpr const char* kSerializationFailure = "40001";
 constexpr const char* kOutOfMemory = "53200";
 constexpr const char* kLimitExceeded = "54000";
 constexpr const char* kNotAvailable = "55000";

@@ -27,6 +27,7 @@ class Memory : public std::pmr::memory_resource {
   // How many of `wanted` more bytes the job may take. A job that can work in pieces asks before
   // each, which also gives up what it asked for earlier and no longer uses.
   size_t room(size_t wanted);
+  bool has_room(size_t bytes) { return room(bytes) >= bytes; }
 
   // Never fails: what a job cannot do without, other jobs must wait for.
   void take(size_t bytes) {

@@ -1,5 +1,6 @@
 #include "search/estimate.h"
 
+#include "runtime/column_copy.h"
 #include "search/clusters.h"
 #include "text/gpu_memory.h"
 
@@ -30,12 +31,8 @@ size_t host_bytes(const Side& side) {
 // The most that any `run` entries take.
 size_t gpu_bytes(const Measure& measure, const Side& side, size_t run = SIZE_MAX) {
   size_t symbols = side.texts.bytes.size();
-  if (run < side.size()) {
-    uint32_t longest = 0;
-    for (const Slice& slice : side.texts.slices)
-      longest = std::max(longest, slice.size + 1);  // NULL is 0
-    symbols = std::min(symbols, run * side.field_count * longest);
-  }
+  if (run < side.size())
+    symbols = std::min(symbols, run * side.field_count * (longest_value(side.texts) + 1));
   return gpu_texts_bytes(std::min(run, side.size()), side.field_count,
                          measure.traits().summary_size, symbols);
 }

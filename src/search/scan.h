@@ -44,6 +44,9 @@ struct Scan {
   }
 };
 
+// What a caller throws from `consume` to give a scan up.
+struct TooManyPairs {};
+
 // The spare pairs that a scan can put to use.
 inline size_t useful_spare_pairs(size_t queries, size_t targets) {
   return std::min(queries * targets, 2 * kPairBatch);

@@ -8,8 +8,6 @@ namespace {
 // The share of the progress that preparing the targets stands for.
 constexpr double kPreparing = 0.02;
 
-struct TooManyPairs {};
-
 // As many of the first entries as fit, and at least one.
 size_t count_fitting(const Side& side, std::span<const Entry> entries, size_t extra_bytes,
                      size_t room) {

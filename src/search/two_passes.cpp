@@ -1,6 +1,7 @@
 #include "search/two_passes.h"
 
 #include "runtime/parallel.h"
+#include "search/chosen_queries.h"
 
 namespace pgk::search {
 namespace {
@@ -86,7 +87,7 @@ std::unique_ptr<TiledTargets> second_order_of(Context& context, const TiledTarge
   const DistinctTexts& texts = targets.texts();
   const Range all = Range::of(0, texts.size());
   const size_t bytes = bytes_to_reorder(texts, all) + other_bytes;
-  if (context.memory.room(bytes) < bytes) return nullptr;
+  if (!context.memory.has_room(bytes)) return nullptr;
   const Buffer<uint32_t> order =
       order_by(context, texts, all, [&](uint32_t text) { return place_by_features(texts, text); });
   return std::make_unique<TiledTargets>(context, targets.measure(),
@@ -124,8 +125,6 @@ class TwoPassScanner : public Scanner {
   Preparer preparer() const override { return first_->preparer(); }
 
  private:
-  bool has_room(size_t bytes) const { return context_.memory.room(bytes) >= bytes; }
-
   bool begin_two_passes(const Scan& scan) {
     const std::span<const DistinctText> targets = targets_.texts().texts;
     // The GPU hands the CPU long queries in the midst of its own passes.
@@ -146,7 +145,7 @@ class TwoPassScanner : public Scanner {
     return pays(targets_, pairs,
                 queries + (sorts ? targets.size() * queries / scan.queries.size() : 0),
                 device_.pairs_per_text) &&
-           (reorders ? reorder_targets(bytes) : has_room(bytes));
+           (reorders ? reorder_targets(bytes) : context_.memory.has_room(bytes));
   }
 
   // Unless memory is short of that and `other_bytes`.
@@ -170,24 +169,11 @@ class TwoPassScanner : public Scanner {
       return level << kPlaceBits | (second_ ? place_by_features(scan.queries, query)
                                             : scan.queries.texts[query].head >> (32 - kPlaceBits));
     });
-    const auto in_order = [&](const auto& values) {
-      return parallel_map(context_, order.size(), [&](size_t i) { return values[order[i]]; });
-    };
-    const DistinctTexts queries(context_, scan.queries, order);
-    const Buffer<Range> ranges = in_order(scan.ranges);
-    const Buffer<double> cutoffs = in_order(scan.cutoffs);
-    Scanner& scanner = second_ ? *second_ : *first_;
-    scanner.scan({.queries = queries,
-                  .ranges = ranges,
-                  .part = Range::of(0, order.size()),
-                  .lengths = scan.lengths,
-                  .prefixes = kNoCommonStart,
-                  .cutoffs = cutoffs,
-                  .keep = scan.keep,
-                  .first_found = scan.first_found,
-                  .spare_pairs = scan.spare_pairs,
-                  .consume = scan.consume,
-                  .advance = [&](double step) { scan.advance(step * (1 - kFirstPassShare)); }});
+    const ChosenQueries reordered(context_, scan, order);
+    Scan rest = reordered.scan(1 - kFirstPassShare);
+    rest.prefixes = kNoCommonStart;
+    (second_ ? second_ : first_)->scan(rest);
+    reordered.hand_back_cutoffs();
   }
 
   Context& context_;

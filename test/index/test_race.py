@@ -197,3 +197,27 @@ def test_tenant_that_a_join_names_is_read_by_its_own_index(db):
     [([explained],)] = db.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")
     scans = [node for node in nodes_of(explained["Plan"]) if node.get("Relation Name") == "t"]
     assert scans and sum(map(rows_read, scans)) == 0
+
+
+def test_a_rival_that_finds_nothing_does_not_keep_the_index_out(db):
+    """Such a rival cannot be stopped, so the index must have its turn in the next run."""
+    query = """SELECT count(*) FROM generate_series(1, 2000) AS i, t
+               WHERE t.at > 90000 + i AND edit_distance(s, md5(i::text)) <= 1"""
+    db.execute("SET enable_bitmapscan = off")
+    assert race_of(db, query)["Finished Without the Index"] < 1000
+
+
+def test_the_rival_drops_no_long_text_that_the_index_gives():
+    query = """SELECT id FROM t WHERE at = 19876 AND s % 'john smith'
+               AND (length(s) > 255 OR levenshtein(s, 'john smith') < 20)
+               ORDER BY s <-> 'john smith'"""
+    with own_server() as server, server.connect() as db:
+        db.execute(
+            """CREATE EXTENSION pg_trgm; CREATE EXTENSION fuzzystrmatch;
+               CREATE TABLE t AS SELECT i AS id, repeat('john smith ', 30) || i AS s, i AS at
+               FROM generate_series(1, 20000) AS i;
+               CREATE INDEX ON t USING fuzzy (s fuzzy_trigram_ops); ANALYZE t;
+               SET enable_sort = off"""
+        )
+        assert race_of(db, query)["Finished Without the Index"] == 1
+        assert db.execute(query).fetchall() == [(19876,)]

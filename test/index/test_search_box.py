@@ -194,3 +194,17 @@ def test_exists_over_a_few_probes(db, probes):
     found = db.execute(query).fetchall()
     with only(db, "seqscan"):
         assert found == db.execute(query).fetchall() != []
+
+
+def test_levenshtein_counts_characters_when_a_bitmap_has_lost_its_detail(connect):
+    db = connect()
+    db.execute(
+        """CREATE EXTENSION IF NOT EXISTS fuzzystrmatch;
+           CREATE TABLE wide WITH (fillfactor = 10) AS
+           SELECT repeat('я', 130) AS s FROM generate_series(1, 5000);
+           CREATE INDEX ON wide USING fuzzy (s);
+           SET work_mem = '64kB'"""
+    )
+    assert (
+        check_cutoff(db, "SELECT 1 FROM wide WHERE levenshtein(s, repeat('я', 130)) <= 1") == 5000
+    )

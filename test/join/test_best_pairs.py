@@ -192,3 +192,17 @@ def test_update_after_a_concurrent_update_matches_the_new_text(db, connect):
     found = db.execute("SELECT x, best FROM contested WHERE id <= 2 ORDER BY id").fetchall()
     db.execute("DROP TABLE contested")
     assert found == [("alder", 4), ("oaks", 5)]
+
+
+def test_a_row_whose_pairs_all_fail_is_not_taken_for_one_with_none(db):
+    query = """SELECT a.id FROM a LEFT JOIN b ON length(b.x) > 6 GROUP BY a.id
+               HAVING min(edit_distance(left(a.x, 2), coalesce(b.x, ''))) <= 2 + {}"""
+    assert db.execute(query.format(0)).fetchall() == []
+    check(db, query.format(4))
+
+
+@pytest.mark.parametrize("rest", ["", ", b.id", ", b.id - a.id", ", b.id OFFSET 1"])
+@pytest.mark.parametrize("key", [F, f"{F} + {G}"])
+def test_a_subquery_keeps_the_order_of_the_outer_rows(db, key, rest):
+    best = f"(SELECT {key} FROM b WHERE {F} > 0.9 ORDER BY 1 DESC {rest} LIMIT 1)"
+    check(db, f"SELECT ARRAY(SELECT {best} FROM (SELECT * FROM a ORDER BY hashint4(id)) AS a)")

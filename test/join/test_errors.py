@@ -104,3 +104,20 @@ def test_cancel_is_not_taken_for_a_failing_row(db):
     with pytest.raises(psycopg.errors.QueryCanceled):
         db.execute(best(where="a.kind = b.kind").replace("b.x", "pg_temp.slow(b.x)"))
     assert db.execute("SELECT 1").fetchall() == [(1,)]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "CASE WHEN a.id >= 0 THEN {f} >= 0.9 ELSE {f} >= {bad} END",
+        "CASE WHEN a.id >= 0 THEN {f} >= 0.9 ELSE {f} >= a.kind + {bad} END",
+        "CASE WHEN a.id >= 0 THEN {f} >= 0.9 ELSE a.year > {bad} AND a.x <#> b.x < 2 END",
+    ],
+)
+def test_a_function_that_fails_on_no_row_leaves_nothing_behind(db, condition):
+    db.execute("ALTER FUNCTION pg_temp.by_plpgsql STABLE")
+    notices = []
+    db.add_notice_handler(lambda notice: notices.append(notice.message_primary))
+    bad = "pg_temp.by_plpgsql('n/a')"
+    check(db, pairs(condition.format(f="jaro_winkler_similarity(a.x, b.x)", bad=bad)))
+    assert notices == []

@@ -344,3 +344,30 @@ def test_clusters_of_nulls_ties_and_bad_probabilities(db):
     for probability in -0.1, 2, float("nan"):
         with pytest.raises(psycopg.errors.InvalidParameterValue, match="probability"):
             cluster_ids(db, [(1, 2, probability)])
+
+
+def test_a_copy_of_a_known_row_joins_its_entity_whatever_else_that_holds(db, model):
+    copy = "SELECT 1000, NULL, c0, c1, c2, c3 FROM t WHERE id = 205"
+    table = f"(SELECT id, id / 20 * 20 AS known, c0, c1, c2, c3 FROM t UNION ALL {copy}) AS u"
+    found = entities(db, f"{FIELDS}, known => known, model => %(model)s", table, model=model)
+    assert found.entities[1000] == 200
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT entity_id(ctid, other, model => (TABLE m)) OVER () FROM other LIMIT 1",
+        "SELECT count(*) FROM own JOIN other ON match_weight(own, other, (TABLE m)) > 0",
+    ],
+)
+def test_named_fields_in_another_order_are_refused(db, query):
+    store(db, ROWS)
+    db.execute(
+        """CREATE TEMP TABLE own AS SELECT c0, c1, c2 FROM t;
+           CREATE TEMP TABLE other AS SELECT c0, c2, c1 FROM t;
+           CREATE TEMP TABLE m AS SELECT learn_linkage(own) FROM own"""
+    )
+    with pytest.raises(psycopg.errors.InvalidParameterValue, match='field 2 is "c1", but .* "c2"'):
+        db.execute(query)
+    db.execute("ALTER TABLE other RENAME c2 TO x; ALTER TABLE other RENAME c1 TO y")
+    assert db.execute(query).rowcount == 1

@@ -331,3 +331,19 @@ def test_two_tables_of_very_different_sizes(db):
     few += [inventor.person() for _ in range(50)]
     found = resolve(db, few + many, ["few"] * len(few) + ["many"] * len(many)).links
     assert len(found ^ {(n, len(few) + n) for n in range(150)}) <= 3
+
+
+def test_many_fields_of_which_none_is_useful(db):
+    fields = ", ".join(f"md5(id || '/{number}')" for number in range(40))
+    found = entities(db, f"ROW({fields})", "generate_series(1, 1000) AS id")
+    assert found.links == set()
+    assert "no rows seem to describe the same thing" in found.notices
+
+
+def test_the_spelling_of_copies_counts_whatever_their_order(db):
+    words = [row[:2] for row in two_tables()[:40]]
+    joined = [[a + b, b] for a, b in words]
+    apart = [[f"{a[:2]} {a[2:]} {b}", b] for a, b in words]
+    rows = joined * 22 + apart * 18  # As many words as make a phrase, on average.
+    models = [learn(db, random.Random(seed).sample(rows, len(rows))) for seed in range(6)]
+    assert models == [learn(db, rows)] * 6

@@ -79,7 +79,7 @@ void SearchCall::send_pairs() {
 
 void SearchCall::rest(const ToBackend& answer) {
   call_->send(answer);
-  call_->context.memory.room(0);
+  call_->context.memory.room(0);  // gives back what it does not use
   call_->context.pause();
   answered_ = Call::Clock::now();
 }

@@ -27,9 +27,9 @@ enum class Lock {
 Descriptor try_lock(Lock lock);
 bool is_locked(Lock lock);
 
-// Its later bytes are the units of a pool. Locks up to `wanted` that are free, until `file` is
-// closed, and returns how many.
 Descriptor open_lock_file();
+// The file's later bytes are the units of a pool. Locks up to `wanted` that are free, until `file`
+// is closed, and returns how many.
 size_t lock_units(int file, size_t wanted, size_t pool);
 
 // What a supervisor last had to say about the end of an engine, or about failing to start one.

@@ -6,7 +6,7 @@
 
 namespace pgk::index {
 
-constexpr int kAnyPrefix = measures::TextMeasure::kLongestPrefix;
+constexpr int kLongestPrefix = measures::TextMeasure::kLongestPrefix;
 
 void Search::follow(const Contents& contents) {
   if (!stripes_.empty() || !pending_rows_.empty()) {
@@ -58,7 +58,7 @@ void Search::add_segment(const Segment& segment) {
         stripe.greatest_size >= kTooLongSize
             ? kNullFirstScore
             : question_.bound(std::clamp(size, stripe.least_size, stripe.greatest_size), size,
-                              kAnyPrefix);
+                              kLongestPrefix);
     add_cell({bound, Cell::Holds::kStripe, static_cast<uint32_t>(stripes_.size())});
     stripes_.push_back({segment.owner, stripe.root});
   }
@@ -142,7 +142,7 @@ void Search::open_stripe(uint32_t stripe) {
     if (!is_wanted(piece.tenant)) continue;
     if (!piece.has_scores()) {
       add_unscored(piece.size, stripe, piece.texts.begin);
-    } else if (question_.bound(piece.size, most, kAnyPrefix) >= request_.cutoff) {
+    } else if (question_.bound(piece.size, most, kLongestPrefix) >= request_.cutoff) {
       state.search->append_runs(piece, runs_);
     }
   }

@@ -30,9 +30,7 @@ void add_field(Model& model, const Profile& profile, const FieldFit& fit,
   if (identifies)
     model.fields.back().identifies_from = profile.scale().least_of(profile.scale().sure_from);
   const std::vector<float> rarities = profile.rarities();
-  const auto if_equal = [&](float rarity) {
-    return std::max(term.weights[fit.top] + term.scale * rarity, 0.0);
-  };
+  const auto if_equal = [&](float rarity) { return term.if_equal(fit.top, rarity); };
   // Where all values are common, one that is not is no rarer than the rarest that is.
   const bool has_rare_values = profile.distinct_values > profile.common.size() ||
                                profile.common.back().rows < kRowsOfACommonValue;
@@ -72,7 +70,6 @@ Model final_model(size_t field_count, std::span<const Profile> profiles, const F
     }
     if (!model.fields.back().identifies()) highest += model.levels.back().weight;
   }
-  // So much that no other fields can make up for it, nor those at lower levels.
   for (const Field& field : model.fields) {
     if (field.identifies())
       highest += std::max(std::ranges::lower_bound(model.levels_of(field), field.identifies_from,
@@ -80,6 +77,7 @@ Model final_model(size_t field_count, std::span<const Profile> profiles, const F
                               .weight,
                           0.0);
   }
+  // So much that no other fields can make up for it, nor those at lower levels.
   if (!identity.empty())
     model.header.if_unidentified = std::min(kWeightOfTheUnidentified - highest, 0.0);
   return model;

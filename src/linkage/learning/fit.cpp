@@ -195,7 +195,7 @@ class Fitter {
     }
   }
 
-  // For each row, the sum of value(i) over its matches.
+  // For each row, a sum over its matches: of_a where it is their first row, else of_b.
   template <class Value>
   void sum_by_row(const Value& of_a, const auto& of_b) {
     for (const Match& match : matches_)
@@ -294,6 +294,7 @@ ByLevel rising_ratios(const ByLevel& dividends, const ByLevel& divisors, size_t 
 
 Fit fit_model(Context& context, const Population& population, const Evidence& evidence, size_t near,
               std::span<const uint32_t> identity) {
+  require(evidence.width() <= kMostFields, "too many fields");
   return Fitter(context, population, evidence, near, identity).run();
 }
 

@@ -10,6 +10,10 @@ struct PlainSum {
   struct Term {
     ByLevel weights;  // they never fall
     double scale;     // of a value's rarity; not negative
+
+    double if_equal(size_t top_level, float rarity) const {
+      return std::max(weights[top_level] + scale * rarity, 0.0);
+    }
   };
 
   std::vector<Term> terms;

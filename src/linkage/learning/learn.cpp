@@ -22,11 +22,11 @@ class Learner {
     }
   }
 
-  // It starts again without a field that it leaves out, which so has no effect at all.
+  // It starts again without a field that it leaves out, which so has no effect on what is learnt.
   Lesson run() {
     for (bool has_chosen = false;;) {
       population_.reset();
-      population_ = std::make_unique<Population>(context_, values_, fields_);
+      population_ = std::make_unique<Population>(context_, texts_, values_, fields_);
       if (population_->is_too_small())
         return {Model::of_equality(values_.field_count, values_.size()), {{Finding::kTooFewRows}}};
       if (leave_out(make_profiles())) continue;

@@ -5,21 +5,26 @@
 
 namespace pgk::linkage {
 
-Population::Population(Context& context, const Table& values, std::span<const uint32_t> fields)
+Population::Population(Context& context, const Table& texts, const Table& values,
+                       std::span<const uint32_t> fields)
     : values_(values) {
   const auto has_a_value = [&](size_t row) {
     return std::ranges::any_of(fields,
                                [&](uint32_t field) { return !values.at(row, field).empty(); });
   };
   Buffer<Member> all =
-      parallel_select(context, values.size(), grain(), has_a_value, [&](uint32_t row) {
+      parallel_select(context, values.size(), texts.grain(), has_a_value, [&](uint32_t row) {
         Member member{0, 0, row};
         if (values.has_source(row)) member.source = ByteKeys::hash({values.sources[row]}, 0) | 1;
-        for (const uint32_t field : fields)
+        for (const uint32_t field : fields) {
           member.content = ByteKeys::hash({values.at(row, field)}, member.content);
+          member.spelling = ByteKeys::hash({texts.at(row, field)}, member.spelling);
+        }
         return member;
       });
-  parallel_sort(context, all, [](const Member& a, const Member& b) { return a.key() < b.key(); });
+  parallel_sort(context, all, [](const Member& a, const Member& b) {
+    return std::pair(a.key(), a.spelling) < std::pair(b.key(), b.spelling);
+  });
   members_ = parallel_select(
       context, all.size(), kGrain,
       [&](size_t i) {

@@ -7,8 +7,10 @@ namespace pgk::linkage {
 
 class Population {
  public:
-  // Keeps `values`. Only those of `fields` count, and rows with none of them are left out.
-  Population(Context& context, const Table& values, std::span<const uint32_t> fields);
+  // Keeps `values`. Only those of `fields` count, and rows with none of them are left out. `texts`
+  // are the rows as they were given.
+  Population(Context& context, const Table& texts, const Table& values,
+             std::span<const uint32_t> fields);
 
   size_t size() const { return members_.size(); }
   size_t grain() const { return values_.grain(); }
@@ -35,6 +37,7 @@ class Population {
     uint64_t source;  // hashes; 0 for no source
     uint64_t content;
     uint32_t position;
+    uint32_t spelling;  // orders copies, whose words and placeholders may be written differently
 
     std::pair<uint64_t, uint64_t> key() const { return {source, content}; }
   };

@@ -17,7 +17,7 @@ inline std::string_view view_of(Bytes text) {
 // A measure's levels: the first is from 0, and each further one from a cut.
 struct Scale {
   std::span<const double> cuts;
-  uint8_t alike_from;  // below this level, they are plainly not one value
+  uint8_t alike_from;  // below this level, two members of a household may be meant
   uint8_t agrees_from;
   uint8_t sure_from;  // no more than a slip apart
 

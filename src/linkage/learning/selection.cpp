@@ -65,7 +65,11 @@ std::vector<Finding> find_needless_fields(Context& context, const Population& po
                           profiles[i].field);
     }
   }
-  if (worths.empty()) return {};
+  // With no field to prefer, the fit finds out that nothing matches.
+  if (worths.empty()) {
+    needless.clear();
+    for (const Profile& profile : profiles) worths.emplace_back(0, profile.field);
+  }
   std::ranges::stable_sort(worths, std::greater(), &std::pair<double, uint32_t>::first);
   for (size_t i = kMostFields; i < worths.size(); ++i)
     needless.push_back({Finding::kSpareField, worths[i].second});

@@ -5,7 +5,7 @@
 
 namespace pgk::linkage {
 
-// Of fields that should be left out. None of `needed` is.
+// Of fields that should be left out, so that at most kMostFields stay. Those `needed` go last.
 std::vector<Finding> find_needless_fields(Context& context, const Population& population,
                                           std::span<const Profile> profiles,
                                           const TrainingPairs& pairs,

@@ -19,8 +19,7 @@ void withhold_idle_credit(Context& context, const Evidence& evidence, const Fit&
     const PlainSum::Term& term = sum.terms[field];
     const size_t top = fit.fields[field].top;
     const size_t level = evidence.levels(pair)[field];
-    const double if_equal =
-        std::max(term.weights[top] + term.scale * evidence.rarities(pair)[field], 0.0);
+    const double if_equal = term.if_equal(top, evidence.rarities(pair)[field]);
     return level == top ? if_equal : std::min(term.weights[level], if_equal);
   };
   const Buffer<Match> matches = parallel_select(

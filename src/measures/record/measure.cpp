@@ -65,12 +65,9 @@ FieldBound::FieldBound(const Rules& rules, uint32_t number, bool is_often_null) 
 }
 
 search::Traits Measure::traits() const {
-  const auto is_symmetric = [](const FieldRule& field) {
-    return measures::traits_of(field.formula).is_symmetric;
-  };
   return {.lowest_score = rules.lowest / rules.divisor,
           .highest_score = rules.highest / rules.divisor,
-          .is_symmetric = std::ranges::all_of(rules.fields, is_symmetric),
+          .is_symmetric = true,
           .field_count = static_cast<uint32_t>(rules.field_count()),
           .scores_nulls = true,
           .signature_bits = Sketch::kBits,

@@ -1,6 +1,7 @@
 #include "measures/tfidf/cpu.h"
 
 #include "runtime/parallel.h"
+#include "search/cpu/batches.h"
 
 namespace pgk::tfidf {
 namespace {
@@ -34,7 +35,6 @@ void CpuScanner::scan(const search::Scan& scan) {
                                 [&](uint32_t i) { return scan.part.begin + i; }));
 }
 
-// Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
 void CpuScanner::scan(const search::Scan& scan, std::span<const uint32_t> queries) {
   constexpr size_t kFewestPairs = 1024;
   if (queries.empty()) return;
@@ -52,16 +52,13 @@ void CpuScanner::scan(const search::Scan& scan, std::span<const uint32_t> querie
     queries = queries.first(queries.size() - size);
   }
 
-  while (!open.empty()) {
-    waiting_ = 0;
-    context_.for_each(open.size(), [&](size_t i) {
-      if (waiting_ < scan.batch_pairs()) resume(scan, open[i], most_pairs);
-    });
-    for (Task& task : open) {
-      if (!task.found.empty()) scan.consume(std::exchange(task.found, Pairs(&context_.memory)));
-    }
-    std::erase_if(open, [](const Task& task) { return task.queries.empty(); });
-  }
+  search::run_in_batches(
+      context_, std::move(open), scan.batch_pairs(),
+      [&](Task& task, search::Waiting& waiting) {
+        resume(scan, task, most_pairs);
+        waiting += task.found.size();
+      },
+      scan.consume);
 }
 
 void CpuScanner::resume(const search::Scan& scan, Task& task, size_t most_pairs) {
@@ -78,7 +75,6 @@ void CpuScanner::resume(const search::Scan& scan, Task& task, size_t most_pairs)
     }
   }
   task.queries = task.queries.subspan(done);
-  waiting_ += task.found.size();
   pairs_scored_ += search->take_pairs_scored();
   scan.advance(share(done, scan.part.size()));
   const std::lock_guard lock(mutex_);

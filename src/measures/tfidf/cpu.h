@@ -26,6 +26,8 @@ class CpuScanner : public search::Scanner {
     std::span<const uint32_t> queries;  // those that are left
     Pairs found;
     uint32_t places_done = 0;  // of the first
+
+    bool is_done() const { return queries.empty(); }
   };
 
   void resume(const search::Scan& scan, Task& task, size_t most_pairs);
@@ -34,7 +36,6 @@ class CpuScanner : public search::Scanner {
   Context& context_;
   const Lists lists_;
   std::unique_ptr<Bitmaps> bitmaps_;  // from the first scan on, which a GPU may never ask for
-  std::atomic<size_t> waiting_ = 0;   // pairs in the tasks
   std::atomic<uint64_t> pairs_scored_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<QuerySearch>> idle_;

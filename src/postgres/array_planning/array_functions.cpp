@@ -1,8 +1,8 @@
 // What the planner is told about the functions that return rows: how many, and at what cost.
 #include "postgres/array_planning/array_length.h"
 #include "postgres/array_planning/key_casts.h"
-#include "postgres/functions/sides.h"
 #include "postgres/support/nodes.h"
+#include "postgres/values/sides_layout.h"
 
 namespace pgk::postgres {
 namespace {

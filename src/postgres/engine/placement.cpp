@@ -23,7 +23,7 @@ void warn_once(const char* why) {
 
 BackendContext::BackendContext(const Estimate& estimate) {
   if (is_small(estimate)) return;
-  const size_t limit = engine::memory_limit(engine_settings().max_memory);
+  const size_t limit = engine_memory();
   if (estimate.memory.least > limit)
     throw engine::over_limit(engine::kMaxMemory, estimate.memory.least, limit);
   memory.admit(limit);

@@ -17,7 +17,7 @@ constexpr size_t kLeastUnreadBytes = 16 * kKiB;
 // From PostgreSQL: what step() returns, or false if it failed in a way that a call without
 // residents might not.
 template <class Step>
-bool attempt(const Step& step) {
+bool unless_unavailable(const Step& step) {
   return call_cpp([&] {
     try {
       return step();
@@ -86,7 +86,7 @@ std::optional<Answer> Residence::inquire(const engine::ToEngine& message) {
 }
 
 bool Residence::look_up(SqlCall& call, const top_k::Groups* wanted, uint32_t k, TakeAnswer take) {
-  return attempt([&] {
+  return unless_unavailable([&] {
     top_k::Cursor at;
     for (bool is_done = false; !is_done;) {
       top_k::Question question{.all_groups = wanted == nullptr, .k = k, .from = at};
@@ -106,7 +106,7 @@ bool Residence::look_up(SqlCall& call, const top_k::Groups* wanted, uint32_t k, 
 
 std::optional<engine::TargetsOutline> Residence::find_targets() {
   std::optional<engine::TargetsOutline> outline;
-  attempt([&] {
+  unless_unavailable([&] {
     outline = inquire<engine::TargetsOutline>(engine::FindTargets{next_find()});
     return true;
   });
@@ -116,7 +116,7 @@ std::optional<engine::TargetsOutline> Residence::find_targets() {
 bool Residence::search(SqlCall& call, const measures::Comparison& comparison,
                        const engine::TargetsOutline& outline, const search::Batch& batch,
                        TakePairs take) {
-  return attempt([&] {
+  return unless_unavailable([&] {
     const Estimate estimate =
         search::estimate_resident_session(comparison.measure(), {outline.entries, outline.bytes},
                                           outline.share_in_one_block, outline.on_gpu, batch);
@@ -138,7 +138,7 @@ bool Residence::search(SqlCall& call, const measures::Comparison& comparison,
 }
 
 bool Residence::keep(const top_k::Table& table, bool fits_gpu) {
-  return attempt([&] {
+  return unless_unavailable([&] {
     const engine::KeepGroups message{full_name(), table};
     return message.fits_packets() && send_to_keep(message, table.estimate(), fits_gpu);
   });
@@ -146,7 +146,7 @@ bool Residence::keep(const top_k::Table& table, bool fits_gpu) {
 
 bool Residence::keep(const measures::Comparison& comparison, const Side& targets, const Column& ids,
                      bool has_fields) {
-  return attempt([&] {
+  return unless_unavailable([&] {
     const engine::KeepTargets message{full_name(), comparison, targets, ids, has_fields};
     const size_t bytes =
         prepared_bytes(targets.size(), targets.field_count, targets.texts.bytes.size()) +

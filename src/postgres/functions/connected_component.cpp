@@ -1,4 +1,5 @@
 // The window function connected_component: a union-find over the ids of a partition's edges.
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/edges.h"
 #include "search/components.h"
 

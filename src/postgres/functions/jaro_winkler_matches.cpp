@@ -4,6 +4,7 @@
 #include "postgres/values/equality.h"
 #include "postgres/values/options.h"
 #include "postgres/values/rows.h"
+#include "postgres/values/sides_layout.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {
@@ -35,7 +36,7 @@ struct Arguments {
   Arguments(FunctionCallInfo fcinfo, const SidesLayout& at, bool best)
       : fcinfo(fcinfo),
         k(best ? int_option(fcinfo, at.k(), "k", 1) : search::kEvery),
-        min_score(float_option(fcinfo, at.min_score(), "min_score", 0, 1)),
+        min_score(float_option(fcinfo->args[at.min_score()], "min_score", 0, 1)),
         left(side(at, 0, "left_ids", "left_texts", "left_blocks")),
         right(side(at, 1, "right_ids", "right_texts", "right_blocks")),
         weights(fcinfo, at.weights(), "weights"),
@@ -113,7 +114,8 @@ bool search_resident(Residence& residence, SqlCall& call, Rows& rows, const Argu
   right.blocks.assume(std::span(shape).first(1));
   if (right.ids) right.ids->assume(std::span(shape).first(1));
 
-  const Sides sides = read_left_side(arguments.fcinfo, arguments.left, right, arguments.weights);
+  const SearchInput sides =
+      read_left_side(arguments.fcinfo, arguments.left, right, arguments.weights);
   PairWriter writer(rows, arguments.left);
   const Ids ids_at_hand = arguments.has_stored_ids ? Ids() : Ids(right);
   const Type id_type = right.ids ? right.ids->type : Type();
@@ -140,7 +142,7 @@ Datum match_sides(FunctionCallInfo fcinfo, bool best) {
   right.read();
 
   SqlCall call(function);
-  const Sides sides = read_sides(fcinfo, &arguments.left, right, arguments.weights);
+  const SearchInput sides = read_sides(fcinfo, &arguments.left, right, arguments.weights);
   if (residence && residence->is_invited() &&
       residence->keep(sides.comparison, sides.targets,
                       right.ids && arguments.has_stored_ids ? right.ids->stored() : Column(),
@@ -169,13 +171,13 @@ PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_join) { return match_sides(fcinfo, fals
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_best) { return match_sides(fcinfo, true); }
 
 PGK_SQL_FUNCTION(pg_kernels_jaro_winkler_clusters) {
-  const double min_score = float_option(fcinfo, 2, "min_score", 0, 1);
+  const double min_score = float_option(fcinfo->args[2], "min_score", 0, 1);
   const SideArguments side{Array(fcinfo, 0, "ids"), Array(fcinfo, 1, "texts"),
                            Array(fcinfo, 3, "blocks")};
   const Array weights(fcinfo, 4, "weights");
 
   SqlCall call("jaro_winkler_clusters");
-  const Sides sides = read_sides(fcinfo, nullptr, side, weights);
+  const SearchInput sides = read_sides(fcinfo, nullptr, side, weights);
   const measures::ClustersJob job{sides.comparison, sides.targets, min_score};
   Rows rows(fcinfo);
   const Ids ids(side);

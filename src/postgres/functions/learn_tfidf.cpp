@@ -1,5 +1,6 @@
 // The aggregate that learns a TF-IDF model.
 #include "engine/limits.h"
+#include "postgres/functions/call_state.h"
 #include "postgres/support/settings.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/tfidf_json.h"
@@ -19,8 +20,7 @@ class State final : private std::pmr::memory_resource {
     constexpr size_t kTrigramsBetweenChecks = 32768;
     if (census.size() < checked_trigrams_ + kTrigramsBetweenChecks) return;
     checked_trigrams_ = census.size();
-    const size_t limit =
-        call_cpp([] { return engine::memory_limit(engine_settings().max_memory); });
+    const size_t limit = engine_memory();
     if (census.size() * kBytesPerTrigram <= limit) return;
     ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
             errmsg("a model of %zu different trigrams needs more than the %zu MB that %s allows",
@@ -31,8 +31,7 @@ class State final : private std::pmr::memory_resource {
   // That of the first argument, or a new one.
   static State& of(FunctionCallInfo fcinfo) {
     if (!PG_ARGISNULL(0)) return *reinterpret_cast<State*>(PG_GETARG_POINTER(0));
-    MemoryContext context = nullptr;
-    if (AggCheckCallContext(fcinfo, &context) == 0) elog(ERROR, "not called by an aggregate");
+    MemoryContext context = aggregate_context(fcinfo);
     return *new (MemoryContextAlloc(context, sizeof(State))) State(context);
   }
 

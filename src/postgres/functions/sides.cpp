@@ -50,8 +50,8 @@ void require_alike(const SideArguments& left, const SideArguments& right) {
 }
 
 // Checks the sides' shapes, and reads the options and the left texts.
-Sides begin_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
-                  const Array& weights) {
+SearchInput begin_sides(FunctionCallInfo fcinfo, const SideArguments* left,
+                        const SideArguments& right, const Array& weights) {
   const jaro_winkler::Formula formula = read_jaro_winkler(fcinfo);
   if (left != nullptr) require_consistent(*left);
   require_consistent(right);
@@ -60,7 +60,7 @@ Sides begin_sides(FunctionCallInfo fcinfo, const SideArguments* left, const Side
   const MeanOfFields mean(texts.size > 0 ? texts.row_size() : weights.size, formula);
   mean.read_weights(weights, texts.name);
 
-  Sides sides{{jaro_winkler::Measure(formula), server_encoding()}};
+  SearchInput sides{{jaro_winkler::Measure(formula), server_encoding()}};
   if (texts.dimensions.size() == 2) {
     sides.comparison.choice = record::Measure(mean.rules());
     sides.queries.field_count = sides.targets.field_count = mean.fields.size();
@@ -71,9 +71,9 @@ Sides begin_sides(FunctionCallInfo fcinfo, const SideArguments* left, const Side
 
 }  // namespace
 
-Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideArguments& right,
-                 const Array& weights) {
-  Sides sides = begin_sides(fcinfo, left, right, weights);
+SearchInput read_sides(FunctionCallInfo fcinfo, const SideArguments* left,
+                       const SideArguments& right, const Array& weights) {
+  SearchInput sides = begin_sides(fcinfo, left, right, weights);
   sides.targets.texts = read_texts(right.texts);
   // An empty left side may lack blocks. The targets, which may be kept for others, have theirs.
   if (right.has_blocks()) {
@@ -85,9 +85,9 @@ Sides read_sides(FunctionCallInfo fcinfo, const SideArguments* left, const SideA
   return sides;
 }
 
-Sides read_left_side(FunctionCallInfo fcinfo, const SideArguments& left, const SideArguments& right,
-                     const Array& weights) {
-  Sides sides = begin_sides(fcinfo, &left, right, weights);
+SearchInput read_left_side(FunctionCallInfo fcinfo, const SideArguments& left,
+                           const SideArguments& right, const Array& weights) {
+  SearchInput sides = begin_sides(fcinfo, &left, right, weights);
   if (left.has_blocks() && right.has_blocks()) {
     sides.queries.blocks =
         with_nulls(equality_keys(left.blocks, nullptr, NullKeys::kDistinct).first, left.blocks);

@@ -7,18 +7,6 @@
 
 namespace pgk::postgres {
 
-// A T of these arguments, made once for all calls from one place in a query.
-template <class T, class... Arguments>
-T& state_of_call(FunctionCallInfo fcinfo, Arguments&&... arguments) {
-  FmgrInfo& function = *fcinfo->flinfo;
-  if (function.fn_extra == nullptr) {
-    MemoryContext caller = MemoryContextSwitchTo(function.fn_mcxt);
-    function.fn_extra = create<T>(std::forward<Arguments>(arguments)...);
-    MemoryContextSwitchTo(caller);
-  }
-  return *static_cast<T*>(function.fn_extra);
-}
-
 // What Answers(window, state) has for the current row. It is made once for each partition, in
 // memory that lasts as long.
 template <class Answers, class State>

@@ -1,6 +1,7 @@
 #include "postgres/index/columns.h"
 
 #include "postgres/support/border.h"
+#include "postgres/values/anonymous_rows.h"
 
 namespace pgk::postgres::fuzzy {
 namespace {
@@ -13,6 +14,10 @@ index::Kind as_kind(Datum number) { return static_cast<index::Kind>(DatumGetInt3
                  NameStr(TupleDescAttr(RelationGetDescr(relation), column)->attname), fault),
           errhint("The last column is the text to search. Any before it serve equalities, as in "
                   "(tenant_id, name). To search two texts, make an index for each."));
+}
+
+uint32_t hash_of(Datum value, Oid type, Oid collation) {
+  return DatumGetUInt32(FunctionCall1Coll(hash_function_of(type), collation, value));
 }
 
 }  // namespace
@@ -37,15 +42,6 @@ void require_usable_columns(Relation relation) {
     if (lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc == InvalidOid)
       refuse_column(relation, column, "must be of a type that has a hash");
   }
-}
-
-uint32_t hash_of(Datum value, Oid type, Oid collation) {
-  TypeCacheEntry* const known = lookup_type_cache(type, TYPECACHE_HASH_PROC_FINFO);
-  if (known->hash_proc == InvalidOid) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-            errmsg("could not identify a hash function for type %s", format_type_be(type)));
-  }
-  return DatumGetUInt32(FunctionCall1Coll(&known->hash_proc_finfo, collation, value));
 }
 
 // Tenants are stored, so this may never change.

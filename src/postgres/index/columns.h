@@ -18,7 +18,6 @@ std::optional<index::Kind> kind_in(Oid operator_family);
 index::Kind kind_of(Relation relation);
 void require_usable_columns(Relation relation);
 
-uint32_t hash_of(Datum value, Oid type, Oid collation);
 // From the hash of each leading column in turn, and 0. For one column it is that hash.
 index::Tenant with_hash(index::Tenant earlier, uint32_t hash);
 index::Tenant tenant_of(Relation relation, const Datum* values, const bool* nulls);

@@ -19,11 +19,6 @@ Expr* make_key(Oid operation, Node* column, void* value, Oid collation = Invalid
   return key;
 }
 
-Node* make_float(double value) {
-  return as_node(
-      makeConst(FLOAT8OID, -1, InvalidOid, sizeof(double), Float8GetDatum(value), false, true));
-}
-
 IndexClause* make_clause(RestrictInfo* condition, RestrictInfo* key, int column) {
   auto* const clause = makeNode(IndexClause);
   clause->rinfo = condition != nullptr ? condition : key;

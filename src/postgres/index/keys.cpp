@@ -24,9 +24,7 @@ Key key_of(Oid oid) {
   int count = 0;
   get_func_signature(oid, &key.types, &count);
   if (count < 2 || key.types[0] != TEXTOID) refuse_row();
-  // That loads pg_trgm, whose threshold is needed.
-  FmgrInfo code;
-  if (key.function->result == BOOLOID) fmgr_info(oid, &code);
+  if (key.function->result == BOOLOID) load_threshold(oid);
   key.call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(count)));
   key.call->nargs = static_cast<int16>(count);
   return key;
@@ -65,7 +63,8 @@ double least_closeness(const Key& key) {
 bool is_refused(const ScoreFunction& function, Datum value) {
   const Bytes bytes = bytes_of(DatumGetTextPP(value));
   return function.is_ours() ? is_too_long(bytes)
-                            : !function.takes_any_text() && bytes.size() > function.longest_bytes;
+                            : !function.takes_any_text() &&
+                                  server_encoding().count_characters(bytes) > function.longest_text;
 }
 
 }  // namespace
@@ -112,8 +111,7 @@ std::optional<Key> read_key(const ScanKeyData& key) {
 
 Expr* make_row(const ScoreExpression& call, int column, Expr* setting) {
   auto* const row = makeNode(RowExpr);
-  Const* const function = makeConst(REGPROCEDUREOID, -1, InvalidOid, sizeof(Oid),
-                                    ObjectIdGetDatum(call.oid), false, true);
+  Node* const function = make_constant(REGPROCEDUREOID, ObjectIdGetDatum(call.oid));
   row->args =
       list_concat(list_of(function, call.term.texts[1 - column], setting), call.term.options);
   row->row_typeid = RECORDOID;

@@ -117,7 +117,7 @@ class IndexPaths {
               keys_.for_order(*call, exprType(as_node(member->em_expr)), order->pk_nulls_first)),
           lappend_int(NIL, index_->nkeycolumns - 1), list_of(order), ForwardScanDirection, false,
           relation_->lateral_relids, 1, false);
-      add_path(relation_, with_rival(root_, path, &*call, rivals_));
+      add_path(relation_, with_rival(root_, path, &*call, cutoff.call.oid, rivals_));
     }
   }
 
@@ -137,7 +137,7 @@ class IndexPaths {
     IndexPath* const path =
         create_index_path(root_, index_, keys_.clauses(conditions, served.key, served.condition),
                           NIL, NIL, NIL, ForwardScanDirection, false, outer, loops, false);
-    Path* const scan = with_rival(root_, path, nullptr, rivals_);
+    Path* const scan = with_rival(root_, path, nullptr, served.call.oid, rivals_);
     // A bitmap cannot be made by turns.
     if (index_->amhasgetbitmap && scan == &path->path) {
       IndexPath* const bitmap = bitmap_of(root_, keys_, served.key, conditions, outer, loops);

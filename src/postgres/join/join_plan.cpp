@@ -32,6 +32,17 @@ KeyOrder key_order_of(const SortGroupClause& clause) {
   return {is_ascending(clause.sortop).value_or(false), clause.nulls_first};
 }
 
+bool JoinPlan::may_search_slowly() const {
+  // What the inner row adds to a sort key may outweigh any score.
+  const auto has_wide_bound = [](const SearchPlan& search) {
+    return std::ranges::any_of(Program(search.bound.steps).steps(), [](const Step& step) {
+      return step.kind == Step::kInner || step.kind == Step::kUnknown;
+    });
+  };
+  return has_rejections || (is_ranked() && !is_presorted) ||
+         (ordering == SearchOrder::kByBound && std::ranges::any_of(searches, has_wide_bound));
+}
+
 KeyOrder JoinPlan::key_order() const {
   return key_order_of(*Items<SortGroupClause>(sort_clauses)[0]);
 }

@@ -113,10 +113,12 @@ struct JoinPlan {
   bool is_raced;               // if not, any loop is only for after a concurrent update
 
   bool is_ranked() const { return sort_keys != NIL; }
-  bool is_subquery() const { return is_ranked() && scope <= Scope::kScalar; }
+  bool is_subquery() const {
+    return is_ranked() && (scope == Scope::kLateral || scope == Scope::kScalar);
+  }
   int score_count() const { return list_length(functions) + (computed_shell != nullptr ? 1 : 0); }
   // Whether the search may have to list far more pairs than are kept.
-  bool may_search_slowly() const { return has_rejections || (is_ranked() && !is_presorted); }
+  bool may_search_slowly() const;
   bool has_nulls_first() const { return is_ranked() && key_order().has_nulls_first; }
   KeyOrder key_order() const;
   bool keeps_unmatched(SideIndex side) const {

@@ -59,11 +59,6 @@ bool are_numbers(List* expressions) {
                              [](Node* node) { return number_of(exprType(node)).has_value(); });
 }
 
-Node* make_integer(int value) {
-  return as_node(
-      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(value), false, true));
-}
-
 // Null unless it is the length of a text, in characters.
 Node* measured_text(Node* expression) {
   const auto* const call = PGK_AS(FuncExpr, expression);
@@ -119,8 +114,8 @@ int Compiler::add_term(Step step, Term term) {
                                                                                               : 0;
   if (like == known.end()) {
     terms_.push_back(found);
-  } else if (score_function(term.function).longest_bytes <
-             score_function(like->term.function).longest_bytes) {
+  } else if (score_function(term.function).longest_text <
+             score_function(like->term.function).longest_text) {
     *like = found;
   }
   return add(step);
@@ -141,7 +136,7 @@ int Compiler::compile_input(Node* expression, Number type) {
   if (contain_subplans(expression)) return kNoStep;
   if (is_fixed(expression)) return add_input(Step::kFixed, type, expression);
   const std::optional<SideIndex> side = sides_.of(expression);
-  if (!side || guard_for(expression) == Guard::kSubtransaction ||
+  if (!side || guard_for(expression, Guard::kCatch) == Guard::kSubtransaction ||
       has_score(expression, [&](const ScoreExpression& score) {
         return sides_.searched(score.term).has_value();
       })) {
@@ -153,9 +148,7 @@ int Compiler::compile_input(Node* expression, Number type) {
 int Compiler::compile_score(const ScoreExpression& score, Number type) {
   // An index's bound is found as the query is planned, and a threshold may change before it runs.
   if (type == Number::kBoolean && sides_.asker() == Sides::kAnything) return kNoStep;
-  // That loads pg_trgm, whose threshold is needed.
-  FmgrInfo code;
-  if (type == Number::kBoolean) fmgr_info(score.oid, &code);
+  if (type == Number::kBoolean) load_threshold(score.oid);
   Term term = score.term;
   if (score.function().has_ceiling) term.options = NIL;
   const int exact = add_term({.kind = Step::kScore, .type = type, .function = term.function}, term);

@@ -30,7 +30,8 @@ bool is_fixed(Node* expression) {
 
 std::optional<bool> is_ascending(Oid comparison) {
   const std::optional<BtreeOperator> known = as_btree_operator(comparison);
-  return known ? std::optional(known->strategy < BTEqualStrategyNumber) : std::nullopt;
+  if (!known || known->strategy == BTEqualStrategyNumber) return std::nullopt;
+  return known->strategy < BTEqualStrategyNumber;
 }
 
 std::optional<Cutoff> as_cutoff(Node* clause) {

@@ -62,6 +62,15 @@ Guard guard_for_itself(Node* node) {
              : Guard::kCatch;
 }
 
+// Whatever it reads, since a catch would take its error too.
+bool cannot_be_caught(Node* node) {
+  const auto is_unsafe = [](Oid function, void* context) {
+    return is_failing_function(function, context) && may_hold_resources(function, context);
+  };
+  return IsA(node, CoerceToDomain) ||
+         (check_functions_in_node(node, is_unsafe, nullptr) && !as_score(node));
+}
+
 bool raise_guard(Node* node, void* guard) {
   if (node == nullptr || IsA(node, Query)) return false;
   Guard& strongest = *static_cast<Guard*>(guard);
@@ -71,10 +80,11 @@ bool raise_guard(Node* node, void* guard) {
 
 }  // namespace
 
-Guard guard_for(void* expression) {
-  Guard guard = Guard::kNone;
+Guard guard_for(void* expression, Guard least) {
+  Guard guard = least;
   raise_guard(as_node(expression), &guard);
-  return guard;
+  return guard == Guard::kCatch && contains(expression, cannot_be_caught) ? Guard::kSubtransaction
+                                                                          : guard;
 }
 
 }  // namespace pgk::postgres

@@ -43,8 +43,9 @@ struct ScoreFunction {
   Oid result = FLOAT8OID;  // a boolean is one of pg_trgm's operators
   // For a distance: what the score is taken from.
   std::optional<double> origin = {};
-  // The function itself must score a longer text, since it may refuse to, or round differently.
-  size_t longest_bytes = kMaxLength;
+  // In characters. The function itself must score a longer text, since it may refuse to, or round
+  // differently. To count bytes instead is safe only where such a text is then left to it.
+  size_t longest_text = kMaxLength;
   // Different scores below this may have one value.
   double merges_below = search::kRejected;
   // Whether its last argument is a distance past which its result is not exact.
@@ -69,6 +70,11 @@ struct ScoreFunction {
 const ScoreFunction& score_function(int number);
 // Its number. A function is known by its code, whatever its name or schema.
 std::optional<int> find_function(Oid oid);
+// The threshold of one of pg_trgm's operators is a setting only once that library is loaded.
+inline void load_threshold(Oid function) {
+  FmgrInfo code;
+  fmgr_info(function, &code);
+}
 // Of edit_similarity, which is 1 just for equal texts.
 int function_for_equality();
 // Whether it is our fold_text, which takes any value.

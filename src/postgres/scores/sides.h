@@ -25,7 +25,7 @@ class Sides {
   PlannerInfo* root() const { return root_; }
   Relids inner() const { return inner_; }
   Asker asker() const { return asker_; }
-  // None if it reads both sides or neither, or is volatile.
+  // None if it reads both sides, or is volatile. One that reads neither is outer under kAnything.
   std::optional<SideIndex> of(Node* expression) const;
   // The term with its texts in the order of the sides, if they can be searched by it.
   std::optional<Term> searched(Term term) const;

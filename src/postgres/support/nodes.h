@@ -32,6 +32,14 @@ List* list_of(Nodes*... nodes) {
   return list;
 }
 
+// Of a type that is passed by value.
+inline Node* make_constant(Oid type, Datum value) {
+  return as_node(makeConst(type, -1, InvalidOid, get_typlen(type), value, false, true));
+}
+inline Node* make_integer(int value) { return make_constant(INT4OID, Int32GetDatum(value)); }
+inline Node* make_count(int64 count) { return make_constant(INT8OID, Int64GetDatum(count)); }
+inline Node* make_float(double value) { return make_constant(FLOAT8OID, Float8GetDatum(value)); }
+
 // For CustomScanMethods. A State begins with its CustomScanState.
 template <class State, const CustomExecMethods& Methods>
 Node* create_scan_state(CustomScan* /*plan*/) {

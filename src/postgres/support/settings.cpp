@@ -33,6 +33,13 @@ engine::Settings engine_settings() {
   return {static_cast<uint64_t>(max_threads), max_memory_kb * kKiB, max_gpu_memory_kb * kKiB};
 }
 
+size_t engine_memory() {
+  // The default comes from files, which are too slow to read for each call.
+  static const size_t by_default = engine::memory_limit(0);
+  const size_t setting = engine_settings().max_memory;
+  return setting > 0 ? setting : by_default;
+}
+
 bool keeps_resident() { return keep_resident; }
 
 bool is_join_enabled() { return enable_join; }

@@ -190,10 +190,24 @@ class Reader {
 
 }  // namespace
 
-void LinkageModel::require_fields(size_t count, const char* argument) const {
-  if (count == names.size()) return;
+std::optional<size_t> LinkageModel::misplaced(std::span<const char* const> given) const {
+  for (size_t i = 0; i < given.size(); ++i) {
+    // ROW() calls its fields f1, f2 and so on.
+    const bool is_unnamed = given[i][0] == 'f' && strtoul(given[i] + 1, nullptr, 10) == i + 1;
+    if (!is_unnamed && names[i] != given[i] && std::ranges::count(names, given[i]) > 0) return i;
+  }
+  return std::nullopt;
+}
+
+void LinkageModel::require_fields(std::span<const char* const> given, const char* argument) const {
+  if (fits(given)) return;
+  const size_t place = given.size() == names.size() ? misplaced(given).value_or(0) : 0;
   ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-          errmsg("the model is for %zu fields, but %s has %zu", names.size(), argument, count),
+          given.size() == names.size()
+              ? errmsg("the model's field %zu is \"%s\", but %s has \"%s\" there", place + 1,
+                       names[place].c_str(), argument, given[place])
+              : errmsg("the model is for %zu fields, but %s has %zu", names.size(), argument,
+                       given.size()),
           errhint("Give the fields that it was learnt from, in the same order."));
 }
 

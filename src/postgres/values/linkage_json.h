@@ -11,12 +11,18 @@ struct LinkageModel {
   LinkageModel(linkage::Model read, std::vector<std::string> names)
       : model(std::move(read)), names(std::move(names)), rubric(model) {}
 
-  // Fails unless it is for so many.
-  void require_fields(size_t count, const char* argument) const;
+  // Whether it is for so many fields, and has none of these names in another place.
+  bool fits(std::span<const char* const> given) const {
+    return given.size() == names.size() && !misplaced(given);
+  }
+  void require_fields(std::span<const char* const> given, const char* argument) const;
 
   linkage::Model model;
   std::vector<std::string> names;  // of the fields
   linkage::OwnedRubric rubric;
+
+ private:
+  std::optional<size_t> misplaced(std::span<const char* const> given) const;
 };
 
 Datum write_linkage_model(const linkage::Model& model, std::span<const char* const> names);

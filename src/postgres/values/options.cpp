@@ -7,9 +7,7 @@ void refuse_option(const char* name, const char* allowed, const char* value) {
           errmsg("%s must be %s, not %s", name, allowed, value));
 }
 
-double float_option(FunctionCallInfo call, int argument, const char* name, double least,
-                    double most) {
-  const NullableDatum given = call->args[argument];
+double float_option(NullableDatum given, const char* name, double least, double most) {
   const double value = given.isnull ? 0 : DatumGetFloat8(given.value);
   if (!given.isnull && value >= least && value <= most) return value;
   refuse_option(name, psprintf("from %g to %g", least, most),

@@ -110,7 +110,7 @@ record::Rules read_rules(FunctionCallInfo call, size_t field_count) {
   require_one_each(measures, field_count, "a");
   measures.for_each(
       [&](size_t i, const char* stored) { set_measure(mean, i, measure_named(stored)); });
-  return mean.rules(float_option(call, kMissing, "missing", 0, 1));
+  return mean.rules(float_option(call->args[kMissing], "missing", 0, 1));
 }
 
 record::Rules guess_rules(FunctionCallInfo call, size_t field_count) {

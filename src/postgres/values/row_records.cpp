@@ -9,8 +9,7 @@ linkage::RowScorer& row_scorer() {
 
 std::optional<Column> RowRecords::read(Datum row) {
   texts_.clear();
-  if (!reader_.try_read(row, texts_) || reader_.field_count() != model_.names.size())
-    return std::nullopt;
+  if (!reader_.try_read(row, texts_) || !model_.fits(reader_.names())) return std::nullopt;
   const Column record = call_cpp(
       [&] { return row_scorer().records(*model_.rubric, texts_.table(reader_.field_count())); });
   // A score that SQL computes meanwhile would overwrite it.

@@ -60,7 +60,7 @@ jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo) {
   constexpr const char* kVariants = "'standard' or 'textbook'";
   const int last = PG_NARGS() - 1;
   const double prefix_weight =
-      float_option(fcinfo, last - 1, "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
+      float_option(fcinfo->args[last - 1], "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
   if (PG_ARGISNULL(last)) refuse_option("variant", kVariants, "NULL");
   const text* const given = PG_GETARG_TEXT_PP(last);
   const std::string_view variant = view_of(given);

@@ -1,4 +1,5 @@
 // The scan on the CPU: each task goes through its tiles, and the measure's matcher searches each.
+#include "search/cpu/batches.h"
 #include "search/cpu/task.h"
 #include "search/two_passes.h"
 
@@ -10,25 +11,17 @@ class CpuScanner : public Scanner {
   CpuScanner(Context& context, const TiledTargets& prepared)
       : context_(context), prepared_(prepared), matcher_(prepared.cpu_matcher(context)) {}
 
-  // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   void scan(const Scan& scan) override {
     const Plan plan = make_plan(scan);
     std::vector<Cursor> open;
     open.reserve(plan.tasks.size());
-    for (const Task& task : plan.tasks) open.push_back({&task, no_pairs()});
-
-    while (!open.empty()) {
-      std::atomic<size_t> waiting = 0;
-      // From the last, whose queries are the longest, so that the last to finish are short.
-      context_.for_each(open.size(), [&](size_t i) {
-        if (waiting < scan.batch_pairs()) resume(scan, plan, open[open.size() - 1 - i], waiting);
-      });
-      for (Cursor& cursor : open) {
-        if (!cursor.found.empty()) scan.consume(std::exchange(cursor.found, no_pairs()));
-      }
-      std::erase_if(open,
-                    [](const Cursor& cursor) { return cursor.visit == cursor.task->visits(); });
-    }
+    // From the last, whose queries are the longest, so that the last to finish are short.
+    for (size_t i = plan.tasks.size(); i-- > 0;)
+      open.push_back({&plan.tasks[i], Pairs(&context_.memory)});
+    run_in_batches(
+        context_, std::move(open), scan.batch_pairs(),
+        [&](Cursor& cursor, Waiting& waiting) { resume(scan, plan, cursor, waiting); },
+        scan.consume);
   }
 
   uint64_t pairs_scored() const override { return pairs_scored_; }
@@ -36,11 +29,11 @@ class CpuScanner : public Scanner {
  private:
   struct Cursor {
     const Task* task;
-    std::pmr::vector<Pair> found;
+    Pairs found;
     uint32_t visit = 0;
-  };
 
-  std::pmr::vector<Pair> no_pairs() const { return std::pmr::vector<Pair>(&context_.memory); }
+    bool is_done() const { return visit == task->visits(); }
+  };
 
   Plan make_plan(const Scan& scan) const {
     const size_t threads = context_.threads();
@@ -57,7 +50,7 @@ class CpuScanner : public Scanner {
   }
 
   // Runs a task to its end or, if it keeps all pairs, until enough are waiting.
-  void resume(const Scan& scan, const Plan& plan, Cursor& cursor, std::atomic<size_t>& waiting) {
+  void resume(const Scan& scan, const Plan& plan, Cursor& cursor, Waiting& waiting) {
     constexpr uint32_t kVisitsPerReport = 64;
     const Task& task = *cursor.task;
     CpuTask state(context_, prepared_, scan, task, cursor.found);

@@ -3,6 +3,7 @@
 #include "measures/edit/measure.h"
 #include "measures/edit/pieces/finder.h"
 #include "measures/edit/pieces/trial.h"
+#include "search/cpu/batches.h"
 
 namespace pgk::edit {
 namespace {
@@ -36,7 +37,9 @@ class PieceScanner : public search::Scanner {
  private:
   struct Task {
     Range queries;  // those still to do
-    std::pmr::vector<Pair> found;
+    search::Pairs found;
+
+    bool is_done() const { return queries.empty(); }
   };
 
   search::Scanner& tiles() {
@@ -89,14 +92,11 @@ class PieceScanner : public search::Scanner {
     if (forgone_ + to_come < kKeyCost * static_cast<double>(keys) || keys >= kNone) return false;
     const size_t bytes =
         PieceIndex::bytes(keys) + scan.queries.size() * sizeof(Range) + scan.pair_bytes();
-    if (context_.memory.room(bytes) < bytes) return false;
+    if (!context_.memory.has_room(bytes)) return false;
     index_ = std::make_unique<PieceIndex>(context_, *cuts_, targets_.texts());
     return true;
   }
 
-  std::pmr::vector<Pair> no_pairs() const { return std::pmr::vector<Pair>(&context_.memory); }
-
-  // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   // Returns how many queries it has left to the tiles.
   size_t scan_by_pieces(const Scan& scan, std::span<Range> left) {
     const size_t size =
@@ -104,25 +104,21 @@ class PieceScanner : public search::Scanner {
                  kMostTaskQueries);
     std::vector<Task> open;
     for (size_t first = scan.part.begin; first < scan.part.end; first += size)
-      open.push_back({Range::of(first, first + size) & scan.part, no_pairs()});
+      open.push_back({Range::of(first, first + size) & scan.part, search::Pairs(&context_.memory)});
 
     // Each thread may add that many to a full batch anyway.
     const size_t batch = std::max(scan.batch_pairs(), kMostCandidates);
     std::atomic<size_t> left_count = 0;
-    while (!open.empty()) {
-      std::atomic<size_t> waiting = 0;
-      context_.for_each(open.size(), [&](size_t i) {
-        if (waiting < batch) left_count += resume(scan, open[i], batch, waiting, left);
-      });
-      for (Task& task : open) {
-        if (!task.found.empty()) scan.consume(std::exchange(task.found, no_pairs()));
-      }
-      std::erase_if(open, [](const Task& task) { return task.queries.empty(); });
-    }
+    search::run_in_batches(
+        context_, std::move(open), batch,
+        [&](Task& task, search::Waiting& waiting) {
+          left_count += resume(scan, task, batch, waiting, left);
+        },
+        scan.consume);
     return left_count;
   }
 
-  size_t resume(const Scan& scan, Task& shared, size_t batch, std::atomic<size_t>& waiting,
+  size_t resume(const Scan& scan, Task& shared, size_t batch, search::Waiting& waiting,
                 std::span<Range> left) {
     // So that threads seldom write to one cache line.
     constexpr size_t kPairsPerReport = 256;

@@ -4,6 +4,7 @@
 #include "measures/scorer.h"
 #include "runtime/parallel.h"
 #include "runtime/simd.h"
+#include "search/cpu/batches.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "measures/record/lists/cpu.cpp"
@@ -128,7 +129,6 @@ class CpuWalker : public Walker {
   CpuWalker(Context& context, const Walk& walk, size_t alphabet_size)
       : context_(context), walk_(walk), alphabet_size_(alphabet_size) {}
 
-  // Tasks pause once a batch of pairs is waiting, since only the job's own thread may hand it on.
   void take_steps(std::span<const Step> steps, const TakePairs& take, const Advance& advance,
                   Tally& tally) override {
     constexpr size_t kMostTaskSteps = 512;
@@ -137,32 +137,24 @@ class CpuWalker : public Walker {
         std::clamp<size_t>(steps.size() / (16 * context_.threads()), 1, kMostTaskSteps);
     std::vector<Task> open;
     for (size_t first = 0; first < steps.size(); first += grain)
-      open.push_back({Range::of(first, std::min(first + grain, steps.size())), no_pairs()});
+      open.push_back({Range::of(first, std::min(first + grain, steps.size())),
+                      search::Pairs(&context_.memory)});
 
-    while (!open.empty()) {
-      std::atomic<size_t> waiting = 0;
-      context_.for_each(open.size(), [&](size_t i) {
-        if (waiting >= walk_.scan.batch_pairs()) return;
-        Task& task = open[i];
-        Worker worker(context_, alphabet_size_, task.found);
-        const size_t before = task.places.size();
-        for (; !task.places.empty() && waiting < walk_.scan.batch_pairs(); ++task.places.begin) {
-          const size_t found = task.found.size();
-          if (task.places.size() > 2) __builtin_prefetch(&steps[order[task.places.begin + 2].step]);
-          PGK_FOR_THIS_PROCESSOR(take_step)
-          (walk_.lists, steps[order[task.places.begin].step], worker);
-          if (task.found.size() > found) waiting += task.found.size() - found;
-        }
-        std::atomic_ref(tally.met) += worker.tally.met;
-        std::atomic_ref(tally.scored) += worker.tally.scored;
-        advance(share(before - task.places.size(), steps.size()));
-      });
-      for (Task& task : open) {
-        std::pmr::vector<Pair> found = std::exchange(task.found, no_pairs());
-        if (!found.empty()) take(found);
+    const auto resume = [&](Task& task, search::Waiting& waiting) {
+      Worker worker(context_, alphabet_size_, task.found);
+      const size_t before = task.places.size();
+      for (; !task.places.empty() && waiting < walk_.scan.batch_pairs(); ++task.places.begin) {
+        const size_t found = task.found.size();
+        if (task.places.size() > 2) __builtin_prefetch(&steps[order[task.places.begin + 2].step]);
+        PGK_FOR_THIS_PROCESSOR(take_step)
+        (walk_.lists, steps[order[task.places.begin].step], worker);
+        if (task.found.size() > found) waiting += task.found.size() - found;
       }
-      std::erase_if(open, [](const Task& task) { return task.places.empty(); });
-    }
+      std::atomic_ref(tally.met) += worker.tally.met;
+      std::atomic_ref(tally.scored) += worker.tally.scored;
+      advance(share(before - task.places.size(), steps.size()));
+    };
+    search::run_in_batches(context_, std::move(open), walk_.scan.batch_pairs(), resume, take);
   }
 
  private:
@@ -172,10 +164,10 @@ class CpuWalker : public Walker {
   };
   struct Task {
     Range places;
-    std::pmr::vector<Pair> found;
-  };
+    search::Pairs found;
 
-  std::pmr::vector<Pair> no_pairs() const { return std::pmr::vector<Pair>(&context_.memory); }
+    bool is_done() const { return places.empty(); }
+  };
 
   // Queries that have one value read the same targets, which are then in the cache.
   Buffer<Place> in_order_of_lists(std::span<const Step> steps) const {

@@ -6,8 +6,7 @@ namespace pgk::record::lists {
 namespace {
 
 using search::Pair;
-
-struct TooManyPairs {};
+using search::TooManyPairs;
 
 Buffer<uint32_t> every(Context& context, size_t step, size_t count) {
   return parallel_map(context, ceil_div(count, step),

@@ -2,6 +2,7 @@
 
 #include "measures/record/lists/rounds.h"
 #include "runtime/parallel.h"
+#include "search/chosen_queries.h"
 
 namespace pgk::record::lists {
 namespace {
@@ -107,16 +108,15 @@ class ListScanner : public search::Scanner {
     return seconds_to_survey(field_count_) / speeds_.host + 4 * speeds_.seconds_to_begin;
   }
 
-  bool has_room(size_t bytes) const { return context_.memory.room(bytes) >= bytes; }
-
   // Whether there are lists. They are made if that adds little to so many seconds of tiles.
   bool make_lists(double tile_seconds, size_t other_bytes) {
     if (!fields_.empty()) return true;
     const size_t cells = targets_.texts().size() * field_count_;
     const double seconds = static_cast<double>(cells) * kToNumberField / speeds_.host;
     if (!targets_.is_filtered() || seconds + survey_seconds() > kSurveyShare * tile_seconds ||
-        !has_room(cells * ListedValues::kBytesPerRecord + other_bytes +
-                  field_count_ * (kFewestQueriesAtOnce * kBytesPerQueryField + kMiB))) {
+        !context_.memory.has_room(cells * ListedValues::kBytesPerRecord + other_bytes +
+                                  field_count_ *
+                                      (kFewestQueriesAtOnce * kBytesPerQueryField + kMiB))) {
       return false;
     }
     std::vector<std::unique_ptr<ListedField>> fields;
@@ -153,28 +153,6 @@ class ListScanner : public search::Scanner {
     effort_.pairs_met += pairs_of(scan);
   }
 
-  // Calls use(scan) with a scan of only these queries.
-  template <class Use>
-  void with_some_of(const Scan& scan, std::span<const uint32_t> numbers, const Use& use) const {
-    const auto chosen = [&](const auto& values) {
-      return parallel_map(context_, numbers.size(), [&](size_t i) { return values[numbers[i]]; });
-    };
-    const DistinctTexts queries(context_, scan.queries, numbers);
-    const Buffer<Range> ranges = chosen(scan.ranges);
-    const Buffer<double> cutoffs = chosen(scan.cutoffs);
-    use(Scan{.queries = queries,
-             .ranges = ranges,
-             .part = Range::of(0, numbers.size()),
-             .cutoffs = cutoffs,
-             .keep = scan.keep,
-             .first_found = scan.first_found,
-             .spare_pairs = scan.spare_pairs,
-             .consume = scan.consume,
-             .advance = [&](double step) {
-               scan.advance(step * share(numbers.size(), scan.part.size()));
-             }});
-  }
-
   // Where cutoffs rise, the tiles tell how far.
   std::vector<SurveyedQuery> sample_of(const Scan& scan) const {
     const size_t count = std::min<size_t>(scan.part.size(), kSurveyedQueries);
@@ -186,12 +164,11 @@ class ListScanner : public search::Scanner {
       sample.push_back({query, scan.cutoffs[query], scan.ranges[query].size()});
     }
     if (scan.keep == 0 || scan.first_found) return sample;
-    with_some_of(scan, numbers, [&](Scan some) {
-      some.consume = [](std::span<const search::Pair> /*pairs*/) {};
-      some.advance = [](double /*step*/) {};
-      tiles_->scan(some);
-      for (size_t i = 0; i < count; ++i) sample[i].cutoff = some.cutoffs[i];
-    });
+    const search::ChosenQueries chosen(context_, scan, numbers);
+    Scan some = chosen.scan(0);
+    some.consume = [](std::span<const search::Pair> /*pairs*/) {};
+    tiles_->scan(some);
+    for (size_t i = 0; i < count; ++i) sample[i].cutoff = some.cutoffs[i];
     return sample;
   }
 
@@ -258,6 +235,7 @@ class ListScanner : public search::Scanner {
       close_bytes += close.back()->all().size_bytes();
     }
     if (!device_->has_room(scan, close_bytes)) return false;
+    // Gives back what the close values have not needed.
     context_.memory.room(scan.pair_bytes() + bytes_for(scan, scan.part.size()));
     const Tally before = tally_;
     const Buffer<uint32_t> left =
@@ -271,10 +249,10 @@ class ListScanner : public search::Scanner {
     // A few that the sample has missed may need deeper lists, which are quickly found for so few.
     // Or many need other fields, since one has proved to have too many close values.
     const bool tries_again = 2 * left.size() <= scan.part.size() || deepest_ != deepest_before;
-    with_some_of(scan, left, [&](const Scan& some) {
-      Outlook own;
-      if (!tries_again || !by_lists(some, guess_tile_seconds(some), own)) by_tiles(some);
-    });
+    const search::ChosenQueries chosen(context_, scan, left);
+    const Scan some = chosen.scan(share(left.size(), scan.part.size()));
+    Outlook own;
+    if (!tries_again || !by_lists(some, guess_tile_seconds(some), own)) by_tiles(some);
     return true;
   }
 

@@ -1,4 +1,5 @@
 // The window function cluster_id.
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/edges.h"
 #include "postgres/functions/linkage/gathered_rows.h"
 #include "postgres/values/options.h"
@@ -27,9 +28,9 @@ class Clusters {
     pfree(probabilities.data());
     SqlCall call(kFunction);
     call.keep_off_gpu("this function has no GPU kernel");
-    clusters_ =
-        run_linkage(call, linkage::ClusterJob{links.items(), static_cast<uint32_t>(order_.size())})
-            .next<uint32_t>();
+    clusters_ = run_linkage(call, linkage::AverageLinkJob{links.items(),
+                                                          static_cast<uint32_t>(order_.size())})
+                    .next<uint32_t>();
     links.release();
     call.finish(0);
   }
@@ -43,9 +44,7 @@ class Clusters {
  private:
   static double probability_of(const WindowRow& row) {
     const NullableDatum given = row.argument(2);
-    const double value = given.isnull ? 0 : DatumGetFloat8(given.value);
-    if (value >= 0 && value <= 1) return value;
-    refuse_option("probability", "from 0 to 1", float8out_internal(value));
+    return given.isnull ? 0 : float_option(given, "probability", 0, 1);
   }
 
   // So that the ids, and not the order of the rows, break ties.

@@ -1,4 +1,5 @@
 // The window function entity_id.
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/linkage/gathered_rows.h"
 #include "postgres/functions/linkage/notices.h"
 #include "postgres/functions/windows.h"
@@ -51,7 +52,8 @@ class Entities {
  private:
   // The model and the probability are those of the partition's first row.
   void resolve() {
-    const double least_probability = read_least_probability();
+    const double least_probability =
+        float_option(WindowRow(window_, 0).argument(kLeastProbability), "min_probability", 0, 1);
     const NullableDatum given = WindowRow(window_, 0).argument(kModel);
     const LinkageModel* const model = given.isnull ? nullptr : &state_.model->read(given.value);
     GatheredRows rows(state_.reader, model == nullptr, true, count_);
@@ -61,7 +63,7 @@ class Entities {
     answers_ = {static_cast<Datum*>(MemoryContextAllocHuge(lasting_, count_ * sizeof(Datum))),
                 count_};
     if (rows.field_count() == 0) return name_entities([](size_t row) { return row; });
-    if (model != nullptr) model->require_fields(rows.field_count(), "fields");
+    if (model != nullptr) model->require_fields(state_.reader.names(), "fields");
 
     SqlCall call(kFunction);
     linkage::ArrayReader result = run_linkage(
@@ -71,14 +73,6 @@ class Entities {
     const std::span<const uint32_t> leaders = result.next<uint32_t>();
     name_entities([&](size_t row) { return leaders[row]; });
     call.finish(0);
-  }
-
-  double read_least_probability() const {
-    const NullableDatum given = WindowRow(window_, 0).argument(kLeastProbability);
-    const double value = given.isnull ? -1 : DatumGetFloat8(given.value);
-    if (value >= 0 && value <= 1) return value;
-    refuse_option("min_probability", "from 0 to 1",
-                  given.isnull ? "NULL" : float8out_internal(value));
   }
 
   // One that is left out takes no memory.

@@ -58,7 +58,7 @@ void GatheredRows::require_room() {
   }
   const size_t needed =
       held + linkage::least_bytes(rows, field_count_, letters, learns_, searches_);
-  const size_t limit = call_cpp([] { return engine::memory_limit(engine_settings().max_memory); });
+  const size_t limit = engine_memory();
   if (needed <= limit) return;
   ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY),
           errmsg("%zu rows of %zu fields need more than the %zu MB that %s allows", rows,

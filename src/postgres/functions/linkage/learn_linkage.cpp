@@ -1,8 +1,8 @@
 // The aggregate that learns a model of linkage.
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/linkage/gathered_rows.h"
 #include "postgres/functions/linkage/learn_options.h"
 #include "postgres/functions/linkage/notices.h"
-#include "postgres/functions/windows.h"
 #include "postgres/values/linkage_json.h"
 #include "postgres/values/texts.h"
 
@@ -32,8 +32,7 @@ bool are_equal(const Jsonb* a, const Jsonb* b) {
 }  // namespace
 
 PGK_SQL_FUNCTION(pg_kernels_learn_linkage_add) {
-  MemoryContext lasting = nullptr;
-  if (AggCheckCallContext(fcinfo, &lasting) == 0) elog(ERROR, "not called by an aggregate");
+  MemoryContext lasting = aggregate_context(fcinfo);
   auto* state =
       PG_ARGISNULL(kState) ? nullptr : reinterpret_cast<State*>(PG_GETARG_POINTER(kState));
   const Jsonb* const options = options_of(fcinfo);

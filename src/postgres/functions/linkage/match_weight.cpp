@@ -1,7 +1,7 @@
 // The functions that weigh one pair of rows by a model, or show the model.
 #include "linkage/weights.h"
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/model_argument.h"
-#include "postgres/functions/windows.h"
 #include "postgres/values/linkage_json.h"
 #include "postgres/values/row_records.h"
 #include "postgres/values/rows.h"
@@ -20,7 +20,7 @@ class Pair {
     for (const int argument : {0, 1}) {
       const char* const name = argument == 0 ? "a" : "b";
       readers_[argument].read(PG_GETARG_DATUM(argument), name, texts_);
-      model.require_fields(readers_[argument].field_count(), name);
+      model.require_fields(readers_[argument].names(), name);
     }
     return {model, texts_.table(model.names.size())};
   }

@@ -1,5 +1,6 @@
 #include "postgres/functions/linkage/notices.h"
 
+#include "linkage/constants.h"
 #include "postgres/support/nodes.h"
 #include "postgres/values/json.h"
 #include "postgres/values/unicode.h"
@@ -15,10 +16,14 @@ struct Wording {
   const char* hint;
 };
 
+static_assert(linkage::kMostFields == 16);
+
 // In the order of Finding::Kind.
 constexpr auto kWordings = std::to_array<Wording>({
     {"there are too few rows to learn from, so only rows that are equal in every field are linked",
-     nullptr, "Learn a model from more rows with learn_linkage, and pass it as model."},
+     nullptr,
+     "Learn a model from more rows with learn_linkage, and pass it as model. Rows that differ only "
+     "in a field like an id count as one."},
     {"one field is too little to learn from, so its values are linked if they are equal or nearly "
      "so",
      nullptr, "Add fields that tell the things apart."},
@@ -33,7 +38,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"no use is made of ", ": only the 16 most telling fields are compared",
      "Give no more than 16 to choose them yourself."},
     {"taken as placeholders, and so as missing: ", "",
-     "If one is a real value, remove it from the model's \"placeholders\"."},
+     "If one is a real value, remove its letters and digits from the model's \"placeholders\"."},
     {"many similar rows seem to be households, so a match must agree in at least one of ", "",
      "To choose such fields yourself, give learn_linkage the option \"identity\". To link "
      "households, leave them out."},

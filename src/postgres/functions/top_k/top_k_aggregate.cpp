@@ -1,4 +1,5 @@
 // The aggregates top_k and bottom_k. They run in place, and hold at most k candidates a group.
+#include "postgres/functions/call_state.h"
 #include "postgres/functions/top_k/aggregate_call.h"
 #include "postgres/functions/top_k/shortlist.h"
 #include "postgres/values/anonymous_rows.h"
@@ -39,12 +40,7 @@ struct Ranking {
 
   template <class GetSignature>
   static Ranking& of(FunctionCallInfo fcinfo, const GetSignature& get_signature) {
-    if (fcinfo->flinfo->fn_extra == nullptr) {
-      MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-      fcinfo->flinfo->fn_extra = create<Ranking>(get_signature());
-      MemoryContextSwitchTo(caller);
-    }
-    return *static_cast<Ranking*>(fcinfo->flinfo->fn_extra);
+    return made_once(fcinfo, [&] { return create<Ranking>(get_signature()); });
   }
 
   auto better() {
@@ -149,13 +145,6 @@ struct Header {
   uint32_t k;
   uint32_t count;
 };
-
-MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
-  MemoryContext context = nullptr;
-  if (AggCheckCallContext(fcinfo, &context) == 0)
-    elog(ERROR, "top_k function called in non-aggregate context");
-  return context;
-}
 
 State* state_argument(FunctionCallInfo fcinfo, int argument) {
   return PG_ARGISNULL(argument) ? nullptr : reinterpret_cast<State*>(PG_GETARG_POINTER(argument));

@@ -280,6 +280,7 @@ constexpr CustomExecMethods kExecutorMethods{.CustomName = kRaceName,
 
 }  // namespace
 
-const CustomScanMethods kRaceMethods{kRaceName, create_scan_state<NodeState, kExecutorMethods>};
+const CustomScanMethods kRaceMethods{kRaceName,
+                                     at_border<create_scan_state<NodeState, kExecutorMethods>>};
 
 }  // namespace pgk::postgres::fuzzy

@@ -53,16 +53,15 @@ bool has_filter_to_race(const IndexPath* path) {
 Expr* has_at_most(size_t longest, Oid length_function, Node* text) {
   FuncExpr* const length = makeFuncExpr(length_function, INT4OID, list_of(copy_of(text)),
                                         InvalidOid, exprCollation(text), COERCE_EXPLICIT_CALL);
-  Const* const most =
-      makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(longest + 1), false, true);
-  return make_opclause(Int4LessOperator, BOOLOID, false, &length->xpr, &most->xpr, InvalidOid,
+  auto* const most = reinterpret_cast<Expr*>(make_integer(static_cast<int>(longest) + 1));
+  return make_opclause(Int4LessOperator, BOOLOID, false, &length->xpr, most, InvalidOid,
                        InvalidOid);
 }
 
 // Whether a text can be scored. The bytes of its columns tell without computing it a second time.
 Expr* is_short(const ScoreExpression& call, int place) {
   Node* const text = call.term.texts[place];
-  const size_t longest = call.function().longest_bytes;
+  const size_t longest = call.function().longest_text;
   List* columns_are_short = NIL;
   for (Node* const column : Items<Node>(pull_var_clause(text, PVC_RECURSE_PLACEHOLDERS))) {
     if (exprType(column) == TEXTOID || exprType(column) == VARCHAROID) {
@@ -86,21 +85,18 @@ std::optional<int> indexed_text(const ScoreExpression& call, IndexOptInfo* index
 
 // Who wins must not decide whether a query fails. So the rival treats a text that is too long as
 // the index does: it reaches no cutoff, and comes last.
-List* sparing_long_texts(List* conditions, const IndexPath* path) {
-  IndexOptInfo* const index = path->indexinfo;
-  const bool has_cutoff =
-      path->indexclauses != NIL &&
-      Items<IndexClause>(path->indexclauses).back()->indexcol == index->nkeycolumns - 1;
+List* sparing_long_texts(List* conditions, IndexOptInfo* index, Oid cutoff) {
   for (int i = 0; i < list_length(conditions); ++i) {
     Node* const condition = Items<Node>(conditions)[i];
     Expr* test = nullptr;
     has_score(condition, [&](const ScoreExpression& call) {
       const std::optional<int> column = indexed_text(call, index);
-      if (column && !call.function().takes_any_text()) test = is_short(call, *column);
+      if (column && !call.function().takes_any_text() &&
+          (call.oid == cutoff || as_cutoff(condition)))
+        test = is_short(call, *column);
       return test != nullptr;
     });
-    if (test != nullptr && (has_cutoff || as_cutoff(condition)))
-      return list_insert_nth(list_copy(conditions), i, test);
+    if (test != nullptr) return list_insert_nth(list_copy(conditions), i, test);
   }
   return conditions;
 }
@@ -113,9 +109,7 @@ Expr* sparing_long_texts(const ScoreExpression& order, IndexOptInfo* index) {
       is_integer ? Int32GetDatum(INT32_MAX) : function.value_of(index::kTooLongScore);
   auto* const if_long = makeNode(CaseWhen);
   if_long->expr = make_notclause(is_short(order, indexed_text(order, index).value_or(0)));
-  if_long->result = &makeConst(function.result, -1, InvalidOid, get_typlen(function.result), last,
-                               false, get_typbyval(function.result))
-                         ->xpr;
+  if_long->result = reinterpret_cast<Expr*>(make_constant(function.result, last));
   if_long->location = -1;
   auto* const key = makeNode(CaseExpr);
   key->casetype = function.result;
@@ -133,7 +127,8 @@ Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, L
   Plan* const by_index = without_gate(Items<Plan>(children)[0]);
   Plan* const rival = without_gate(Items<Plan>(children)[1]);
   by_index->targetlist = rival->targetlist = NIL;
-  rival->qual = sparing_long_texts(rival->qual, Items<IndexPath>(path->custom_paths)[0]);
+  rival->qual = sparing_long_texts(rival->qual, Items<IndexPath>(path->custom_paths)[0]->indexinfo,
+                                   linitial_oid(Items<List>(path->custom_private)[2]));
   if (Expr* const key = Items<Expr>(path->custom_private)[1])
     rival->targetlist = list_of(makeTargetEntry(copy_of(key), 1, nullptr, false));
 
@@ -177,7 +172,8 @@ List* possible_rivals(const RelOptInfo* relation) {
   return copies;
 }
 
-Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, List* rivals) {
+Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, Oid cutoff,
+                 List* rivals) {
   Path* rival = nullptr;
   for (Path* const other : Items<Path>(rivals)) {
     if (bms_equal(PATH_REQ_OUTER(other), PATH_REQ_OUTER(&path->path)) &&
@@ -202,7 +198,8 @@ Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* orde
   race->flags = kCustomPathProjects;
   race->custom_paths = list_of(path, rival);
   Expr* const key = order == nullptr ? nullptr : sparing_long_texts(*order, path->indexinfo);
-  race->custom_private = list_of(settings_of(root, path, order, rival), key);
+  race->custom_private =
+      list_of(settings_of(root, path, order, rival), key, lappend_oid(NIL, cutoff));
   race->methods = &kPathMethods;
   return &race->path;
 }

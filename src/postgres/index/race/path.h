@@ -10,6 +10,8 @@ namespace pgk::postgres::fuzzy {
 List* possible_rivals(const RelOptInfo* relation);
 
 // The path itself if it needs no rival, or has none. `order` is null if it is in no order.
-Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, List* rivals);
+// `cutoff` is the function that its key bounds, if it has one.
+Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* order, Oid cutoff,
+                 List* rivals);
 
 }  // namespace pgk::postgres::fuzzy

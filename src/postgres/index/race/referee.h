@@ -58,9 +58,10 @@ class Referee {
     run_.has_index_won = false;
   }
 
-  // Only debts are kept, so where the rival is quick the index is not even begun.
+  // Savings do not add up, so where the rival is quick the index is not even begun. This run's
+  // stay, since a rival that finds no row cannot be stopped to give the index its turn.
   void note_rival_finished() {
-    earned_ = std::min(earned_, 0.0);
+    earned_ = std::min(earned_, kShare * run_.rival);
     trust_ = longest_rival_ = leverage_ = 0;
   }
 

@@ -1,7 +1,5 @@
 #include "postgres/join/executor/bound_reader.h"
 
-#include "postgres/join/executor/guarded.h"
-
 namespace pgk::postgres::join {
 
 BoundReader::BoundReader(const BoundPlan& plan, const ScanTuple& tuple)
@@ -12,15 +10,20 @@ BoundReader::BoundReader(const BoundPlan& plan, const ScanTuple& tuple)
         std::ranges::count(found[step.kind].items(), step.number, &Input::number) > 0)
       continue;
     Node* const sql = Items<Node>(plan.inputs)[step.number];
-    found[step.kind].push_back({step.number, exprType(sql), tuple.compile(sql)});
+    found[step.kind].push_back(
+        {step.number, exprType(sql), tuple.compile(sql), guard_for(sql, Guard::kCatch)});
   }
   std::ranges::transform(found, inputs_.begin(), &GrowingArray<Input>::items);
 }
 
-Possible BoundReader::evaluate(const Input& input) const {
+Possible BoundReader::evaluate(Input& input) const {
   Possible value = Possible::any(Number::kDouble) | Possible{.may_fail = true};
+  if (input.sql == nullptr) return value;
   MemoryContext caller = MemoryContextSwitchTo(tuple_.context()->ecxt_per_tuple_memory);
-  succeeds(Guard::kCatch, [&] { value = Possible::of(tuple_.evaluate(input.sql), input.type); });
+  const bool is_evaluated =
+      succeeds(input.guard, [&] { value = Possible::of(tuple_.evaluate(input.sql), input.type); });
+  // A function that has failed may have left its cached state half done.
+  if (!is_evaluated && input.guard == Guard::kSubtransaction) input.sql = nullptr;
   MemoryContextSwitchTo(caller);
   return value;
 }

@@ -1,6 +1,7 @@
 // Gives a search's Bound the values of its inputs.
 #pragma once
 
+#include "postgres/join/executor/guarded.h"
 #include "postgres/join/executor/scan_tuple.h"
 
 namespace pgk::postgres::join {
@@ -34,10 +35,11 @@ class BoundReader {
     int number;
     Oid type;
     ExprState* sql;
+    Guard guard;
     Possible so_far;
   };
 
-  Possible evaluate(const Input& input) const;
+  Possible evaluate(Input& input) const;
 
   const ScanTuple& tuple_;
   Bound bound_;

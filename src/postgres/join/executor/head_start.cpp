@@ -5,6 +5,10 @@ namespace {
 
 // After this many pairs for each inner row, starting a search adds under half to the time so far.
 constexpr double kPairsPerInnerRow = 3;
+// A search takes as long for each outer row, even if its first candidate matches.
+constexpr double kPairsPerOuterRow = 12;
+// Fewer rows do not tell how soon the others will find their match.
+constexpr size_t kSampledRows = 64;
 // Fewer take no longer than one trip to the engine.
 constexpr double kPairsOfAnyRun = 2000;
 // How far one row may exceed its share of all pairs.
@@ -20,14 +24,23 @@ bool HeadStart::goes_on(size_t rows_to_follow) const {
       (kinds & bit(RowKind::kUnblocked)) != 0)
     return false;
   const double expected = share(pairs_, rows_) * static_cast<double>(1 + rows_to_follow);
-  return static_cast<double>(pairs_of_run_) + expected <= kPairsOfAnyRun ||
-         static_cast<double>(pairs_) + expected <= kPairsPerInnerRow * inner_.expected_rows();
+  const bool is_sampling =
+      tests_existence_ &&
+      rows_<kSampledRows&& static_cast<double>(rows_to_follow)> kUnlucky * kSampledRows;
+  return is_sampling || static_cast<double>(pairs_of_run_) + expected <= kPairsOfAnyRun ||
+         static_cast<double>(pairs_) + expected <= affordable_pairs(rows_to_follow);
+}
+
+double HeadStart::affordable_pairs(size_t rows_to_follow) const {
+  const size_t outer_rows = tests_existence_ ? rows_ + rows_to_follow : 0;
+  return kPairsPerInnerRow * inner_.expected_rows() +
+         kPairsPerOuterRow * static_cast<double>(outer_rows);
 }
 
 void HeadStart::begin(uint32_t outer_row, size_t rows_to_follow) {
   most_pairs_ = rows_to_follow == 0 ? get_float8_infinity()
                                     : static_cast<double>(pairs_of_run_) +
-                                          kUnlucky * kPairsPerInnerRow * inner_.expected_rows() /
+                                          kUnlucky * affordable_pairs(rows_to_follow) /
                                               static_cast<double>(rows_to_follow);
   row_ = outer_row;
   target_ = kNone;

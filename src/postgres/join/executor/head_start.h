@@ -10,8 +10,8 @@ namespace pgk::postgres::join {
 
 class HeadStart {
  public:
-  HeadStart(const Input& outer, InnerSide& inner, PairTest& test)
-      : outer_(outer.rows()), inner_(inner), test_(test) {}
+  HeadStart(const Input& outer, InnerSide& inner, PairTest& test, bool tests_existence)
+      : outer_(outer.rows()), inner_(inner), test_(test), tests_existence_(tests_existence) {}
 
   // Whether to join one more row so, when so many others are sure to follow.
   bool goes_on(size_t rows_to_follow) const;
@@ -29,11 +29,13 @@ class HeadStart {
   void forget_inner_rows();
 
  private:
+  double affordable_pairs(size_t rows_to_follow) const;
   uint32_t next_candidate();
 
   const HeldRows& outer_;
   InnerSide& inner_;
   PairTest& test_;
+  const bool tests_existence_;
   BlockChains chains_;
 
   uint32_t row_ = 0;

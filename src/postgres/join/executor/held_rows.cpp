@@ -26,7 +26,7 @@ void gather(GrowingArray<T>& array, std::span<const uint32_t> order) {
 }  // namespace
 
 void HeldRows::for_arrays(auto&& use) {
-  use(values_, forms_, data_, texts_, slices_, blocks_, kinds_);
+  use(values_, holdings_, data_, texts_, slices_, blocks_, kinds_);
 }
 
 void HeldRows::clear() {
@@ -102,17 +102,17 @@ void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key)
   all_kinds_ |= bit(key.kind);
 
   Datum* const held = values_.extend(width_);
-  Form* const forms = forms_.extend(width_);
+  Holding* const holdings = holdings_.extend(width_);
   for (int i = 0; i < width_; ++i) {
     const Form_pg_attribute column = TupleDescAttr(columns_, i);
     if (nulls[i] || column->attbyval) {
-      forms[i] = nulls[i] ? Form::kNull : Form::kValue;
+      holdings[i] = nulls[i] ? Holding::kNull : Holding::kValue;
       held[i] = values[i];
     } else if (i == text_column_ && text_start && key.is_of_column) {
-      forms[i] = Form::kInTexts;
+      holdings[i] = Holding::kInTexts;
       held[i] = *text_start;
     } else {
-      forms[i] = Form::kInData;
+      holdings[i] = Holding::kInData;
       held[i] = add_data(values[i], column->attlen);
     }
   }
@@ -122,15 +122,15 @@ void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
   const std::array<Datum, 4> bases{0, 0, PointerGetDatum(data_.items().data()),
                                    PointerGetDatum(texts_.items().data())};
   for (int i = 0; i < width_; ++i) {
-    const Form form = forms_[row * width_ + i];
-    values[i] = bases[static_cast<size_t>(form)] + values_[row * width_ + i];
-    nulls[i] = form == Form::kNull;
+    const Holding holding = holdings_[row * width_ + i];
+    values[i] = bases[static_cast<size_t>(holding)] + values_[row * width_ + i];
+    nulls[i] = holding == Holding::kNull;
   }
 }
 
 void HeldRows::reorder(std::span<const uint32_t> order) {
   gather(values_, order);
-  gather(forms_, order);
+  gather(holdings_, order);
   gather(slices_, order);
   gather(blocks_, order);
   gather(kinds_, order);
@@ -156,7 +156,7 @@ void HeldRows::for_sizes(auto& rows, const Extent& extent, auto&& use) {
   use(rows.slices_, extent.rows);
   use(rows.data_, extent.data_bytes);
   use(rows.texts_, extent.text_bytes);
-  use(rows.forms_, extent.rows * rows.width_);
+  use(rows.holdings_, extent.rows * rows.width_);
   use(rows.kinds_, extent.rows);
 }
 
@@ -186,9 +186,9 @@ void HeldRows::copy_to(HeldRows& whole, const Extent& before,
     CHECK_FOR_INTERRUPTS();
     const size_t place = places.empty() ? before.rows + row : places[row];
     for (int i = 0; i < width_; ++i) {
-      const Form form = whole.forms_[place * width_ + i] = forms_[row * width_ + i];
+      const Holding holding = whole.holdings_[place * width_ + i] = holdings_[row * width_ + i];
       whole.values_[place * width_ + i] =
-          values_[row * width_ + i] + shifts[static_cast<size_t>(form)];
+          values_[row * width_ + i] + shifts[static_cast<size_t>(holding)];
     }
     whole.slices_[place] = Slice(slices_[row].offset + before.text_bytes, slices_[row].size);
     whole.kinds_[place] = kinds_[row];
@@ -200,7 +200,8 @@ SearchKey HeldRows::key_of(size_t row) const {
   SearchKey key{.kind = kinds_[row], .block = block(row)};
   if (key.kind == RowKind::kSearchable)
     key.text = texts_.items().subspan(slices_[row].offset, slices_[row].size);
-  key.is_of_column = text_column_ >= 0 && forms_[row * width_ + text_column_] == Form::kInTexts;
+  key.is_of_column =
+      text_column_ >= 0 && holdings_[row * width_ + text_column_] == Holding::kInTexts;
   return key;
 }
 

@@ -73,18 +73,18 @@ class HeldRows {
   SearchKey key_of(size_t row) const;
 
   NullableDatum value(size_t row, int column) const {
-    const Form form = forms_[row * width_ + column];
-    const Datum base = form == Form::kInData    ? PointerGetDatum(data_.items().data())
-                       : form == Form::kInTexts ? PointerGetDatum(texts_.items().data())
-                                                : 0;
-    return {base + values_[row * width_ + column], form == Form::kNull};
+    const Holding holding = holdings_[row * width_ + column];
+    const Datum base = holding == Holding::kInData    ? PointerGetDatum(data_.items().data())
+                       : holding == Holding::kInTexts ? PointerGetDatum(texts_.items().data())
+                                                      : 0;
+    return {base + values_[row * width_ + column], holding == Holding::kNull};
   }
   // The values point into this until it is changed.
   void show(size_t row, Datum* values, bool* nulls) const;
   void prefetch(size_t row) const {
     __builtin_prefetch(&values_[row * width_]);
     __builtin_prefetch(&values_[row * width_] + width_ - 1);
-    __builtin_prefetch(&forms_[row * width_]);
+    __builtin_prefetch(&holdings_[row * width_]);
   }
 
   uint32_t size() const { return kinds_.size(); }
@@ -99,14 +99,14 @@ class HeldRows {
   size_t field_count() const { return field_count_; }
 
   size_t bytes() const {
-    return search_bytes() + values_.bytes() + forms_.bytes() + data_.bytes() + kinds_.bytes();
+    return search_bytes() + values_.bytes() + holdings_.bytes() + data_.bytes() + kinds_.bytes();
   }
   size_t search_bytes() const { return texts_.bytes() + slices_.bytes() + blocks_.bytes(); }
   size_t text_bytes() const { return texts_.bytes(); }
 
  private:
   // A value that is passed by reference is held as an offset, since the arrays move as they grow.
-  enum class Form : uint8_t { kNull, kValue, kInData, kInTexts };
+  enum class Holding : uint8_t { kNull, kValue, kInData, kInTexts };
 
   void for_arrays(auto&& use);
   // Calls use(array, its size for such rows), in the order of their alignment.
@@ -120,7 +120,7 @@ class HeldRows {
   int text_column_;
   bool has_blocks_;
   GrowingArray<Datum> values_;
-  GrowingArray<Form> forms_;
+  GrowingArray<Holding> holdings_;
   GrowingArray<uint8_t> data_;
   GrowingArray<uint8_t> texts_;
   GrowingArray<Slice> slices_;

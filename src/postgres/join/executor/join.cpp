@@ -31,7 +31,7 @@ Join::Join(CustomScanState& node)
       team_(plan_, outer_, inner_, parts_, memory_, order_),
       test_(plan_, tuple_, outer_, inner_, scores_),
       matchers_(plan_, tuple_, outer_, inner_, scores_, readers_, test_, memory_),
-      head_start_(outer_, parts_, test_),
+      head_start_(outer_, parts_, test_, plan_.tests_existence()),
       loop_(node, plan_, tuple_, outer_.rows()),
       race_(loop_.exists() && plan_.loop_scans_everything ? loop_.cost_for_each_row() : 0,
             plan_.may_search_slowly()),
@@ -85,6 +85,10 @@ bool Join::advance() {
         if (next_ranked()) return true;
         ranker_.end();
         stage_ = Stage::kUnmatchedOuter;
+        break;
+      case Stage::kOnlyMatches:
+        if (next_only_match()) return true;
+        stage_ = Stage::kStretch;
         break;
       case Stage::kRecheck:
         if (next_rechecked()) return true;
@@ -191,6 +195,7 @@ void Join::finish() {
   outer_.release();
   matched_outer_.release();
   matched_inner_.release();
+  only_matches_.release();
   if (!parts_.is_reusable() || !plan_.is_repeatable ||
       bms_is_empty(tuple_.node()->plan->allParam) || (memory_.uses_pool() && !is_rescanned_)) {
     forget_inner_rows();

@@ -40,6 +40,7 @@ class Join {
     kHeadStart,
     kPairs,
     kRanked,
+    kOnlyMatches,
     kRecheck,
     kUnmatchedOuter,
     kUnmatchedInner,
@@ -73,6 +74,7 @@ class Join {
   bool read_inner_rows_for_race();
   void enlarge_batch();
   void begin_search(size_t rows);
+  void gather_only_matches();
   Quota quota() const;
 
   // In join_rows.cpp: the stages that give rows.
@@ -80,6 +82,7 @@ class Join {
   bool next_of_head_start();
   bool next_pair();
   bool next_ranked();
+  bool next_only_match();
   bool next_rechecked();
   bool next_unmatched_outer(uint32_t end);
   bool next_unmatched_inner();
@@ -123,6 +126,7 @@ class Join {
   uint32_t next_row_ = 0;  // of the stages that go through held rows
   RowSet matched_outer_;
   RowSet matched_inner_;
+  GrowingArray<search::Pair> only_matches_;  // for each row of the stretch
 
   int64 passes_ = 0;
   size_t peak_bytes_ = 0;

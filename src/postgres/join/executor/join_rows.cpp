@@ -39,7 +39,7 @@ bool Join::next_pair() {
     const size_t position = inner_.position() + match->inner;
     if (ranker_.is_in_use()) {
       ranker_.add(match->outer, position, matchers_.current());
-    } else if (!plan_.is_ranked() || match->rank > range_.skipped) {
+    } else if (!plan_.is_subquery() || match->rank > range_.skipped) {
       if (plan_.keeps_unmatched(kInner)) matched_inner_.add_anywhere(position);
       compute_outputs();
       if (accept(match->outer)) return true;
@@ -57,6 +57,24 @@ bool Join::next_ranked() {
     if (accept(*row)) return true;
   }
   return false;
+}
+
+bool Join::next_only_match() {
+  constexpr size_t kAhead = 8;
+  if (next_row_ == stretch_.end) return false;
+  const uint32_t row = next_row_++;
+  const std::span<const search::Pair> matches = only_matches_.items().subspan(row - stretch_.begin);
+  if (matches.size() > kAhead && matches[kAhead].query != kNone)
+    inner_.rows().prefetch(matches[kAhead].target);
+  if (matches[0].query != kNone) {
+    test_.show(row, matches[0].target);
+    scores_.show(matches[0].score);
+    scores_.complete();
+    compute_outputs();
+    if (accept(row)) return true;
+  }
+  show_unmatched(kOuter, row);
+  return true;
 }
 
 bool Join::next_rechecked() {

@@ -101,7 +101,7 @@ void Matcher::begin(Range rows, Quota quota, const RowSet* settled, size_t queri
   const HeldRows& outer = outer_.keys;
   const HeldRows& inner = inner_.keys;
   rows_ = outer_.of(rows);
-  loops_over_all_ = !plan_.is_ranked() && size_t{rows_.size()} * inner.size() <= kFewPairs &&
+  loops_over_all_ = !plan_.is_subquery() && size_t{rows_.size()} * inner.size() <= kFewPairs &&
                     device_setting() != kGpu;
   takes_nulls_ = plan_.has_null_scores;
   if (reader_.bound() != nullptr) read_bound();
@@ -315,7 +315,8 @@ std::optional<Match> Matcher::try_pair(const Pair& pair) {
     return std::nullopt;
   }
   return Match{outer_.row_of(pair.query), inner_.row_of(pair.target),
-               is_counted ? quotas_.take(pair.query, closeness, may_tie(pair.score)) : 0};
+               is_counted ? quotas_.take(pair.query, closeness, may_tie(pair.score)) : 0,
+               pair.score};
 }
 
 std::optional<Match> Matcher::try_bounded_pair(const Pair& pair) {

@@ -15,6 +15,7 @@ struct Match {
   uint32_t outer;
   uint32_t inner;
   uint32_t rank;  // among the outer row's in this pass, from 1; only under a quota
+  double score = search::kRejected;  // the search's, if the pass keeps order
 };
 
 class Matcher {
@@ -33,6 +34,7 @@ class Matcher {
   // Whether this pass gives each outer row's pairs in the order of the function's values, and then
   // of the inner rows. If not, it may also give more than the quota.
   bool keeps_order() const { return keeps_order_; }
+  bool loops_over_all() const { return loops_over_all_; }
   // Puts the next pair and its score into the scan tuple.
   std::optional<Match> next();
   // Frees what it has for the outer rows.

@@ -19,6 +19,7 @@ class Matchers {
   // row, can a pair come from more than one search.
   void begin(Range rows, Quota quota, const RowSet* settled, size_t queries_to_come);
   bool keeps_order() const { return all_[0].keeps_order() && !plan_.has_branches; }
+  bool loops_over_all() const { return all_[0].loops_over_all() && !plan_.has_branches; }
   std::optional<Match> next() { return plan_.has_branches ? next_of_branches() : all_[0].next(); }
   // The search that gave the last pair.
   size_t current() const { return current_; }

@@ -1,6 +1,5 @@
 #include "postgres/join/executor/memory_pool.h"
 
-#include "engine/limits.h"
 #include "engine/protocol/files.h"
 #include "postgres/support/border.h"
 #include "postgres/support/descriptors.h"
@@ -12,14 +11,6 @@ namespace {
 constexpr size_t kUnitBytes = kMiB;
 
 }  // namespace
-
-size_t engine_memory() {
-  // The default comes from files, which are too slow to read for each join.
-  static size_t by_default = 0;
-  if (by_default == 0) by_default = call_cpp([] { return engine::memory_limit(0); });
-  const size_t setting = engine_settings().max_memory;
-  return setting > 0 ? setting : by_default;
-}
 
 PoolShare::PoolShare() {
   at_reset(CurrentMemoryContext, [this] { give_back(); });

@@ -24,7 +24,4 @@ class PoolShare {
   size_t units_ = 0;
 };
 
-// pg_kernels.max_memory, or its default.
-size_t engine_memory();
-
 }  // namespace pgk::postgres::join

@@ -35,8 +35,8 @@ constexpr CustomExecMethods kExecutorMethods{
 
 }  // namespace
 
-const CustomScanMethods kOuterRowsMethods{kOuterRowsName,
-                                          create_scan_state<OuterRowsState, kExecutorMethods>};
+const CustomScanMethods kOuterRowsMethods{
+    kOuterRowsName, at_border<create_scan_state<OuterRowsState, kExecutorMethods>>};
 
 NestedLoop::NestedLoop(const CustomScanState& node, const JoinPlan& plan, const ScanTuple& tuple,
                        const HeldRows& outer)

@@ -129,6 +129,7 @@ constexpr CustomExecMethods kExecutorMethods{.CustomName = kNodeName,
 
 }  // namespace
 
-const CustomScanMethods kScanMethods{kNodeName, create_scan_state<NodeState, kExecutorMethods>};
+const CustomScanMethods kScanMethods{kNodeName,
+                                     at_border<create_scan_state<NodeState, kExecutorMethods>>};
 
 }  // namespace pgk::postgres::join

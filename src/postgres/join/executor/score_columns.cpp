@@ -23,7 +23,7 @@ ScoreColumns::ScoreColumns(const JoinPlan& plan, const ScanTuple& tuple)
 size_t ScoreColumns::longest_bytes() const {
   size_t longest = kMaxLength;
   for (const ScoreColumn& column : columns_)
-    longest = std::min(longest, column.function->longest_bytes);
+    longest = std::min(longest, column.function->longest_text);
   return longest;
 }
 

@@ -187,12 +187,28 @@ void Join::begin_search(size_t rows) {
 
   const bool compares_further_keys =
       list_length(plan_.sort_keys) > 1 && (plan_.with_ties || !plan_.is_presorted);
-  const bool ranks = plan_.is_ranked() && (compares_further_keys || !matchers_.keeps_order() ||
-                                           parts_.state() == InnerRows::kInParts);
+  // An operator above picks the best again, and from a tiny join in less time.
+  const bool is_picked_again = !plan_.is_subquery() && matchers_.loops_over_all();
+  const bool ranks =
+      plan_.is_ranked() && !is_picked_again &&
+      (compares_further_keys || !matchers_.keeps_order() || parts_.state() == InnerRows::kInParts);
   const bool reorders = plan_.keeps_outer_order && rows > 1 && plan_.type != JOIN_ANTI;
   if (!ranks && !reorders) return;
+  if (!ranks && plan_.scope == Scope::kScalar) return gather_only_matches();
   const double pairs_each = quota().is_limited() ? quota().pairs : kUsualPairsPerRow;
   ranker_.begin(range_, memory_.bytes_for_ranking(static_cast<double>(rows) * pairs_each));
+}
+
+// With one match for a row at most, their order needs no sort.
+void Join::gather_only_matches() {
+  only_matches_.clear();
+  search::Pair* const matches = only_matches_.extend(stretch_.size());
+  std::fill_n(matches, stretch_.size(), search::kNoPair);
+  while (const std::optional<Match> match = matchers_.next()) {
+    if (match->rank > range_.skipped)
+      matches[match->outer - stretch_.begin] = {match->outer, match->inner, match->score};
+  }
+  stage_ = Stage::kOnlyMatches;
 }
 
 Quota Join::quota() const {

@@ -30,7 +30,7 @@ TextReader::TextReader(const SearchPlan& search, const ScanTuple& tuple, size_t 
       longest_bytes_(longest_bytes) {
   for (const Term& term : terms_) {
     option_values_ = lappend(option_values_, tuple.compile_each(term.options));
-    longest_bytes_ = std::min(longest_bytes_, score_function(term.function).longest_bytes);
+    longest_bytes_ = std::min(longest_bytes_, score_function(term.function).longest_text);
   }
 }
 

@@ -1,7 +1,6 @@
 #include "postgres/join/planner/best_pairs.h"
 
 #include "postgres/join/planner/conditions.h"
-#include "postgres/join/planner/path.h"
 #include "postgres/support/versions.h"
 
 namespace pgk::postgres::join {
@@ -46,8 +45,7 @@ Node* as_condition_on_best(Node* having, Node* key, bool is_greatest) {
   const std::optional<bool> is_less = is_ascending(comparison->opno);
   if (!IsA(operands[place], Aggref) || !is_fixed(operands[1 - place]) ||
       contain_agg_clause(operands[1 - place]) || contain_subplans(having) ||
-      is_less != (is_greatest == (place == 1)) ||
-      std::string_view(get_opname(comparison->opno)) == "=") {
+      is_less != (is_greatest == (place == 1))) {
     return nullptr;
   }
   return replace_nodes(having, [&](Node* node) { return IsA(node, Aggref) ? key : nullptr; });
@@ -168,17 +166,18 @@ std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* cond
   if (keys == NIL || contain_subplans(as_node(keys)) ||
       (wish->scope == Scope::kOverall && linitial(keys) != all_keys[0]))
     return std::nullopt;
+  // In a left join, a row whose pairs are all dropped would pass for one that has none.
+  const bool is_inner = pairing.type == JOIN_INNER;
+  if (is_inner) conditions = list_concat_copy(conditions, below(wish->conditions));
   std::optional<Candidate> candidate =
-      make_candidate(sides, list_concat_copy(conditions, below(wish->conditions)), keys, clauses,
-                     pairing.inner->rows);
+      make_candidate(sides, conditions, keys, clauses, pairing.inner->rows);
   if (!candidate || candidate->plan.ordering == SearchOrder::kNone) return std::nullopt;
   JoinPlan& plan = candidate->plan;
   plan.limit = wish->limit;
   plan.offset = wish->offset;
   plan.with_ties = wish->with_ties;
   plan.has_overall_ties = wish->with_ties || all_keys.size() > 1;
-  // A row whose pairs are all dropped would pass for one that has none.
-  plan.scope = pairing.type == JOIN_LEFT ? Scope::kEachRow : wish->scope;
+  plan.scope = is_inner ? wish->scope : Scope::kEachRow;
   candidate->inner = pairing.inner;
   presort(sides, plan);
   return candidate;

@@ -233,7 +233,7 @@ void add_score_columns(Candidate& candidate, void* expression) {
   const Term& term = term_of(candidate);
   has_score(expression, [&](const ScoreExpression& score) {
     if (score.term.is_like(term) && !score.function().has_ceiling &&
-        score.function().longest_bytes >= score_function(term.function).longest_bytes) {
+        score.function().longest_text >= score_function(term.function).longest_text) {
       add_score_column(candidate, score);
     }
     return false;

@@ -13,6 +13,8 @@ constexpr int kMostSearches = 12;
 constexpr int kMostTrials = 64;
 // With more of the pairs, a search and its tests save too little.
 constexpr double kMostShare = 0.5;
+// An alternative with less is not worth splitting further.
+constexpr double kSmallShare = 1e-3;
 // Of a condition on no row, such as `$1 IS NULL`. If it holds, most pairs are wanted anyway.
 constexpr double kShareOfGate = 1e-6;
 
@@ -80,13 +82,23 @@ const Const* folded(PlannerInfo* root, Node* condition) {
   return PGK_AS(Const, result);
 }
 
+// An estimate would compute it, and might fail where the query never comes to that.
+bool computes_constant(Node* condition) {
+  return contains(condition, [](Node* node) {
+    return (IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, CoerceViaIO)) && is_fixed(node);
+  });
+}
+
 class Coverer {
  public:
   explicit Coverer(const Sides& sides) : sides_(sides) {}
 
-  Cover of_condition(List* parts) {
+  Cover of_condition(List* parts, bool is_alternative = false) {
     Cover best = by_one_search(parts);
     for (int i = 0; i < list_length(parts) && best.choices != NIL; ++i) {
+      if (best.share < kSmallShare && !is_sum(best) &&
+          (is_alternative || list_length(best.choices) > 1))
+        break;
       const std::optional<Cover> split = by_alternatives(parts, i);
       // The estimates for single texts are of whole names, and flatter shorter ones.
       const double handicap = is_sum(best) ? 100 : 1.5;
@@ -137,7 +149,7 @@ class Coverer {
     Cover all;
     for (Node* const alternative : Items<Node>(alternatives)) {
       List* const others = list_delete_nth_cell(list_copy(parts), place);
-      if (!add(all, of_condition(list_concat(others, conjuncts_of(alternative)))) ||
+      if (!add(all, of_condition(list_concat(others, conjuncts_of(alternative)), true)) ||
           all.share > kMostShare)
         return std::nullopt;
     }
@@ -165,7 +177,9 @@ class Coverer {
       }
       if (side) own[*side].filter = lappend(own[*side].filter, part);
       if (equality) add_key(own, *equality);
-      share *= is_gate ? kShareOfGate : selectivity_between(sides_, list_of(part));
+      share *= is_gate                   ? kShareOfGate
+               : computes_constant(part) ? DEFAULT_INEQ_SEL
+                                         : selectivity_between(sides_, list_of(part));
     }
     const std::optional<Choice> found =
         has_score(rest) ? choose_for_condition(sides_, all_of(rest)) : std::nullopt;

@@ -5,7 +5,7 @@
 
 namespace pgk::postgres::join {
 
-// Whether it has a score, be it in such a condition.
+// Whether it has a score, also inside ANY or EXISTS over an array.
 bool mentions_score(PlannerInfo* root, void* expression);
 
 // For `EXISTS (SELECT FROM unnest(array) …)` or `text % ANY (array)`: what that implies, with the

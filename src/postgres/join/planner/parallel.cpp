@@ -3,6 +3,7 @@
 #include "postgres/join/planner/costs.h"
 #include "postgres/join/planner/offers.h"
 #include "postgres/join/planner/path.h"
+#include "postgres/join/planner/plan.h"
 #include "postgres/support/versions.h"
 #include "runtime/allowed_cores.h"
 
@@ -42,7 +43,7 @@ int workers_for(const Path& outer_part) {
 void offer_parallel(const Pairing& pairing, CustomPath& serial) {
   if (list_length(serial.custom_paths) > kNestedLoop || !may_use_workers(pairing)) return;
   const RelOptInfo& inner = *pairing.candidate.inner;
-  // Also the way round that cannot be split, which would otherwise win by it.
+  // Charged before the return below, or the order of the sides that cannot be split would win.
   serial.path.total_cost += kTrueCostOfRow * cpu_tuple_cost * (pairing.outer->rows + inner.rows);
   if (pairing.type == JOIN_RIGHT || pairing.outer->partial_pathlist == NIL) return;
   Path* const outer_part = Items<Path>(pairing.outer->partial_pathlist)[0];

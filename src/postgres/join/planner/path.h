@@ -1,4 +1,4 @@
-// The Fuzzy Join as a path, and the plan that is made of it if it wins.
+// The Fuzzy Join as a path.
 #pragma once
 
 #include "postgres/join/planner/candidate.h"
@@ -7,11 +7,5 @@ namespace pgk::postgres::join {
 
 // Without its costs.
 CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate);
-
-// Of a plan without branches: to go on after a row has failed.
-bool needs_subtransactions(JoinPlan plan);
-
-// For a LIMIT.
-Node* make_count(int64 count);
 
 }  // namespace pgk::postgres::join

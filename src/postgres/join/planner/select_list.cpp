@@ -222,7 +222,8 @@ class SelectList {
   Path* make_path_over(Pairing pairing, Path* outer, SubPlan* subquery) const {
     JoinPlan& plan = pairing.candidate.plan;
     plan.demand = demand_of(root_, order_ != NIL);
-    plan.keeps_outer_order = order_ != NIL;
+    // The query shows no join, and may well rely on its rows' order, as in ARRAY(SELECT …).
+    plan.keeps_outer_order = true;
     plan.least_outer_rows = static_cast<int>(most_rows_read());
     PlannerInfo* const own = Items<PlannerInfo>(root_->glob->subroots)[subquery->plan_id - 1];
     plan.loop_scans_everything =
