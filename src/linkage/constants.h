@@ -112,9 +112,10 @@ constexpr double kLeastWeightToImitate = -14;
 // As in a prior: a scale is expected within about 1 of 1, and a shift within half a bit of 0.
 constexpr double kStiffnessOfAScale = 1.5;
 constexpr double kStiffnessOfAShift = 4;
-// Below this similarity, trigrams get no credit if that loses no more than this share of the
-// matches.
-constexpr double kFaintBelow = 0.4;
+// Lower similarities take most of a search's time. They get no credit if that loses no more than
+// this share of the matches.
+constexpr double kFaintTrigramsBelow = 0.4;
+constexpr double kFaintEditsBelow = 0.8;
 constexpr double kMatchesLostToThrift = 0.002;
 // Finer weights would only be harder to read.
 constexpr double kWeightUnit = 0.0625;

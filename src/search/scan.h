@@ -20,7 +20,7 @@ constexpr size_t kHeldPerSpare = kScanPairs / (2 * kPairBatch);
 struct Scan {
   const DistinctTexts& queries;
   std::span<const Range> ranges;  // the targets that each query is compared with
-  Range part;                     // only these queries take part,
+  Range part;                     // only these queries take part, at least one,
   Range lengths = {0, kNone};     // and of them only those whose longest field is among these
   Range prefixes = kAnyPrefix;    // only the pairs whose heads have so much in common
   // For each query. They rise to its `keep`th best score so far, or to kSatisfied.

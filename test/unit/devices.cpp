@@ -91,6 +91,19 @@ std::vector<search::Pair> OnEachDevice::run_search(const measures::Comparison& c
   return pairs;
 }
 
+void OnEachDevice::with_scanner(
+    const measures::Comparison& comparison, const Side& targets,
+    const std::function<void(Context&, const search::TiledTargets&, search::Scanner&)>& use) const {
+  const size_t count = targets.size();
+  on_device(search::estimate_session(comparison.measure(), targets, {targets}, count), true,
+            [&](auto& device) {
+              Context& context = context_of(device);
+              const search::PreparedTargets prepared(context, comparison.measure(),
+                                                     comparison.encoding, targets, count);
+              use(context, prepared, *comparison.scanner(device, prepared));
+            });
+}
+
 std::vector<search::Pair> take_all(search::Session& session, search::Scanner& scanner,
                                    size_t at_once) {
   std::vector<search::Pair> pairs;

@@ -37,6 +37,11 @@ class OnEachDevice : public testing::TestWithParam<Target> {
   std::vector<search::Pair> run_search(const measures::Comparison& comparison, const Side& targets,
                                        const search::Batch& batch, bool ample = true) const;
 
+  // Calls use(context, prepared targets, scanner).
+  void with_scanner(const measures::Comparison& comparison, const Side& targets,
+                    const std::function<void(Context&, const search::TiledTargets&,
+                                             search::Scanner&)>& use) const;
+
   template <class T>
   std::vector<T> run(const engine::Job& job, bool ample = true) const {
     const std::vector<std::byte> bytes = run_bytes(job, ample);

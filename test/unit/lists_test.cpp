@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "measures/record/lists/route.h"
+#include "runtime/parallel.h"
 #include "search_samples.h"
 
 namespace pgk::test {
@@ -130,6 +131,54 @@ TEST_P(Lists, GiveTheSameClusters) {
        run<search::Membership>(measures::ClustersJob{sample.comparison(), sample.targets(), 0.5}))
     firsts.push_back(membership.first);
   EXPECT_EQ(firsts, expected);
+}
+
+// Scans of few queries may have no value in a field that could be close to another.
+TEST_P(Lists, LoseNoPairOfASelfJoinWhereverItGoesOn) {
+  constexpr double kCutoff = 0.5;
+  const TilePenalty penalty(kProhibitive);
+  const AsIfLarge large;
+  const Sample& sample = samples().front();
+  with_scanner(
+      sample.comparison(), sample.targets(),
+      [&](Context& context, const search::TiledTargets& targets, search::Scanner& scanner) {
+        const DistinctTexts& texts = targets.texts();
+        const Buffer<Range> ranges = parallel_map(context, texts.size(), [&](size_t query) {
+          return Range::of(query + 1, texts.size());
+        });
+        std::vector<double> cutoffs(texts.size(), kCutoff);
+        for (const size_t tenth : {0, 3, 4, 7, 9, 5, 1}) {
+          for (const size_t size : {1, 9}) {
+            const size_t first = tenth * texts.size() / 10;
+            std::vector<search::Pair> expected;
+            for (size_t query = first; query < first + size; ++query) {
+              for (size_t target = query + 1; target < texts.size(); ++target) {
+                const auto [a, b] = std::pair(texts.texts[query].entry, texts.texts[target].entry);
+                const double score =
+                    sample.score(sample.right[texts.position(a)], sample.right[texts.position(b)]);
+                if (score >= kCutoff) expected.push_back({a, b, score});
+              }
+            }
+            std::vector<search::Pair> found;
+            scanner.scan({.queries = texts,
+                          .ranges = ranges,
+                          .part = Range::of(first, first + size),
+                          .cutoffs = cutoffs,
+                          .spare_pairs = search::kPairBatch,
+                          .consume =
+                              [&](std::span<const search::Pair> pairs) {
+                                found.insert(found.end(), pairs.begin(), pairs.end());
+                              },
+                          .advance = [](double /*step*/) {}});
+            std::vector<Row> found_rows = rows_of(found);
+            std::vector<Row> expected_rows = rows_of(expected);
+            std::ranges::sort(found_rows);
+            std::ranges::sort(expected_rows);
+            EXPECT_EQ(found_rows, expected_rows) << "from " << first;
+          }
+        }
+        EXPECT_GT(scanner.effort().listed_queries, 30);
+      });
 }
 
 // More pairs than a batch or a turn holds, and too many to score naively.

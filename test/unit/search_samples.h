@@ -49,6 +49,22 @@ struct Recipe {
 };
 
 // Each character takes one byte or three.
+// While it lives, searches of any size take two passes, and the GPU prepares its own texts.
+class AsIfLarge {
+ public:
+  AsIfLarge() { swap(); }
+  ~AsIfLarge() { swap(); }
+
+ private:
+  void swap() {
+    std::swap(search::cpu_two_pass_pairs, others_[0]);
+    std::swap(search::gpu_two_pass_pairs, others_[1]);
+    std::swap(search::fewest_entries_for_the_gpu, others_[2]);
+  }
+
+  std::array<size_t, 3> others_{1, 1, 1};
+};
+
 inline Encoding test_encoding() {
   static const auto widths = [] {
     std::array<uint8_t, 256> table{};

@@ -128,22 +128,6 @@ std::vector<double> cutoffs_for(Sample& sample) {
           close == sample.scores().end() ? sample.cutoff(0.8) : *close};
 }
 
-// While it lives, searches of any size take two passes, and the GPU prepares its own texts.
-class AsIfLarge {
- public:
-  AsIfLarge() { swap(); }
-  ~AsIfLarge() { swap(); }
-
- private:
-  void swap() {
-    std::swap(search::cpu_two_pass_pairs, others_[0]);
-    std::swap(search::gpu_two_pass_pairs, others_[1]);
-    std::swap(search::fewest_entries_for_the_gpu, others_[2]);
-  }
-
-  std::array<size_t, 3> others_{1, 1, 1};
-};
-
 PGK_ON_EACH_DEVICE(Search);
 
 TEST_P(Search, MatrixHasEveryScore) {

@@ -10,6 +10,14 @@ struct Match {
   double weight;
 };
 
+bool is_faint(const Profile& profile, size_t level) {
+  if (level >= profile.scale().size()) return false;
+  const double least = profile.scale().least_of(level);
+  return profile.measure == kTrigram
+             ? least < kFaintTrigramsBelow
+             : (profile.measure == kOsa || profile.measure == kEdit) && least < kFaintEditsBelow;
+}
+
 }  // namespace
 
 void withhold_idle_credit(Context& context, const Evidence& evidence, const Fit& fit,
@@ -31,10 +39,10 @@ void withhold_idle_credit(Context& context, const Evidence& evidence, const Fit&
       });
 
   double may_lose = kMatchesLostToThrift * static_cast<double>(matches.size());
-  for (size_t level = 1; kTrigramCuts[level - 1] < kFaintBelow; ++level) {
+  for (size_t level = 1; level < ByLevel().size(); ++level) {
     for (size_t field = 0; field < evidence.width(); ++field) {
       ByLevel& weights = sum.terms[field].weights;
-      if (evidence.profiles[field].measure != kTrigram || weights[level] <= 0 ||
+      if (!is_faint(evidence.profiles[field], level) || weights[level] <= 0 ||
           weights[level - 1] > 0)
         continue;
       context.check();

@@ -1,4 +1,4 @@
-// A search must list every pair of values that gains anything, and by trigrams the faintly similar
+// A search must list every pair of values that gains anything, and the faintly similar
 // ones are legion. In a table of several fields they seldom decide a match, and then get no credit.
 #pragma once
 

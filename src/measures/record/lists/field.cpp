@@ -48,12 +48,31 @@ size_t ListedField::bytes_to_search() const {
   return prepared_bytes(values.size(), 1, symbols);
 }
 
-void ListedField::make_searchable(Context& context, Device& device) {
+void ListedField::make_searchable(Context& context, Device& device, uint32_t first_target) {
+  constexpr double kWorthNarrowing = 0.8;
+  const size_t count = values.targets.size();
+  // Queries that have gone back once may do so in every scan.
+  may_narrow_ = may_narrow_ && first_target >= first_target_;
+  const bool narrows =
+      may_narrow_ && share(count - first_target, count - first_target_) < kWorthNarrowing;
+  if (is_searchable() && !narrows && first_target >= first_target_) return;
+  first_target_ = narrows ? first_target : 0;
+  scanner_.reset();
+  tiled_.reset();
+
   const size_t step = values.size() / search::kFeatureSample + 1;
   const Speller speller = measure().spelling(0).speller;
   features_.emplace(context, values.texts(context, every(context, step, values.size())),
                     records_.alphabet_size(), measure().traits(), std::span(&speller, 1));
-  DistinctTexts texts = values.texts(context, every(context, 1, values.size()));
+  // The first stays in any case, so that there is something to search.
+  DistinctTexts texts = values.texts(
+      context, parallel_select(
+                   context, values.size(), kGrain,
+                   [&](size_t value) {
+                     return value == 0 ||
+                            values.targets[values.starts[value + 1] - 1] >= first_target_;
+                   },
+                   [](size_t value) { return static_cast<uint32_t>(value); }));
   features_->summarize(context, texts);
   tiled_.emplace(context, measure(), std::move(texts), records_.alphabet_size(), true);
   scanner_ = device.scanner(measure_, *tiled_);
@@ -67,11 +86,12 @@ std::optional<Buffer<Pair>> ListedField::search(Context& context, const Values& 
                    context, queries.size(), kGrain,
                    [&](size_t value) { return best_of_others(queries[value].size()) >= cutoff; },
                    [](size_t value) { return static_cast<uint32_t>(value); }));
+  if (texts.size() == 0) return Buffer<Pair>();
   features_->summarize(context, texts);
   const auto for_each_text = [&](auto value) {
     return parallel_map(context, texts.size(), [&](size_t /*text*/) { return value; });
   };
-  const Buffer<Range> ranges = for_each_text(Range::of(0, values.size()));
+  const Buffer<Range> ranges = for_each_text(Range::of(0, tiled_->texts().size()));
   const Buffer<double> cutoffs = for_each_text(cutoff);
 
   std::vector<Buffer<Pair>> batches;

@@ -20,7 +20,8 @@ class ListedField {
   bool is_searchable() const { return scanner_ != nullptr; }
   // What make_searchable takes, at most.
   size_t bytes_to_search() const;
-  void make_searchable(Context& context, Device& device);
+  // For queries that meet no target before that one. As a self-join goes on, fewer values are left.
+  void make_searchable(Context& context, Device& device, uint32_t first_target);
   // The pairs of values that reach the cutoff, in no order; none if there are more than `most`.
   std::optional<Buffer<search::Pair>> search(Context& context, const Values& queries, double cutoff,
                                              size_t most) const;
@@ -34,6 +35,8 @@ class ListedField {
 
   const search::TiledTargets& records_;
   const FieldMeasure measure_;
+  uint32_t first_target_ = 0;  // the searched values are of targets from here on
+  bool may_narrow_ = true;
   std::optional<search::Features> features_;
   std::optional<search::TiledTargets> tiled_;
   std::unique_ptr<search::Scanner> scanner_;

@@ -25,6 +25,11 @@ size_t pairs_of(const Scan& scan) {
   return pairs;
 }
 
+uint32_t first_target_of(const Scan& scan) {
+  return std::ranges::min(scan.ranges.subspan(scan.part.begin, scan.part.size()), {}, &Range::begin)
+      .begin;
+}
+
 class ListScanner : public search::Scanner {
  public:
   ListScanner(Context& context, const Measure& measure, const search::TiledTargets& targets,
@@ -191,9 +196,10 @@ class ListScanner : public search::Scanner {
     for (size_t field = 0; field < field_count_; ++field)
       values[field] = std::make_unique<Values>(context_, scan.queries.view(), scan.part, field);
     if (surveys) {
-      survey = make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(),
-                                      values, count, sample_of(scan), seconds_in_all / seconds,
-                                      speeds_, passing(), deepest_, most_listed_passing_});
+      survey =
+          make_survey(context_, {rules_, targets_, fields_, losses_, scan.queries.view(), values,
+                                 count, sample_of(scan), seconds_in_all / seconds, speeds_,
+                                 passing(), deepest_, most_listed_passing_, first_target_of(scan)});
       outlook.tiles_per_guess = survey->seconds_by_tiles * static_cast<double>(count) / seconds;
       outlook.seconds_since_survey = 0;
     }
@@ -212,7 +218,7 @@ class ListScanner : public search::Scanner {
     const size_t depth = room > others && device_->has_room(scan, 2 * field.bytes_to_search())
                              ? survey.depths[field.number]
                              : 1;
-    if (depth > 1 && !field.is_searchable()) field.make_searchable(context_, *device_);
+    if (depth > 1) field.make_searchable(context_, *device_, first_target_of(scan));
     return std::make_unique<CloseValues>(
         context_, rules_, field, losses_[field.number], values, depth,
         std::min<size_t>((room - std::min(room, others)) / CloseValues::kBytesPerPair, INT32_MAX));

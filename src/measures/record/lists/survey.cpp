@@ -231,7 +231,9 @@ class Surveyor {
     const ListedField& listed = *question_.fields[number];
     const Speeds& speeds = question_.speeds;
     const auto queries = static_cast<double>(question_.query_values[number]->size());
-    const auto targets = static_cast<double>(listed.values.size());
+    const size_t count = question_.targets.texts().size();
+    const double targets =
+        static_cast<double>(listed.values.size()) * share(count - question_.first_target, count);
     const double size = std::max(field.sample->mean_size() / 20, 1.0);
     const search::Costs costs =
         measures::with_measure(listed.rule.formula, [&](const auto& measure) {

@@ -27,6 +27,7 @@ struct Question {
   const Passing& passing;
   Depths deepest;              // whose close values may fit
   double most_listed_passing;  // of the targets in lists, going by the last walk
+  uint32_t first_target;       // that any query meets
 };
 
 struct Survey {
