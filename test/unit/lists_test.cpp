@@ -1,6 +1,7 @@
 // A search of records by lists finds just what scoring every pair does.
 #include <deque>
 
+#include "measures/record/lists/field.h"
 #include "measures/record/lists/route.h"
 #include "runtime/parallel.h"
 #include "search_samples.h"
@@ -133,7 +134,22 @@ TEST_P(Lists, GiveTheSameClusters) {
   EXPECT_EQ(firsts, expected);
 }
 
-// Scans of few queries may have no value in a field that could be close to another.
+TEST_P(Lists, FindNoCloseValuesWhereAllAreTooShort) {
+  const AsIfLarge large;
+  const measures::Comparison comparison = samples().front().comparison();
+  with_scanner(
+      comparison, samples().front().targets(),
+      [&](Context& context, const search::TiledTargets& targets, search::Scanner& /*scanner*/) {
+        lists::ListedField field(context, targets,
+                                 std::get<record::Measure>(comparison.choice).rules, 3);
+        field.values.fill_lists(context);
+        const std::unique_ptr<lists::Device> device = lists::cpu_device(context, targets);
+        field.make_searchable(context, *device, 0);
+        const auto found = field.search(context, field.values, 0.99, SIZE_MAX);
+        EXPECT_TRUE(found && found->empty());
+      });
+}
+
 TEST_P(Lists, LoseNoPairOfASelfJoinWhereverItGoesOn) {
   constexpr double kCutoff = 0.5;
   const TilePenalty penalty(kProhibitive);
