@@ -135,6 +135,27 @@ OTHER_WORDINGS = [
         "wording/distinct_on_ties",
         f"SELECT DISTINCT ON (a.id) a.id, b.id {SMALL} ON true ORDER BY a.id, {VAGUE}, b.id",
     ),
+    Query(
+        "wording/outweighed_score",
+        f"""SELECT (SELECT b.id FROM r_small AS b ORDER BY {SCORE} + b.id DESC LIMIT 1)
+            FROM l_small AS a""",
+    ),
+    Query(
+        "wording/exists_at_once",
+        """SELECT count(*) FROM l_mid AS a
+           WHERE EXISTS (SELECT FROM r_mid AS b WHERE edit_distance(a.name, b.name) <= 12)""",
+    ),
+    Query(
+        "wording/alternatives_all_hold",
+        f"""SELECT count(*) {SMALL}
+            ON jaro_winkler(a.kind, b.kind) > 0.9 OR jaro_winkler(a.vague, b.vague) > 0.9""",
+    ),
+    Query(
+        "wording/tiny_best_for_each_row",
+        """SELECT (SELECT max(jaro_winkler(p, q))
+                   FROM unnest(ARRAY[given, surname]) AS p, unnest(ARRAY[name, vague]) AS q)
+           FROM l_mid""",
+    ),
     Query("wording/overall_ties", f"SELECT {VAGUE} {SMALL} ON true ORDER BY 1 LIMIT 20"),
     Query(
         "wording/words_few", "SELECT a.id, b.id FROM l_few AS a JOIN r AS b ON a.surname <% b.name"

@@ -237,7 +237,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=120, help="of calls, besides the rests")
     parser.add_argument("--connections", type=int, default=100)
     parser.add_argument("--device", choices=DEVICES, default="auto")
-    parser.add_argument("--max-memory", default="64MB", help="the engine's; 0 is its default")
+    parser.add_argument("--max-memory", default="96MB", help="the engine's; 0 is its default")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped.
     settings = {
