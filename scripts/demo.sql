@@ -38,11 +38,11 @@ WITH persons AS MATERIALIZED (
            concat_ws(' ', ceil(random() * 200), pg_temp.surname(), pg_temp.one_of('Road Lane Street')) AS street,
            10000 + floor(random() * 3000) AS postcode
     FROM generate_series(1, 10000) AS true_person)
-SELECT row_number() OVER (ORDER BY random()) AS id, true_person,
+SELECT row_number() OVER (ORDER BY entry, true_person) AS id, true_person,
        pg_temp.as_entered(given_name) AS given_name, pg_temp.as_entered(surname) AS surname,
        pg_temp.as_entered(born::text) AS born, pg_temp.as_entered(street) AS street,
        pg_temp.as_entered(postcode::text) AS postcode
-FROM persons, generate_series(1, entries);
+FROM persons, generate_series(1, entries) AS entry;
 
 CREATE TABLE crm AS
 SELECT id, concat_ws(' ', pg_temp.given_name(), pg_temp.given_name(), pg_temp.surname()) AS name
@@ -92,7 +92,7 @@ SELECT id, person, ROW(given_name, surname, born, street, postcode)::description
 CREATE TABLE models AS SELECT learn_linkage(fields) AS model FROM described;
 SELECT field, to_jsonb(a) ->> field AS one_row, to_jsonb(b) ->> field AS the_other, weight
 FROM (SELECT a.fields, b.fields FROM described AS a JOIN described AS b USING (person)
-      WHERE lower((a.fields).surname) <> lower((b.fields).surname) AND (a.fields).born <> (b.fields).born
+      WHERE lower((a.fields).surname) <> lower((b.fields).surname) AND (a.fields).postcode <> (b.fields).postcode
       ORDER BY a.id, b.id LIMIT 1) AS pair (a, b),
      models, explain_match(a, b, model);
 
