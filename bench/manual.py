@@ -1,4 +1,4 @@
-"""Writes one run's figures into docs/benchmarks.md, and draws that page's plots.
+"""Writes one run's figures into the pages on benchmarks, and draws their plots.
 
 A comment such as `<!-- bench: sql/best edit/* -->` stands before each table, and names its cases.
 `python -m bench.manual RESULTS.json` does the same for a run that was made elsewhere.
@@ -16,7 +16,8 @@ from bench.report import quality, wall
 from bench.results import Run
 from bench.units import duration
 
-PAGE = Path(__file__).parent.parent / "docs/benchmarks.md"
+DOCS = Path(__file__).parent.parent / "docs"
+PAGES = (DOCS / "benchmarks.md", Path(__file__).parent / "arrays.md")
 # The comment, its patterns, and the lines that follow it up to an empty one.
 BLOCK = re.compile(r"(<!-- bench: ([^>]*) -->\n)(?:.+\n)*")
 HOST = "host"
@@ -32,7 +33,8 @@ def cases_named(patterns: str) -> list[Case]:
 
 
 def cases_shown() -> list[str]:
-    patterns = [block[2] for block in BLOCK.finditer(PAGE.read_text()) if block[2] != HOST]
+    text = "".join(page.read_text() for page in PAGES)
+    patterns = [block[2] for block in BLOCK.finditer(text) if block[2] != HOST]
     return [case.name for case in cases_named(" ".join([*patterns, *HEADLINES, "sweep/*"]))]
 
 
@@ -76,8 +78,9 @@ def with_figures(page: str, run: Run) -> str:
 
 
 def update(run: Run) -> None:
-    PAGE.write_text(with_figures(PAGE.read_text(), run))
-    plot.draw_all(run, PAGE.parent)
+    for page in PAGES:
+        page.write_text(with_figures(page.read_text(), run))
+    plot.draw_all(run, DOCS)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
--- For scripts/check-packages: each of the four jobs gives the right answer from the installation
+-- For scripts/check-packages: each kind of job gives the right answer from the installation
 -- under :root, at a size that goes to the engine.
 SET check_packages.root = :'root';
 
@@ -16,6 +16,9 @@ DECLARE
 BEGIN
     ASSERT (SELECT count(*) FROM jaro_winkler_best(texts, texts, min_score => 0.9)
             WHERE left_id = right_id AND score = 1) = 2000, 'jaro_winkler_best';
+    ASSERT (SELECT count(DISTINCT person) FROM (
+                SELECT entity_id(n, ROW(texts[1 + n / 2], texts[1001 + n / 2])) OVER () AS person
+                FROM generate_series(0, 1999) AS n) AS people) = 1000, 'entity_id';
     ASSERT dedup_compact(numbers || numbers) = numbers, 'dedup_compact';
     ASSERT ARRAY(SELECT object_id FROM group_top_k(numbers, array_fill(1, '{1000000}'), numbers, 2)
                  ORDER BY rank) = '{1000000,999999}', 'group_top_k';

@@ -216,3 +216,15 @@ def test_what_a_case_avoids_does_not_fail(db):
                          THEN {D}::float / length(a.x) END < 0.3"""
     left = [("cedar", ""), ("", ""), (long, "")]
     assert pairs(db, left, [("ceder", ""), (long, "")], condition) == {("cedar", "ceder")}
+
+
+@pytest.mark.parametrize("kind", ["JOIN", "LEFT JOIN", "RIGHT JOIN"])
+def test_alternatives_that_hold_for_most_pairs(db, kind):
+    db.execute(
+        """CREATE TEMP TABLE alike AS
+           SELECT i AS id, nullif('smith' || i % 3, 'smith2') AS x, 'leeds' || i % 2 AS y
+           FROM generate_series(1, 200) AS i"""
+    )
+    condition = "(jaro_winkler(a.x, b.x) > 0.97 OR a.y <#> b.y < 1) AND a.id > 3 AND b.id > 5"
+    [node] = check(db, f"SELECT a.id, b.id FROM alike AS a {kind} alike AS b ON {condition}")
+    assert node["Pairs Scored"] > 190 * 190

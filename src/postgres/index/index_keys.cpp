@@ -3,7 +3,7 @@
 #include "index/features.h"
 #include "postgres/index/keys.h"
 #include "postgres/index/locale.h"
-#include "postgres/scores/cutoffs.h"
+#include "postgres/scores/estimates.h"
 #include "postgres/scores/possible.h"
 #include "postgres/support/growing_array.h"
 

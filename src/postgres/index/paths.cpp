@@ -5,7 +5,7 @@
 #include "postgres/index/methods.h"
 #include "postgres/index/race/node.h"
 #include "postgres/index/race/path.h"
-#include "postgres/scores/cutoffs.h"
+#include "postgres/scores/estimates.h"
 #include "postgres/support/growing_array.h"
 #include "postgres/support/versions.h"
 

@@ -172,6 +172,16 @@ void for_members(JsonbContainer* container, Callback<const JsonbValue*, const Js
   MemoryContextDelete(scratch);
 }
 
+const char* fault_of_version(Jsonb* model, int64 known) {
+  if (!JB_ROOT_IS_OBJECT(model)) return "it is not an object";
+  const std::optional<int64> version = as_integer(member_of(&model->root, "version"), 0, INT64_MAX);
+  if (!version) return "it has no \"version\"";
+  return version == known
+             ? nullptr
+             : psprintf("its version is " INT64_FORMAT ", which this release does not know",
+                        *version);
+}
+
 const char* quoted_start(std::string_view text) {
   constexpr int kShownBytes = 40;
   text = text.substr(0, pg_mbcliplen(text.data(), static_cast<int>(text.size()), kShownBytes));

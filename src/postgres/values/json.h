@@ -32,6 +32,9 @@ JsonbValue* member_of(JsonbContainer* object, std::string_view name);
 // Calls use(key, value) for an object, or with no key for an array. What it allocates is freed.
 void for_members(JsonbContainer* container, Callback<const JsonbValue*, const JsonbValue*> use);
 
+// Why this release cannot read a model, as far as its version tells; or null.
+const char* fault_of_version(Jsonb* model, int64 known);
+
 // The start of a string, quoted for a message.
 const char* quoted_start(std::string_view text);
 

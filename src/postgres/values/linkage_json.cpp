@@ -74,13 +74,8 @@ class Reader {
   Reader(Model& model, std::vector<std::string>& names) : model_(model), names_(names) {}
 
   void read(Jsonb* value) {
-    if (!JB_ROOT_IS_OBJECT(value)) refuse("it is not an object");
+    if (const char* const fault = fault_of_version(value, kVersion)) refuse(fault);
     JsonbContainer* const root = &value->root;
-    const std::optional<int64> version = as_integer(member_of(root, "version"), 0, INT64_MAX);
-    if (!version) refuse("it has no \"version\"");
-    if (version != kVersion)
-      refuse(
-          psprintf("its version is " INT64_FORMAT ", which this release does not know", *version));
     JsonbContainer* const fields = array(root, "fields", MaxTupleAttributeNumber);
     const JsonbValue* const is_learnt = member_of(root, "learnt");
     if (is_learnt == nullptr || is_learnt->type != jbvBool)

@@ -43,12 +43,8 @@ struct Header {
 };
 
 Header read_header(Jsonb* model) {
-  if (!JB_ROOT_IS_OBJECT(model)) refuse("it is not an object");
+  if (const char* const fault = fault_of_version(model, kVersion)) refuse(fault);
   const auto member = [&](std::string_view name) { return member_of(&model->root, name); };
-  const std::optional<int64> version = as_integer(member("version"), 0, INT64_MAX);
-  if (!version) refuse("it has no \"version\"");
-  if (version != kVersion)
-    refuse(psprintf("its version is " INT64_FORMAT ", which this release does not know", *version));
   if (!as_integer(member("texts"), 0, INT64_MAX)) refuse("\"texts\" must be a count");
   const std::optional<int64> unseen = as_integer(member("unseen"), 1, kHeaviest);
   if (!unseen) refuse("\"unseen\" must be a whole number from 1 to 65535");

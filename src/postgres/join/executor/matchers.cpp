@@ -8,6 +8,8 @@ Matchers::Matchers(const JoinPlan& plan, const ScanTuple& tuple, const Input& ou
                    const Input& inner, const ScoreColumns& scores, std::span<TextReader> readers,
                    PairTest& test, JoinMemory& memory)
     : plan_(plan),
+      outer_(outer.rows()),
+      inner_(inner.rows()),
       test_(test),
       memory_(memory),
       all_(create_each<Matcher>(readers.size(), [&](size_t i) {
@@ -27,6 +29,7 @@ void Matchers::begin(Range rows, Quota quota, const RowSet* settled, size_t quer
   settled_ = settled;
   queries_to_come_ = queries_to_come;
   current_ = 0;
+  tries_all_pairs_ = false;
   all_[0].begin(rows, quota, settled, queries_to_come);
 }
 
@@ -38,20 +41,44 @@ std::optional<Match> Matchers::next_of_any() {
   }
 }
 
+// Past a share of all pairs, finding and sorting more would take longer than testing each pair.
 void Matchers::sort_all() {
+  constexpr size_t kCrowdedPart = 8;
+  constexpr size_t kFewToSort = 10000;
+  size_t room = outer_.has_blocks() ? SIZE_MAX : size_t{rows_.size()} * inner_.size() / kCrowdedPart + kFewToSort;
   sort_ = tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false,
                                 static_cast<int>(memory_.bytes_for_ranking(rows_.size()) / kKiB),
                                 nullptr, {});
-  while (const std::optional<Match> match = next_of_any())
+  while (const std::optional<Match> match = next_of_any()) {
+    if (--room == 0) {
+      all_[current_].searcher().interrupt();
+      tries_all_pairs_ = true;
+      next_inner_ = 0;
+      return end();
+    }
     tuplesort_putdatum(sort_, Int64GetDatum(int64{match->outer} << 32 | match->inner), false);
+  }
   tuplesort_performsort(sort_);
   last_ = -1;
+}
+
+std::optional<Match> Matchers::next_of_all_pairs() {
+  for (uint32_t& row = rows_.begin; !rows_.empty(); ++row, next_inner_ = 0) {
+    while (outer_.kind(row) != RowKind::kExcluded && next_inner_ < inner_.size()) {
+      CHECK_FOR_INTERRUPTS();
+      const uint32_t inner = next_inner_++;
+      if (inner_.kind(inner) != RowKind::kExcluded && test_.passes_unscored(row, inner))
+        return Match{row, inner};
+    }
+  }
+  return std::nullopt;
 }
 
 // Those that more than one has found meet in a sort.
 std::optional<Match> Matchers::next_of_branches() {
   if (quota_.is_limited()) return next_of_any();
-  if (sort_ == nullptr) sort_all();
+  if (sort_ == nullptr && !tries_all_pairs_) sort_all();
+  if (tries_all_pairs_) return next_of_all_pairs();
   while (const std::optional<Datum> sorted = next_sorted(sort_)) {
     const int64 pair = DatumGetInt64(*sorted);
     if (std::exchange(last_, pair) == pair) continue;

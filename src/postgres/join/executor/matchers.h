@@ -29,8 +29,11 @@ class Matchers {
   std::optional<Match> next_of_branches();
   std::optional<Match> next_of_any();
   void sort_all();
+  std::optional<Match> next_of_all_pairs();
 
   const JoinPlan& plan_;
+  const HeldRows& outer_;
+  const HeldRows& inner_;
   PairTest& test_;
   JoinMemory& memory_;
   const std::span<Matcher> all_;
@@ -42,6 +45,8 @@ class Matchers {
   size_t queries_to_come_ = 0;
   Tuplesortstate* sort_ = nullptr;
   int64 last_ = 0;
+  bool tries_all_pairs_ = false;
+  uint32_t next_inner_ = 0;
 };
 
 }  // namespace pgk::postgres::join

@@ -204,10 +204,18 @@ void Join::gather_only_matches() {
   only_matches_.clear();
   search::Pair* const matches = only_matches_.extend(stretch_.size());
   std::fill_n(matches, stretch_.size(), search::kNoPair);
+  // A few at a time, so that the misses of their places overlap.
+  std::array<search::Pair, 64> batch;
+  size_t count = 0;
+  const auto place_batch = [&] {
+    for (const search::Pair& pair : std::span(batch).first(std::exchange(count, 0)))
+      matches[pair.query - stretch_.begin] = pair;
+  };
   while (const std::optional<Match> match = matchers_.next()) {
-    if (match->rank > range_.skipped)
-      matches[match->outer - stretch_.begin] = {match->outer, match->inner, match->score};
+    if (match->rank > range_.skipped) batch[count++] = {match->outer, match->inner, match->score};
+    if (count == batch.size()) place_batch();
   }
+  place_batch();
   stage_ = Stage::kOnlyMatches;
 }
 

@@ -2,6 +2,7 @@
 
 #include "postgres/join/planner/cover.h"
 #include "postgres/join/planner/elements.h"
+#include "postgres/scores/estimates.h"
 
 namespace pgk::postgres::join {
 namespace {

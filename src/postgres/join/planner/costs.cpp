@@ -1,5 +1,6 @@
 #include "postgres/join/planner/costs.h"
 
+#include "postgres/scores/estimates.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 #include "search/estimate.h"

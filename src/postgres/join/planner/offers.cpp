@@ -8,6 +8,7 @@
 #include "postgres/join/planner/reasons.h"
 #include "postgres/join/planner/rivals.h"
 #include "postgres/join/planner/row_identity.h"
+#include "postgres/scores/estimates.h"
 #include "postgres/support/nodes.h"
 #include "postgres/support/versions.h"
 
