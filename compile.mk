@@ -19,14 +19,28 @@ LINK = $(CXX) -pthread -Wl,-z,relro,-z,now,--as-needed $(SANITIZE_FLAGS) $(PG_LD
 KERNEL_LIBS = -lgmp -lutf8proc $(if $(SANITIZE),-lhwy)
 SERVER_LIBS = $(KERNEL_LIBS) $(CUDA_LIBS)
 
-# Nothing else is told where PostgreSQL's headers are, so nothing else can include them.
-$(PG_BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags $(PG_BUILD)/postgres.flags
-	@$(MKDIR_P) $(@D)
-	$(COMPILE) $(POSTGRES_FLAGS) -MMD -MP -c -o $@ $<
+# Parsing these would take half of the build. clang-tidy does without, and so finds missing includes.
+COMMON_HEADERS = chrono cmath filesystem ranges thread variant runtime/first_table.h \
+	runtime/flat_map.h runtime/parallel.h
+$(BUILD)/common.h: FORCE
+	@$(call update,$(patsubst %,#include <%>\n,$(COMMON_HEADERS)))
+$(PG_BUILD)/common.h: FORCE
+	@$(call update,$(patsubst %,#include <%>\n,$(COMMON_HEADERS) engine/protocol/protocol.h \
+		postgres/support/nodes.h postgres/support/versions.h))
 
-$(BUILD)/%.cpp.o: %.cpp $(BUILD)/host.flags
+$(BUILD)/common.h.gch: $(BUILD)/common.h $(BUILD)/host.flags
+	$(COMPILE) -MMD -MP -xc++-header -o $@ $<
+$(PG_BUILD)/common.h.gch: $(PG_BUILD)/common.h $(BUILD)/host.flags $(PG_BUILD)/postgres.flags
+	$(COMPILE) $(POSTGRES_FLAGS) -MMD -MP -xc++-header -o $@ $<
+
+# Nothing else is told where PostgreSQL's headers are, so nothing else can include them.
+$(PG_BUILD)/%.cpp.o: %.cpp $(PG_BUILD)/common.h.gch
 	@$(MKDIR_P) $(@D)
-	$(COMPILE) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(POSTGRES_FLAGS) -include $(PG_BUILD)/common.h -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.cpp.o: %.cpp $(BUILD)/common.h.gch
+	@$(MKDIR_P) $(@D)
+	$(COMPILE) -include $(BUILD)/common.h -MMD -MP -c -o $@ $<
 
 $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.flags | $(BUILD)/host.flags
 	@$(MKDIR_P) $(@D)
@@ -37,10 +51,10 @@ CUDA_CALLERS := $(call objects,$(wildcard src/engine/daemon/*.cpp) test/unit/dev
 $(CUDA_CALLERS): private HOST_FLAGS += $(WITH_CUDA)
 $(CUDA_CALLERS): $(BUILD)/cuda.flags
 
--include $(shell find $(BUILD)/src $(BUILD)/test $(PG_BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/common.h.d $(BUILD)/src $(BUILD)/test $(PG_BUILD) -name '*.d' 2>/dev/null)
 
 # Writes a line to the target unless it holds that already, so that nothing is rebuilt in vain.
-update = $(MKDIR_P) $(@D) && { echo '$(1)' | cmp -s - $@ || echo '$(1)' >$@; }
+update = $(MKDIR_P) $(@D) && { printf '%b\n' '$(1)' | cmp -s - $@ || printf '%b\n' '$(1)' >$@; }
 
 # A library and an engine exchange jobs only if these are equal. The flags count, so that a running
 # engine gives way to one that differs only by having CUDA.

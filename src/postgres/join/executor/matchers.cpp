@@ -45,7 +45,9 @@ std::optional<Match> Matchers::next_of_any() {
 void Matchers::sort_all() {
   constexpr size_t kCrowdedPart = 8;
   constexpr size_t kFewToSort = 10000;
-  size_t room = outer_.has_blocks() ? SIZE_MAX : size_t{rows_.size()} * inner_.size() / kCrowdedPart + kFewToSort;
+  size_t room = outer_.has_blocks()
+                    ? SIZE_MAX
+                    : size_t{rows_.size()} * inner_.size() / kCrowdedPart + kFewToSort;
   sort_ = tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false,
                                 static_cast<int>(memory_.bytes_for_ranking(rows_.size()) / kKiB),
                                 nullptr, {});
