@@ -8,7 +8,6 @@
 namespace pgk::edit {
 namespace {
 
-using search::Pair;
 using search::Scan;
 
 class PieceScanner : public search::Scanner {

@@ -122,8 +122,6 @@ HWY_AFTER_NAMESPACE();
 namespace pgk::record::lists {
 namespace {
 
-using search::Pair;
-
 class CpuWalker : public Walker {
  public:
   CpuWalker(Context& context, const Walk& walk, size_t alphabet_size)

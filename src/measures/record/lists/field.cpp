@@ -80,7 +80,7 @@ void ListedField::make_searchable(Context& context, Device& device, uint32_t fir
 
 std::optional<Buffer<Pair>> ListedField::search(Context& context, const Values& queries,
                                                 double cutoff, size_t most) const {
-  if (!features_) return std::nullopt;
+  if (!features_ || !tiled_) return std::nullopt;
   DistinctTexts texts = queries.texts(
       context, parallel_select(
                    context, queries.size(), kGrain,

@@ -16,14 +16,13 @@ BoundReader::BoundReader(const BoundPlan& plan, const ScanTuple& tuple)
   std::ranges::transform(found, inputs_.begin(), &GrowingArray<Input>::items);
 }
 
-Possible BoundReader::evaluate(Input& input) const {
+Possible BoundReader::evaluate(const Input& input) const {
   Possible value = Possible::any(Number::kDouble) | Possible{.may_fail = true};
-  if (input.sql == nullptr) return value;
   MemoryContext caller = MemoryContextSwitchTo(tuple_.context()->ecxt_per_tuple_memory);
-  const bool is_evaluated =
-      succeeds(input.guard, [&] { value = Possible::of(tuple_.evaluate(input.sql), input.type); });
-  // A function that has failed may have left its cached state half done.
-  if (!is_evaluated && input.guard == Guard::kSubtransaction) input.sql = nullptr;
+  // A function that fails may leave its cached state half done. Only fixed inputs have such.
+  ExprState* const sql =
+      input.guard == Guard::kSubtransaction ? ExecInitExpr(input.sql->expr, nullptr) : input.sql;
+  succeeds(input.guard, [&] { value = Possible::of(tuple_.evaluate(sql), input.type); });
   MemoryContextSwitchTo(caller);
   return value;
 }

@@ -39,7 +39,7 @@ class BoundReader {
     Possible so_far;
   };
 
-  Possible evaluate(Input& input) const;
+  Possible evaluate(const Input& input) const;
 
   const ScanTuple& tuple_;
   Bound bound_;

@@ -24,9 +24,8 @@ bool HeadStart::goes_on(size_t rows_to_follow) const {
       (kinds & bit(RowKind::kUnblocked)) != 0)
     return false;
   const double expected = share(pairs_, rows_) * static_cast<double>(1 + rows_to_follow);
-  const bool is_sampling =
-      tests_existence_ &&
-      rows_<kSampledRows&& static_cast<double>(rows_to_follow)> kUnlucky * kSampledRows;
+  const bool has_many_rows = static_cast<double>(rows_to_follow) > kUnlucky * kSampledRows;
+  const bool is_sampling = tests_existence_ && has_many_rows && rows_ < kSampledRows;
   return is_sampling || static_cast<double>(pairs_of_run_) + expected <= kPairsOfAnyRun ||
          static_cast<double>(pairs_) + expected <= affordable_pairs(rows_to_follow);
 }

@@ -199,7 +199,8 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
 
 bool needs_subtransactions(JoinPlan plan) {
   choose_guards(plan);
-  return std::ranges::count(plan.sides, Guard::kSubtransaction, &SidePlan::guard) > 0;
+  return std::ranges::count(plan.sides, Guard::kSubtransaction, &SidePlan::guard) > 0 ||
+         guard_for(plan.searches[0].bound.inputs, Guard::kCatch) == Guard::kSubtransaction;
 }
 
 }  // namespace pgk::postgres::join
