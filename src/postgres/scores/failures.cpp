@@ -83,8 +83,10 @@ bool raise_guard(Node* node, void* guard) {
 Guard guard_for(void* expression, Guard least) {
   Guard guard = least;
   raise_guard(as_node(expression), &guard);
-  return guard == Guard::kCatch && contains(expression, cannot_be_caught) ? Guard::kSubtransaction
-                                                                          : guard;
+  return guard == Guard::kCatch &&
+                 contains(expression, [](Node* node) { return cannot_be_caught(node); })
+             ? Guard::kSubtransaction
+             : guard;
 }
 
 }  // namespace pgk::postgres
