@@ -1,6 +1,9 @@
 // Linkage finds the pairs that scoring them all would, and the same entities on every device.
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <random>
+#include <sstream>
 
 #include "devices.h"
 #include "linkage/row_scorer.h"
@@ -17,7 +20,8 @@ struct People {
   explicit People(size_t count) {
     std::mt19937 random(1);
     const auto word = [&](size_t kinds, size_t size, std::string_view letters) {
-      std::mt19937 own(random() % kinds * (random() % 2) + size);
+      const size_t kind = random() % kinds;
+      std::mt19937 own(kind * (random() % 2) + size);
       std::string made;
       while (made.size() < size) made += letters[own() % letters.size()];
       return made;
@@ -28,12 +32,13 @@ struct People {
       const bool is_again = i % 3 == 2;
       if (!is_again && (i % 5 != 4)) {
         row[1] = word(5000, 8, letters);
-        row[3] = std::to_string(random() % 90) + " " + word(5000, 9, letters) + " road";
+        row[3] = std::to_string(random() % 90) + " ";
+        row[3] += word(5000, 9, letters) + " road";
       }
       if (!is_again) {
         row[0] = word(300, 6, letters);
-        row[2] =
-            std::to_string(19400101 + random() % 60 * 10000 + random() % 12 * 100 + random() % 28);
+        const size_t day = random();
+        row[2] = std::to_string(19400101 + day % 60 * 10000 + day / 60 % 12 * 100 + day / 720 % 28);
         row[4] = word(40, 7, letters);
       }
       std::array<std::string, kFields> typed = row;
@@ -122,6 +127,29 @@ TEST_P(Linkage, FindsTheSameEntitiesInAnyMemory) {
   for (size_t row = 0; row < first.size(); ++row)
     right += first[row] == (row % 3 == 2 ? row - 1 : row) ? 1 : 0;
   EXPECT_GT(right, first.size() * 95 / 100);
+}
+
+// The first run writes the file that LEARNT_MODEL names, and each later one compares with it.
+TEST_P(Linkage, LearnsTheBitsOfAnotherMachine) {
+  const char* const path = std::getenv("LEARNT_MODEL");
+  if (path == nullptr) GTEST_SKIP() << "needs two machines: scripts/test arm64";
+  static const People people(8 * kRows);
+  const std::vector<std::byte> result = run_bytes(linkage::LearnJob{people.table()}, true);
+  linkage::ArrayReader reader(result);
+  reader.next<linkage::Finding>();
+  const linkage::Model model = reader.next_model();
+  std::ostringstream own;
+  own << std::hexfloat << model.header.prior << ' ' << model.header.if_unidentified;
+  for (const auto& [at_least, weight, of_matches, of_others] : model.levels)
+    own << ' ' << at_least << ' ' << weight << ' ' << of_matches << ' ' << of_others;
+  for (const linkage::Note& note : model.notes)
+    own << ' ' << note.text.offset << ':' << note.number;
+
+  if (!std::filesystem::exists(path)) std::ofstream(path) << own.str();
+  std::string other;
+  std::getline(std::ifstream(path), other);
+  EXPECT_EQ(own.str(), other);
+  EXPECT_GT(model.levels.size(), 2 * People::kFields);
 }
 
 TEST(Weights, ArithmeticIsAccurateAndProbabilitiesNeverFall) {
