@@ -118,11 +118,14 @@ def test_worker_that_fails(db, side):
 
 @pytest.mark.parametrize(("event", "code"), [("cancel", "57014"), ("kill", "58000")])
 def test_cancel_and_killed_engine(db, server, event, code):
-    endless = f"SELECT count(*) FROM r AS l JOIN r ON {SCORE} > 0.1"
+    endless = f"SELECT count(*) FROM l JOIN r ON {SCORE} > 0.1"
+    assert fuzzy_joins(db, endless)[0]["Parallel Aware"]
+    # A leader could begin before any worker has started, and then do without them.
+    db.execute("SET parallel_leader_participation = off")
     calls = "SELECT count(*) FROM pg_kernels_activity"
     with server.connect() as other, ThreadPoolExecutor() as pool:
         running = pool.submit(db.execute, endless)
-        wait_until(lambda: scalar(other, calls) > 1, "several processes search")
+        wait_until(lambda: scalar(other, calls) > 0, "a worker searches")
         db.cancel() if event == "cancel" else engine(server).kill()
         assert failure(running).sqlstate == code
         wait_until(lambda: scalar(other, calls) == 0, "the searches have ended")
