@@ -125,7 +125,8 @@ def test_cancel_and_killed_engine(db, server, event, code):
     calls = "SELECT count(*) FROM pg_kernels_activity"
     with server.connect() as other, ThreadPoolExecutor() as pool:
         running = pool.submit(db.execute, endless)
-        wait_until(lambda: scalar(other, calls) > 0, "a worker searches")
+        # A call whose engine dies before it has begun just starts another.
+        wait_until(lambda: scalar(other, f"{calls} WHERE progress > 0.02") > 0, "a worker searches")
         db.cancel() if event == "cancel" else engine(server).kill()
         assert failure(running).sqlstate == code
         wait_until(lambda: scalar(other, calls) == 0, "the searches have ended")
