@@ -10,6 +10,7 @@ Matchers::Matchers(const JoinPlan& plan, const ScanTuple& tuple, const Input& ou
     : plan_(plan),
       outer_(outer.rows()),
       inner_(inner.rows()),
+      all_pairs_(outer_, inner_),
       test_(test),
       memory_(memory),
       all_(create_each<Matcher>(readers.size(), [&](size_t i) {
@@ -55,7 +56,8 @@ void Matchers::sort_all() {
     if (--room == 0) {
       all_[current_].searcher().interrupt();
       tries_all_pairs_ = true;
-      next_inner_ = 0;
+      all_pairs_.forget_inner_rows();
+      all_pairs_.begin({kPairable, kPairable, true}, rows_);
       return end();
     }
     tuplesort_putdatum(sort_, Int64GetDatum(int64{match->outer} << 32 | match->inner), false);
@@ -65,14 +67,11 @@ void Matchers::sort_all() {
 }
 
 std::optional<Match> Matchers::next_of_all_pairs() {
-  for (uint32_t& row = rows_.begin; !rows_.empty(); ++row, next_inner_ = 0) {
-    while (outer_.kind(row) != RowKind::kExcluded && next_inner_ < inner_.size()) {
-      CHECK_FOR_INTERRUPTS();
-      const uint32_t inner = next_inner_++;
-      if (inner_.kind(inner) != RowKind::kExcluded && test_.passes_unscored(row, inner))
-        return Match{row, inner};
-    }
+  while (const std::optional<search::Pair> pair =
+             all_pairs_.next([](uint32_t /*row*/) { return true; })) {
+    if (test_.passes_unscored(pair->query, pair->target)) return Match{pair->query, pair->target};
   }
+  all_pairs_.forget_inner_rows();
   return std::nullopt;
 }
 

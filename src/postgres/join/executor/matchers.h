@@ -34,6 +34,7 @@ class Matchers {
   const JoinPlan& plan_;
   const HeldRows& outer_;
   const HeldRows& inner_;
+  PairLoop all_pairs_;
   PairTest& test_;
   JoinMemory& memory_;
   const std::span<Matcher> all_;
@@ -46,7 +47,6 @@ class Matchers {
   Tuplesortstate* sort_ = nullptr;
   int64 last_ = 0;
   bool tries_all_pairs_ = false;
-  uint32_t next_inner_ = 0;
 };
 
 }  // namespace pgk::postgres::join
