@@ -4,6 +4,7 @@ These tests tell a call that was stopped from one that ran to its end; they time
 """
 
 import signal
+from functools import partial
 
 import psycopg
 import pytest
@@ -31,6 +32,12 @@ def interrupt(db, how, caller, call):
     assert failure(call).sqlstate == SIGNALS[how]
 
 
+def has_progress(db, caller):
+    """A join is not listed between the preparing of its targets and its first batch."""
+    call = activity(db).get(caller.info.backend_pid)
+    return call and call.progress > 0
+
+
 def sockets(process):
     """All descriptors but those of tables, which the server opens as it pleases."""
     return process.num_fds() - len(process.open_files())
@@ -47,8 +54,7 @@ def test_while_scoring(server, db, start, endless_on, each_device, function):
     for how in SIGNALS:
         caller, call = start(endless_on(each_device)[function], device=each_device)
         running = engine(server)
-        pid = caller.info.backend_pid
-        wait_until(lambda pid=pid: activity(db)[pid].progress > 0, "scoring has begun")
+        wait_until(partial(has_progress, db, caller), "scoring has begun")
         interrupt(db, how, caller, call)
         assert_engine_comes_to_rest(server, db)
         SHORT.verify(db if caller.closed else caller)

@@ -42,8 +42,9 @@ void Join::begin_with_team() {
   stretch_ = {};
   if (team_.enrol()) matcher.announce(quota(), outer_rows_to_come() * team_.size());
   memory_.fill_outer(kMaxEntries, true, InnerRows::kWhole);
-  matcher.searcher().wait_until_prepared();
   team_.exchange_outer();
+  team_.await_targets(matcher.searcher());
+  team_.leave();
   matched_outer_.reset(outer_.rows().size());
   stage_ = Stage::kStretch;
 }

@@ -15,7 +15,8 @@ enum Phase {
   kPlaceInner,
   kReadOuter,
   kSizeOuter,
-  kCopyOuter
+  kCopyOuter,
+  kAwaitTargets
 };
 
 // Fewer are quickly prepared, and searched as quickly in any share of the queries.
@@ -236,14 +237,17 @@ void Team::exchange_outer() {
                                  whole(kOuter).text_bytes < kMaxEntries &&
                                  shared_[kOuter].resize(own.bytes_for(whole(kOuter)));
   });
-  if (!state_->has_room_for_outer) return leave();
+  if (!state_->has_room_for_outer) return;
   HeldRows all = view_of(kOuter);
   in_phase(kCopyOuter,
            [&] { own.copy_to(all, extent_before(kOuter, &own_part() - parts().data())); });
   own.clear();
   take_own_share(all);
   shared_[kOuter].unmap();
-  if (BarrierDetach(&state_->barrier)) shared_[kOuter].resize(0);
+}
+
+void Team::await_targets(Searcher& searcher) {
+  in_phase(kAwaitTargets, [&] { searcher.wait_until_prepared(); });
 }
 
 // The rows in the order of their buckets are cut into equal shares.
@@ -264,6 +268,8 @@ void Team::take_own_share(const HeldRows& all) {
   pfree(next.data());
 }
 
-void Team::leave() { BarrierDetach(&state_->barrier); }
+void Team::leave() {
+  if (BarrierDetach(&state_->barrier)) shared_[kOuter].resize(0);
+}
 
 }  // namespace pgk::postgres::join

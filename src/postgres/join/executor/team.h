@@ -25,7 +25,7 @@ class Team {
   bool sits_out() const { return sits_out_; }
   int size() const;
 
-  // Every process that has outer rows calls this, and then exchange_outer() or leave().
+  // Every process that has outer rows calls this, and leave() in the end.
   void gather_inner();
   // Not empty if the inner rows are in memory, and so many that they are prepared only once.
   const char* token() const;
@@ -33,6 +33,7 @@ class Team {
   bool may_exchange() const;
   bool enrol();
   void exchange_outer();
+  void await_targets(Searcher& searcher);
   void leave();
   void release() { shared_[kInner].unmap(); }
 
