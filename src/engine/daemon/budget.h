@@ -82,4 +82,7 @@ class Budget {
   std::atomic<size_t> waiting_ = 0;
 };
 
+// Residents leave the rest to calls, most of which are faster with more than the least they need.
+inline size_t resident_limit(const Budget& budget) { return budget.limit() / 4 * 3; }
+
 }  // namespace pgk::engine

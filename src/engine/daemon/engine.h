@@ -7,6 +7,7 @@
 #include "engine/daemon/gpu_service.h"
 #include "engine/daemon/oom_score.h"
 #include "engine/daemon/residents.h"
+#include "engine/daemon/tokens.h"
 #include "runtime/cores.h"
 
 namespace pgk::engine {

@@ -1,7 +1,5 @@
-// Prepared targets, which any number of sessions may hold, and the tokens that find them.
+// Prepared targets, which any number of sessions may hold.
 #pragma once
-
-#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "engine/daemon/account.h"
 #include "engine/protocol/protocol.h"
@@ -10,9 +8,6 @@
 namespace pgk::engine {
 
 class GpuService;
-
-// Residents leave the rest to calls, most of which are faster with more than the least they need.
-inline size_t resident_limit(const Budget& budget) { return budget.limit() / 4 * 3; }
 
 // They stay counted, in the account of the call that made them, until their last holder is done.
 class SharedTargets {
@@ -43,28 +38,6 @@ class SharedTargets {
 
  protected:
   search::PreparedTargets prepared_;
-};
-
-// A token keeps nothing alive: it is good for as long as a session or the residents hold its
-// targets.
-class Tokens {
- public:
-  void publish(const std::string& token, const std::shared_ptr<const SharedTargets>& targets) {
-    const std::lock_guard lock(mutex_);
-    erase_if(targets_, [](const auto& known) { return known.second.expired(); });
-    targets_[token] = targets;
-  }
-
-  // Null if there are none.
-  std::shared_ptr<const SharedTargets> find(const std::string& token) const {
-    const std::lock_guard lock(mutex_);
-    const auto found = targets_.find(token);
-    return found == targets_.end() ? nullptr : found->second.lock();
-  }
-
- private:
-  mutable std::mutex mutex_;
-  boost::unordered_flat_map<std::string, std::weak_ptr<const SharedTargets>> targets_;
 };
 
 }  // namespace pgk::engine

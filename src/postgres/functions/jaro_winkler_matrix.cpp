@@ -1,5 +1,6 @@
 // The Jaro-Winkler scores of all pairs.
 #include "postgres/engine/call.h"
+#include "postgres/values/options.h"
 #include "postgres/values/texts.h"
 
 namespace pgk::postgres {

@@ -1,6 +1,7 @@
 // The functions that score one pair.
 #include "measures/pair_scorer.h"
 #include "measures/trigram/word_scorer.h"
+#include "postgres/values/options.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/words.h"

@@ -1,6 +1,7 @@
 #include "postgres/functions/sides.h"
 
 #include "postgres/values/equality.h"
+#include "postgres/values/options.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 

@@ -5,6 +5,7 @@
 
 #include "linkage/weights.h"
 #include "postgres/support/versions.h"
+#include "postgres/values/options.h"
 #include "postgres/values/records.h"
 #include "postgres/values/texts.h"
 #include "postgres/values/tfidf_json.h"

@@ -1,5 +1,7 @@
 #include "postgres/values/options.h"
 
+#include "postgres/values/texts.h"
+
 namespace pgk::postgres {
 
 void refuse_option(const char* name, const char* allowed, const char* value) {
@@ -27,6 +29,19 @@ int int_option(FunctionCallInfo call, int argument, const char* name, int least,
 bool bool_option(FunctionCallInfo call, int argument, const char* name) {
   if (call->args[argument].isnull) refuse_option(name, "true or false", "NULL");
   return DatumGetBool(call->args[argument].value);
+}
+
+jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo) {
+  constexpr const char* kVariants = "'standard' or 'textbook'";
+  const int last = PG_NARGS() - 1;
+  const double prefix_weight =
+      float_option(fcinfo->args[last - 1], "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
+  if (PG_ARGISNULL(last)) refuse_option("variant", kVariants, "NULL");
+  const text* const given = PG_GETARG_TEXT_PP(last);
+  const std::string_view variant = view_of(given);
+  if (variant == "standard") return {prefix_weight, false};
+  if (variant == "textbook") return {prefix_weight, true};
+  refuse_option("variant", kVariants, quote_literal_cstr(text_to_cstring(given)));
 }
 
 }  // namespace pgk::postgres

@@ -2,8 +2,6 @@
 
 #include <array>
 
-#include "postgres/values/options.h"
-
 namespace pgk::postgres {
 namespace {
 
@@ -54,19 +52,6 @@ Encoding server_encoding() {
     return by_first_byte;
   }();
   return {widths};
-}
-
-jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo) {
-  constexpr const char* kVariants = "'standard' or 'textbook'";
-  const int last = PG_NARGS() - 1;
-  const double prefix_weight =
-      float_option(fcinfo->args[last - 1], "prefix_weight", 0, jaro_winkler::kMaxPrefixWeight);
-  if (PG_ARGISNULL(last)) refuse_option("variant", kVariants, "NULL");
-  const text* const given = PG_GETARG_TEXT_PP(last);
-  const std::string_view variant = view_of(given);
-  if (variant == "standard") return {prefix_weight, false};
-  if (variant == "textbook") return {prefix_weight, true};
-  refuse_option("variant", kVariants, quote_literal_cstr(text_to_cstring(given)));
 }
 
 Bytes read_text(FunctionCallInfo fcinfo, int argument, const char* name) {

@@ -1,18 +1,14 @@
-// Texts as the measures read them, and Jaro-Winkler's options.
+// Texts as the measures read them.
 #pragma once
 
 #include <string_view>
 
-#include "measures/jaro_winkler/score.h"
 #include "postgres/values/arrays.h"
 #include "text/encoding.h"
 
 namespace pgk::postgres {
 
 Encoding server_encoding();
-
-// prefix_weight and variant, which are a function's last two arguments.
-jaro_winkler::Formula read_jaro_winkler(FunctionCallInfo fcinfo);
 
 inline Bytes bytes_of(const void* value) {
   const auto* const stored = static_cast<const char*>(value);

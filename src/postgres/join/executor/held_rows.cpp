@@ -119,12 +119,10 @@ void HeldRows::add(const Datum* values, const bool* nulls, const SearchKey& key)
 }
 
 void HeldRows::show(size_t row, Datum* values, bool* nulls) const {
-  const std::array<Datum, 4> bases{0, 0, PointerGetDatum(data_.items().data()),
-                                   PointerGetDatum(texts_.items().data())};
   for (int i = 0; i < width_; ++i) {
-    const Holding holding = holdings_[row * width_ + i];
-    values[i] = bases[static_cast<size_t>(holding)] + values_[row * width_ + i];
-    nulls[i] = holding == Holding::kNull;
+    const NullableDatum held = value(row, i);
+    values[i] = held.value;
+    nulls[i] = held.isnull;
   }
 }
 

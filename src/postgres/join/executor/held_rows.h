@@ -74,10 +74,8 @@ class HeldRows {
 
   NullableDatum value(size_t row, int column) const {
     const Holding holding = holdings_[row * width_ + column];
-    const Datum base = holding == Holding::kInData    ? PointerGetDatum(data_.items().data())
-                       : holding == Holding::kInTexts ? PointerGetDatum(texts_.items().data())
-                                                      : 0;
-    return {base + values_[row * width_ + column], holding == Holding::kNull};
+    return {bases()[static_cast<size_t>(holding)] + values_[row * width_ + column],
+            holding == Holding::kNull};
   }
   // The values point into this until it is changed.
   void show(size_t row, Datum* values, bool* nulls) const;
@@ -108,6 +106,10 @@ class HeldRows {
   // A value that is passed by reference is held as an offset, since the arrays move as they grow.
   enum class Holding : uint8_t { kNull, kValue, kInData, kInTexts };
 
+  // What each holding's values are counted from.
+  std::array<Datum, 4> bases() const {
+    return {0, 0, PointerGetDatum(data_.items().data()), PointerGetDatum(texts_.items().data())};
+  }
   void for_arrays(auto&& use);
   // Calls use(array, its size for such rows), in the order of their alignment.
   static void for_sizes(auto& rows, const Extent& extent, auto&& use);

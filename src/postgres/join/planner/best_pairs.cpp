@@ -37,7 +37,7 @@ std::string_view name_of(Oid function) {
 }
 
 // `max(key) >= value` holds just if the best row's key does.
-Node* as_condition_on_best(Node* having, Node* key, bool is_greatest) {
+Node* as_condition_on_best(Node* having, const Extreme& extreme) {
   const auto* const comparison = PGK_AS(OpExpr, having);
   if (comparison == nullptr || list_length(comparison->args) != 2) return nullptr;
   const Items<Node> operands(comparison->args);
@@ -45,27 +45,27 @@ Node* as_condition_on_best(Node* having, Node* key, bool is_greatest) {
   const std::optional<bool> is_less = is_ascending(comparison->opno);
   if (!IsA(operands[place], Aggref) || !is_fixed(operands[1 - place]) ||
       contain_agg_clause(operands[1 - place]) || contain_subplans(having) ||
-      is_less != (is_greatest == (place == 1))) {
+      is_less != (extreme.is_greatest == (place == 1))) {
     return nullptr;
   }
-  return replace_nodes(having, [&](Node* node) { return IsA(node, Aggref) ? key : nullptr; });
+  return replace_nodes(having,
+                       [&](Node* node) { return IsA(node, Aggref) ? extreme.key : nullptr; });
 }
 
 std::optional<Wish> wish_of_aggregates(const PlannerInfo* root) {
   const Items<Aggref> calls(calls_in(root, T_Aggref));
   if (calls.empty()) return std::nullopt;
   const Aggref& first = *calls[0];
-  const std::string_view name = name_of(first.aggfnoid);
+  const std::optional<Extreme> extreme = extreme_of(first);
   const auto is_same = [&](const Aggref* call) {
     return call->aggfnoid == first.aggfnoid && call->aggfilter == nullptr &&
            equal(call->args, first.args);
   };
-  if ((name != "max" && name != "min") || !std::ranges::all_of(calls, is_same)) return std::nullopt;
-  Node* const key = as_node(Items<TargetEntry>(first.args)[0]->expr);
-  SortGroupClause* const order = order_for_extreme(key, name == "max");
-  Wish wish{keys_of(root, root->parse->groupClause), list_of(key), list_of(order), make_count(1)};
+  if (!extreme || !std::ranges::all_of(calls, is_same)) return std::nullopt;
+  Wish wish{keys_of(root, root->parse->groupClause), list_of(extreme->key), list_of(extreme->order),
+            make_count(1)};
   for (Node* const having : Items<Node>(PGK_AS(List, root->parse->havingQual))) {
-    if (Node* const condition = as_condition_on_best(having, key, name == "max"))
+    if (Node* const condition = as_condition_on_best(having, *extreme))
       wish.conditions = lappend(wish.conditions, condition);
   }
   return wish;
@@ -183,13 +183,16 @@ std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* cond
   return candidate;
 }
 
-SortGroupClause* order_for_extreme(Node* key, bool is_greatest) {
-  const TypeCacheEntry* const type =
-      lookup_type_cache(exprType(key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR | TYPECACHE_EQ_OPR);
-  auto* const order = makeNode(SortGroupClause);
-  order->eqop = type->eq_opr;
-  order->sortop = is_greatest ? type->gt_opr : type->lt_opr;
-  return order;
+std::optional<Extreme> extreme_of(const Aggref& call) {
+  const std::string_view name = name_of(call.aggfnoid);
+  if ((name != "max" && name != "min") || call.aggfilter != nullptr) return std::nullopt;
+  const Extreme extreme{as_node(Items<TargetEntry>(call.args)[0]->expr), name == "max",
+                        makeNode(SortGroupClause)};
+  const TypeCacheEntry* const type = lookup_type_cache(
+      exprType(extreme.key), TYPECACHE_LT_OPR | TYPECACHE_GT_OPR | TYPECACHE_EQ_OPR);
+  extreme.order->eqop = type->eq_opr;
+  extreme.order->sortop = extreme.is_greatest ? type->gt_opr : type->lt_opr;
+  return extreme;
 }
 
 }  // namespace pgk::postgres::join

@@ -10,7 +10,12 @@ namespace pgk::postgres::join {
 // None unless this is the query's last join, and the best are those of groups of its outer rows.
 std::optional<Candidate> recognise_best_pairs(const Pairing& pairing, List* conditions);
 
-// The order whose first row has the max() of a key, or its min().
-SortGroupClause* order_for_extreme(Node* key, bool is_greatest);
+// A call of max() or min(): its argument, and the order whose first row has its value.
+struct Extreme {
+  Node* key;
+  bool is_greatest;
+  SortGroupClause* order;
+};
+std::optional<Extreme> extreme_of(const Aggref& call);
 
 }  // namespace pgk::postgres::join

@@ -68,17 +68,14 @@ bool reads_same_columns(Node* node, const SubPlan& plan, Index depth) {
 void write_extreme_as_order(Query* query) {
   TargetEntry* const column = Items<TargetEntry>(query->targetList)[0];
   const auto* const call = PGK_AS(Aggref, column->expr);
-  if (call == nullptr || call->aggfnoid >= FirstGenbkiObjectId || call->aggfilter != nullptr ||
-      list_length(query->targetList) != 1 || query->havingQual != nullptr ||
+  const std::optional<Extreme> extreme = call != nullptr ? extreme_of(*call) : std::nullopt;
+  if (!extreme || list_length(query->targetList) != 1 || query->havingQual != nullptr ||
       query->limitCount != nullptr || query->limitOffset != nullptr) {
     return;
   }
-  const std::string_view name = get_func_name(call->aggfnoid);
-  if (name != "max" && name != "min") return;
-  column->expr = Items<TargetEntry>(call->args)[0]->expr;
-  SortGroupClause* const order = order_for_extreme(as_node(column->expr), name == "max");
-  order->tleSortGroupRef = column->ressortgroupref = 1;
-  query->sortClause = list_of(order);
+  column->expr = reinterpret_cast<Expr*>(extreme->key);
+  extreme->order->tleSortGroupRef = column->ressortgroupref = 1;
+  query->sortClause = list_of(extreme->order);
   query->limitCount = make_count(1);
   query->hasAggs = false;
 }
