@@ -1,5 +1,6 @@
 """Workers share a join, and give the rows that one process gives."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -8,7 +9,7 @@ import pytest
 from test.cluster import Cluster
 from test.engine.observe import engine, failure, scalar, wait_until
 from test.index.compare import NAME_OF
-from test.join.compare import fuzzy_joins, rows_of, setting
+from test.join.compare import by_nested_loop, fuzzy_joins, rows_of, setting
 
 # `r` has enough rows for its targets to be shared, and their ids are in no order.
 TABLES = """
@@ -16,6 +17,8 @@ CREATE TABLE l AS SELECT i AS id, name_of(i) AS x, i % 50 AS zip FROM generate_s
 CREATE TABLE r AS SELECT hashint4(i) AS id, name_of(-i) AS x, i % 50 AS zip, i::text || '.' AS tag
                   FROM generate_series(1, 40000) i;
 CREATE TABLE few AS SELECT * FROM r LIMIT 40;
+CREATE TABLE keyed AS SELECT id, name_of(-id) AS x, zip FROM l;
+ALTER TABLE keyed ADD PRIMARY KEY (id), SET (parallel_workers = 2);
 ALTER TABLE few SET (parallel_workers = 0);
 ALTER TABLE l SET (parallel_workers = 4);
 ANALYZE
@@ -50,6 +53,7 @@ QUERIES = {
 def server(device):
     settings = {
         "min_parallel_table_scan_size": 0,
+        "min_parallel_index_scan_size": 0,
         "parallel_setup_cost": 0,
         "parallel_tuple_cost": 0,
         "max_parallel_workers_per_gather": 3,
@@ -88,6 +92,29 @@ def test_same_rows_with_any_workers(db, query):
             assert rows_of(db, query) == expected, (name, value)
 
 
+NEAR = "jaro_winkler(l.x, k.x) > 0.7 AND k.id BETWEEN l.id - 3 AND l.id + 3"
+LOOPS = {
+    "window": f"SELECT l.id, k.id FROM l LEFT JOIN keyed AS k ON {NEAR}",
+    "not exists": f"SELECT id FROM l WHERE NOT EXISTS (SELECT FROM keyed AS k WHERE {NEAR})",
+    "limit": f"""SELECT id FROM keyed AS l WHERE EXISTS (
+                     SELECT FROM r WHERE {SCORE} > 0.99 AND l.zip <> r.zip) ORDER BY id LIMIT 30""",
+}
+
+
+@pytest.mark.parametrize("query", LOOPS.values(), ids=LOOPS)
+def test_each_worker_has_a_node_where_it_would_have_a_loop(db, query):
+    expected = Counter(map(repr, by_nested_loop(db, query)))
+    [join] = fuzzy_joins(db, query)
+    assert not join["Parallel Aware"] and join["Plans"][0]["Parallel Aware"]
+    for workers in (8, 1, 0):
+        with setting(db, "max_parallel_workers", workers):
+            assert expected and rows_of(db, query) == expected
+
+    db.execute("SET enable_material = off")
+    again = f"SELECT s.* FROM generate_series(1, 2) n LEFT JOIN ({query} OFFSET 0) s ON n > 0"
+    assert rows_of(db, again) == expected + expected
+
+
 def test_gather_that_runs_again(db):
     db.execute("SET enable_material = off")
     query = f"SELECT n, s.* FROM generate_series(1, 3) n LEFT JOIN ({QUERIES['pairs']}) s ON n > 0"
@@ -103,7 +130,7 @@ def test_gather_that_runs_again(db):
         f"SELECT count(*) FROM l JOIN r ON {SCORE} > 0.99 AND random() < 2",
     ],
 )
-def test_what_stays_serial(db, query):
+def test_what_is_not_shared(db, query):
     assert not fuzzy_joins(db, query)[0]["Parallel Aware"]
 
 

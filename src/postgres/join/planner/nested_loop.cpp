@@ -56,7 +56,7 @@ CustomPath* outer_rows_of(const Path* outer) {
       create<CustomPath>(CustomPath{.path = *outer, .methods = &kOuterRowsPathMethods});
   rows->path.type = T_CustomPath;
   rows->path.pathtype = T_CustomScan;
-  rows->path.parallel_safe = false;
+  rows->path.parallel_safe = rows->path.parallel_aware = false;
   return rows;
 }
 
@@ -87,8 +87,6 @@ List* find_probes(const Pairing& pairing) {
 }
 
 bool buries_an_index(const Pairing& pairing) {
-  // Less than one inequality is taken to leave, and no less than two.
-  constexpr double kNarrow = 0.2;
   const Candidate& candidate = pairing.candidate;
   List* const rejecting = list_difference_ptr(candidate.plan.pair_filter, candidate.equalities);
   const auto is_rejecting = [&](const RestrictInfo* condition) {

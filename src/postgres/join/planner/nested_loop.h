@@ -5,6 +5,9 @@
 
 namespace pgk::postgres::join {
 
+// A condition is narrow if it leaves less of the pairs: not one inequality, but two.
+constexpr double kNarrow = 0.2;
+
 // What PostgreSQL could run for each outer row: a LATERAL subquery, or scans of indexes. None if
 // they cannot stand in one plan with the node.
 List* find_probes(const Pairing& pairing);

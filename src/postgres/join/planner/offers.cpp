@@ -1,5 +1,7 @@
 #include "postgres/join/planner/offers.h"
 
+#include <cmath>
+
 #include "postgres/join/planner/best_pairs.h"
 #include "postgres/join/planner/costs.h"
 #include "postgres/join/planner/nested_loop.h"
@@ -127,6 +129,18 @@ struct Offer {
   Cost loop_cost;  // of the nested loop that it has, or begins as; infinite if there is none
 };
 
+struct Offers {
+  void append(const Offer& offer) { insert(list_length(paths), offer); }
+  void prepend(const Offer& offer) { insert(0, offer); }
+  void insert(int place, const Offer& offer) {
+    paths = list_insert_nth(paths, place, offer.path);
+    loop_cost = std::min(loop_cost, offer.loop_cost);
+  }
+
+  List* paths = NIL;
+  Cost loop_cost = get_float8_infinity();  // the least
+};
+
 Offer make_offer(const Pairing& pairing, Path* outer, List* order) {
   Candidate candidate = pairing.candidate;
   JoinPlan& plan = candidate.plan;
@@ -171,61 +185,101 @@ bool streams_as_quickly(const Pairing& pairing, const Offer& left_join) {
          list_length(left_join.path->custom_paths) <= kNestedLoop;
 }
 
+List* order_kept_from(const Pairing& pairing, const Path* outer) {
+  return pairing.join->consider_startup
+             ? build_join_pathkeys(pairing.root, pairing.join, pairing.type, outer->pathkeys)
+             : NIL;
+}
+
 // For a LIMIT or a cursor: the outer paths that start sooner, and those whose order is of use.
-void append_early_paths(const Pairing& pairing, List*& paths) {
+void append_early_offers(const Pairing& pairing, Offers& offers) {
   if (!pairing.join->consider_startup) return;
   for (Path* const outer : Items<Path>(pairing.outer->pathlist)) {
     if (outer->param_info != nullptr) continue;
-    if (List* const order =
-            build_join_pathkeys(pairing.root, pairing.join, pairing.type, outer->pathkeys)) {
-      paths = lappend(paths, make_offer(pairing, outer, order).path);
-    } else if (outer != pairing.outer->cheapest_total_path) {
-      paths = lappend(paths, make_offer(pairing, outer, NIL).path);
-    }
+    List* const order = order_kept_from(pairing, outer);
+    if (order != NIL || outer != pairing.outer->cheapest_total_path)
+      offers.append(make_offer(pairing, outer, order));
   }
 }
 
-void add_paths(const Pairing& pairing, List* paths) {
-  for (Path* const path : Items<Path>(paths))
+// The loop is likely to do all the work under a LIMIT, or beside a narrow condition. If PostgreSQL
+// would then have workers run it, one process could not keep up.
+Offers offers_for_each_worker(const Pairing& pairing, Cost serial_loop_cost) {
+  Offers offers;
+  const std::optional<Pairing> own =
+      serial_loop_cost > parallel_setup_cost ? for_each_worker(pairing) : std::nullopt;
+  if (!own) return offers;
+  for (Path* const outer : Items<Path>(pairing.outer->partial_pathlist)) {
+    List* const order = order_kept_from(pairing, outer);
+    if (demand_of(pairing.root, order != NIL) != Demand::kLimit &&
+        share_not_rejected(pairing) >= kNarrow)
+      continue;
+    const Offer offer = make_offer(*own, outer, order);
+    if (offer.loop_cost + parallel_setup_cost >= serial_loop_cost) continue;
+    make_partial(*own, *offer.path);
+    offers.append(offer);
+  }
+  return offers;
+}
+
+void add_paths(const Pairing& pairing, const Offers& offers) {
+  for (Path* const path : Items<Path>(offers.paths))
     add_path(pairing.join, with_row_identities(pairing.root, path));
+}
+
+// The serial paths must then lose, though their costs are a search's.
+void add_paths_for_each_worker(const Pairing& pairing, const Offers& serial) {
+  if (std::isinf(serial.loop_cost)) return;
+  const Offers partial = offers_for_each_worker(pairing, serial.loop_cost);
+  if (partial.paths == NIL) return;
+  for (Path* const path : Items<Path>(partial.paths)) add_partial_path(pairing.join, path);
+  for (Path* const path : Items<Path>(serial.paths)) {
+    path->startup_cost += 2 * parallel_setup_cost;
+    path->total_cost += 2 * parallel_setup_cost;
+  }
 }
 
 void offer_all_pairs(const Pairing& pairing) {
   Offer offer = make_offer(pairing, pairing.outer->cheapest_total_path, NIL);
-  List* paths = NIL;
-  append_early_paths(pairing, paths);
+  Offers offers;
+  append_early_offers(pairing, offers);
   remove_rivals(pairing);
 
   const CustomPath* const own = offer.path;
-  if (const std::optional<Pairing> other = reversed(pairing)) {
+  const std::optional<Pairing> other = reversed(pairing);
+  if (other) {
     // Whichever way round is cheaper to search, the node must have PostgreSQL's best loop.
     const Offer others = make_offer(*other, other->outer->cheapest_total_path, NIL);
     if (others.loop_cost < offer.loop_cost && !streams_as_quickly(pairing, others)) offer = others;
-    append_early_paths(*other, paths);
+    append_early_offers(*other, offers);
     remove_rivals(*other);
   }
   if (offer.path == own) offer_parallel(pairing, *offer.path);
-  add_paths(pairing, lcons(offer.path, paths));
+  offers.prepend(offer);
+  add_paths_for_each_worker(pairing, offers);
+  if (other) add_paths_for_each_worker(*other, offers);
+  add_paths(pairing, offers);
 }
 
 // All pairs may be far more than any estimate says. So they compete only where a few rows could
 // look the others up in an index, the other way round.
 bool offer_best_pairs(Pairing pairing) {
   if (!recognise(pairing, Wanted::kBestPairs)) return false;
-  List* paths = list_of(make_offer(pairing, pairing.outer->cheapest_total_path, NIL).path);
-  append_early_paths(pairing, paths);
+  Offers offers;
+  offers.append(make_offer(pairing, pairing.outer->cheapest_total_path, NIL));
+  append_early_offers(pairing, offers);
   remove_rivals(pairing);
 
   Pairing other = swapped(pairing);
   if (pairing.type == JOIN_INNER && recognise(other) && other.probes != NIL) {
-    paths = lappend(paths, make_offer(other, other.outer->cheapest_total_path, NIL).path);
+    offers.append(make_offer(other, other.outer->cheapest_total_path, NIL));
   } else {
     other.candidate = pairing.candidate;
     other.in_block = pairing.in_block;
   }
   remove_rivals(other);
-  offer_parallel(pairing, *Items<CustomPath>(paths)[0]);
-  add_paths(pairing, paths);
+  offer_parallel(pairing, *Items<CustomPath>(offers.paths)[0]);
+  add_paths(pairing, offers);
   return true;
 }
 

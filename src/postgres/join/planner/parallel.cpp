@@ -20,16 +20,20 @@ bool has_one_plain_search(const JoinPlan& plan) {
          plan.searches[0].terms[0].measure().formula;
 }
 
-bool may_use_workers(const Pairing& pairing) {
+bool may_run_in_workers(const Pairing& pairing) {
+  return pairing.join->consider_parallel &&
+         (kWorkersHaveSubtransactions || !needs_subtransactions(pairing.candidate.plan));
+}
+
+bool may_be_shared(const Pairing& pairing) {
   const JoinPlan& plan = pairing.candidate.plan;
   // A nested loop may find a match for each row long before it has read a larger inner side.
   const bool reads_inner_anyway =
       !plan.tests_existence() || pairing.candidate.inner->rows <= 2 * pairing.outer->rows;
-  return pairing.join->consider_parallel && has_one_plain_search(plan) && reads_inner_anyway &&
+  return may_run_in_workers(pairing) && has_one_plain_search(plan) && reads_inner_anyway &&
          (pairing.outer->partial_pathlist != NIL ||
           (!plan.is_subquery() && pairing.candidate.inner->partial_pathlist != NIL)) &&
-         demand_of(pairing.root, false) == Demand::kEveryRow &&
-         (kWorkersHaveSubtransactions || !needs_subtransactions(plan));
+         demand_of(pairing.root, false) == Demand::kEveryRow;
 }
 
 // Processes that outnumber the cores would only slow the engine. A table may insist on its number.
@@ -38,10 +42,18 @@ int workers_for(const Path& outer_part) {
   return std::min(outer_part.parallel_workers, static_cast<int>(allowed_cores()) - 1);
 }
 
+void take_part(const Pairing& pairing, CustomPath& custom, int workers) {
+  Path& path = custom.path;
+  path.parallel_safe = true;
+  path.parallel_workers = workers;
+  path.rows = clamp_row_est(path.rows * Items<Path>(custom.custom_paths)[kOuter]->rows /
+                            pairing.outer->rows);
+}
+
 }  // namespace
 
 void offer_parallel(const Pairing& pairing, CustomPath& serial) {
-  if (list_length(serial.custom_paths) > kNestedLoop || !may_use_workers(pairing)) return;
+  if (list_length(serial.custom_paths) > kNestedLoop || !may_be_shared(pairing)) return;
   const RelOptInfo& inner = *pairing.candidate.inner;
   // Charged before the return below, or the order of the sides that cannot be split would win.
   serial.path.total_cost += kTrueCostOfRow * cpu_tuple_cost * (pairing.outer->rows + inner.rows);
@@ -53,12 +65,30 @@ void offer_parallel(const Pairing& pairing, CustomPath& serial) {
   if (inner_part == nullptr || workers_for(*outer_part) == 0) return;
   CustomPath* const split = make_path(pairing.join, outer_part, pairing.candidate);
   split->custom_paths = list_of(outer_part, inner_part);
-  Path& path = split->path;
-  path.parallel_aware = path.parallel_safe = true;
-  path.parallel_workers = workers_for(*outer_part);
-  path.rows = clamp_row_est(serial.path.rows * outer_part->rows / pairing.outer->rows);
+  split->path.rows = serial.path.rows;
+  take_part(pairing, *split, workers_for(*outer_part));
+  split->path.parallel_aware = true;
   set_costs(pairing, Demand::kEveryRow, *split);
-  add_partial_path(pairing.join, &path);
+  add_partial_path(pairing.join, &split->path);
+}
+
+std::optional<Pairing> for_each_worker(const Pairing& pairing) {
+  if (pairing.outer->partial_pathlist == NIL || pairing.type == JOIN_RIGHT ||
+      pairing.candidate.plan.is_ranked() || !may_run_in_workers(pairing) ||
+      get_cheapest_parallel_safe_total_inner(pairing.inner->pathlist) == nullptr) {
+    return std::nullopt;
+  }
+  Pairing own = pairing;
+  own.probes = NIL;
+  for (Path* const probe : Items<Path>(pairing.probes)) {
+    if (probe->parallel_safe) own.probes = lappend(own.probes, probe);
+  }
+  return own;
+}
+
+void make_partial(const Pairing& pairing, CustomPath& path) {
+  lsecond(path.custom_paths) = get_cheapest_parallel_safe_total_inner(pairing.inner->pathlist);
+  take_part(pairing, path, Items<Path>(path.custom_paths)[kOuter]->parallel_workers);
 }
 
 }  // namespace pgk::postgres::join

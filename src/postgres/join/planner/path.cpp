@@ -13,7 +13,8 @@ constexpr CustomPathMethods kPathMethods{.CustomName = kNodeName,
 
 }  // namespace
 
-// It is not parallel safe, or each worker would prepare the targets again. parallel.h splits it.
+// It is not parallel safe, or each worker would prepare the targets again. parallel.h has those
+// that are.
 CustomPath* make_path(RelOptInfo* join, Path* outer, const Candidate& candidate) {
   const CustomPath custom{.path = {.type = T_CustomPath,
                                    .pathtype = T_CustomScan,

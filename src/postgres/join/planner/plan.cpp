@@ -169,7 +169,7 @@ Plan* make_plan(PlannerInfo* root, RelOptInfo* /*join*/, CustomPath* custom, Lis
   plan.splits_inner = custom->path.parallel_aware &&
                       Items<Path>(custom->custom_paths)[kInner]->parallel_workers > 0;
   plan.is_repeatable =
-      !custom->path.parallel_aware && !contain_volatile_functions(as_node(root->parse));
+      custom->path.parallel_workers == 0 && !contain_volatile_functions(as_node(root->parse));
 
   List* columns = NIL;
   for (const Plan* const child : plans.first(kNestedLoop))
