@@ -33,6 +33,10 @@ HELPED_BY_AN_INDEX = [
         is_ordered=True,
     ),
     Query("index/trgm_few", "SELECT a.id, b.id FROM l_few AS a JOIN r AS b ON a.name % b.name"),
+    Query(
+        "index/parallel_probes",
+        f"SELECT count(*) FROM l AS a JOIN r AS b ON {CLOSE} AND b.id BETWEEN a.id AND a.id + 2",
+    ),
     Query("index/nearest_in_time", best("l_mid", "r_mid", WITHIN_MINUTES)),
     Query("index/nearest_by_tags", best("l_mid", "r_mid", "a.tags && b.tags")),
     Query("index/nearest_in_zip", best("l_few", "r", "a.zip = b.zip")),
@@ -52,6 +56,18 @@ HELPED_BY_A_LIMIT = [
         "limit/one_row_exists",
         f"SELECT a.id FROM l AS a WHERE a.id = 99 AND EXISTS (SELECT FROM l AS b WHERE {CLOSE})",
     ),
+    Query(
+        "limit/parallel_probes",
+        """SELECT a.at FROM wide AS a WHERE a.kind = 'person' AND EXISTS (
+               SELECT FROM r AS b WHERE a.name <#> b.name <= 2 AND b.id BETWEEN a.id - 5 AND a.id + 5
+           ) ORDER BY a.at LIMIT 5""",
+    ),
+    Query(
+        "limit/parallel_scans",
+        """SELECT a.id FROM l AS a WHERE a.at < '2026-01-01 01:00+00' AND NOT EXISTS (
+               SELECT FROM r AS b WHERE a.surname <#> b.surname <= 2 AND a.id <> b.id
+           ) ORDER BY a.id LIMIT 1""",
+    ),
     cursor("limit/cursor", f"SELECT {CLOSE} FROM l AS a JOIN l AS b ON {CLOSE}", 5),
 ]
 
@@ -61,6 +77,7 @@ LOOKUPS = [
         "SELECT name <~> $2 FROM people WHERE tenant = $1 ORDER BY name <~> $2 LIMIT 1",
         "-1, 'JOHN SMITH'",
     ),
+    Query("lookup/ties", "SELECT id FROM people WHERE tenant = 3 ORDER BY name <~> '', id LIMIT 9"),
     Query(
         "lookup/time_window",
         f"""SELECT a.id, (SELECT b.name <~> a.name FROM people AS b WHERE {WITHIN_MINUTES}

@@ -117,6 +117,30 @@ def test_rival_takes_over_amid_equal_scores(db, rival, order):
     assert set(found) == set(expected)
 
 
+@pytest.mark.parametrize("rival", RIVALS)
+@pytest.mark.parametrize(
+    ("order", "most_fetched"),
+    [
+        ("s <~> '', id DESC LIMIT 7 OFFSET 3", 10),
+        ("s <~> '', s DESC, id LIMIT 20", 20),
+        ("trigram_similarity(s, '#') DESC, s, id LIMIT 5", 5),
+        ("s <#> 'jon smith', id LIMIT 900", 900),
+        ("s <~> '', -id LIMIT 5", ROWS),
+        ("s <~> '', kind FETCH FIRST 5 ROWS WITH TIES", ROWS),
+        ("round(jaro_winkler(s, 'li')::numeric, 1) DESC, id LIMIT 50", ROWS),
+    ],
+)
+def test_ties_that_cannot_be_within_the_limit_are_not_fetched(db, rival, order, most_fetched):
+    condition, setting = RIVALS[rival]
+    query = f"SELECT id, s FROM t WHERE {condition} ORDER BY {order}"
+    expected = rows_by(db, "seqscan", query)
+    db.execute(f"SET enable_sort = off; {setting}")
+    assert sorted(db.execute(query)) == sorted(expected)
+    if most_fetched < ROWS:
+        race = race_of(db, query)
+        assert race["Actual Rows"] <= most_fetched + children_of(race)[0]["Actual Rows"]
+
+
 def test_more_rows_than_the_ranking_holds(db):
     query = "SELECT s <#> 'jon li', id FROM t WHERE at > 5 ORDER BY 1"
     expected = rows_by(db, "seqscan", query)

@@ -117,6 +117,16 @@ Node* replace_nodes(void* tree, const Replace& replace) {
   return map_children(as_node(tree), [&](Node* child) { return replace_nodes(child, replace); });
 }
 
+// The most rows that the query reads of its FROM, in its order; 0 unless that is sure.
+inline int sure_limit(const PlannerInfo* root) {
+  const Query* const query = root->parse;
+  const auto is_known = [](const Node* count) { return count == nullptr || IsA(count, Const); };
+  return is_known(query->limitCount) && is_known(query->limitOffset) && query->rowMarks == NIL &&
+                 query->limitOption != LIMIT_OPTION_WITH_TIES && root->limit_tuples < INT_MAX
+             ? static_cast<int>(std::max(root->limit_tuples, 0.0))
+             : 0;
+}
+
 // The parts of a condition that must all hold.
 inline List* conjuncts_of(Node* condition) {
   if (!is_andclause(condition)) return condition == nullptr ? NIL : list_of(condition);

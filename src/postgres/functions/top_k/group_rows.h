@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "postgres/functions/top_k/shortlist.h"
+#include "postgres/support/shortlist.h"
 #include "postgres/values/ordering.h"
 #include "postgres/values/rows.h"
 #include "postgres/values/type.h"

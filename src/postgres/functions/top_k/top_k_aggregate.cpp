@@ -1,7 +1,7 @@
 // The aggregates top_k and bottom_k. They run in place, and hold at most k candidates a group.
 #include "postgres/functions/call_state.h"
 #include "postgres/functions/top_k/aggregate_call.h"
-#include "postgres/functions/top_k/shortlist.h"
+#include "postgres/support/shortlist.h"
 #include "postgres/values/anonymous_rows.h"
 #include "postgres/values/options.h"
 #include "postgres/values/ordering.h"

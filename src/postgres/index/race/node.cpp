@@ -2,6 +2,7 @@
 
 #include "index/row_set.h"
 #include "postgres/index/postings.h"
+#include "postgres/index/race/finalists.h"
 #include "postgres/index/race/ranking.h"
 #include "postgres/index/race/referee.h"
 #include "postgres/index/turn.h"
@@ -20,8 +21,19 @@ Clock::time_point later_by(Clock::time_point time, double seconds) {
 
 double seconds_since(Clock::time_point start) { return Seconds(Clock::now() - start).count(); }
 
+Items<List> private_lists_of(const ScanState* node) {
+  return Items<List>(reinterpret_cast<const CustomScan*>(node->ps.plan)->custom_private);
+}
+
 int setting_of(const ScanState* node, RaceSetting setting) {
-  return list_nth_int(reinterpret_cast<const CustomScan*>(node->ps.plan)->custom_private, setting);
+  return list_nth_int(private_lists_of(node)[0], setting);
+}
+
+Finalists* make_finalists(const ScanState* node, PlanState* rival) {
+  List* const clauses = private_lists_of(node)[1];
+  if (clauses == NIL) return nullptr;
+  return create<Finalists>(static_cast<size_t>(setting_of(node, kLimit)), ExecGetResultType(rival),
+                           clauses);
 }
 
 // The table's row behind what a scan has just returned.
@@ -52,6 +64,7 @@ class Race {
         index_{index},
         rival_{rival},
         rows_(rows),
+        finalists_(make_finalists(node, rival)),
         order_(setting_of(node, kOrderFunction) == kNoOrder
                    ? nullptr
                    : &score_function(setting_of(node, kOrderFunction))),
@@ -89,6 +102,7 @@ class Race {
     rows_tried_ = rows_passed_ = 0;
     rows_->given.clear();
     rows_->ranking.reset(std::max(work_mem * kKiB, kMiB) / sizeof(index::Hit));
+    if (finalists_ != nullptr) finalists_->clear();
   }
 
   // That many rows pass the filter is believed only if the planner and the index's rows both say
@@ -156,6 +170,9 @@ class Race {
     if (has_more) return has_row;
     referee_.note_rival_finished();
     ++rival_wins_;
+    if (finalists_ != nullptr) {
+      for (const Finalists::Finalist& finalist : finalists_->all()) rank(finalist.hit);
+    }
     rows_->ranking.finish();
     stage_ = Stage::kRanked;
     return false;
@@ -165,6 +182,15 @@ class Race {
     bool is_null = false;
     const Datum key = slot_getattr(rival_.scan->ps_ResultTupleSlot, 1, &is_null);
     const index::Hit hit{is_null ? null_score_ : order_->closeness_of(key), row_of_rival()};
+    if (finalists_ == nullptr) return rank(hit);
+    // Comparing may expand a compressed value.
+    MemoryContext caller =
+        MemoryContextSwitchTo(rival_.scan->ps_ExprContext->ecxt_per_tuple_memory);
+    finalists_->offer(hit, rival_.scan->ps_ResultTupleSlot);
+    MemoryContextSwitchTo(caller);
+  }
+
+  void rank(const index::Hit& hit) {
     call_cpp([&] { rows_->ranking.add(hit); });
   }
 
@@ -215,6 +241,7 @@ class Race {
   Runner index_;
   Runner rival_;
   Rows* rows_;
+  Finalists* finalists_;        // if not null, only these are ranked
   const ScoreFunction* order_;  // null if there is none
   double null_score_;
   Referee referee_;

@@ -9,7 +9,8 @@ namespace pgk::postgres::fuzzy {
 constexpr const char* kRaceName = "Fuzzy Race";
 
 // The plan's children are the index's scan, with no output, and the rival, whose output is the
-// order's key if there is an order. Its private list has these integers.
+// order's key if there is an order, and any tie-breakers. Its private list has a list of these
+// integers, and the tie-breakers' SortGroupClauses.
 enum RaceSetting {
   kOrderFunction,  // its number among the score functions, or kNoOrder
   kAreNullsFirst,
@@ -17,6 +18,7 @@ enum RaceSetting {
   kTableRows,
   kRowsPassing,  // the filter, by the planner's estimate
   kDoesRivalReadAll,
+  kLimit,  // if there are tie-breakers
 };
 constexpr int kNoOrder = -1;
 

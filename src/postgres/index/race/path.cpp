@@ -122,7 +122,7 @@ Expr* sparing_long_texts(const ScoreExpression& order, IndexOptInfo* index) {
 // A condition on no row is tested above the race.
 Plan* without_gate(Plan* plan) { return IsA(plan, Result) ? plan->lefttree : plan; }
 
-Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, List* output,
+Plan* make_plan(PlannerInfo* root, RelOptInfo* relation, CustomPath* path, List* output,
                 List* /*conditions*/, List* children) {
   Plan* const by_index = without_gate(Items<Plan>(children)[0]);
   Plan* const rival = without_gate(Items<Plan>(children)[1]);
@@ -131,13 +131,20 @@ Plan* make_plan(PlannerInfo* /*root*/, RelOptInfo* relation, CustomPath* path, L
                                    linitial_oid(Items<List>(path->custom_private)[2]));
   if (Expr* const key = Items<Expr>(path->custom_private)[1])
     rival->targetlist = list_of(makeTargetEntry(copy_of(key), 1, nullptr, false));
+  List* const tie_breakers = Items<List>(path->custom_private)[3];
+  for (Expr* const key :
+       Items<Expr>(get_sortgrouplist_exprs(tie_breakers, root->processed_tlist))) {
+    const auto number = static_cast<AttrNumber>(list_length(rival->targetlist) + 1);
+    rival->targetlist =
+        lappend(rival->targetlist, makeTargetEntry(copy_of(key), number, nullptr, false));
+  }
 
   auto* const plan = makeNode(CustomScan);
   plan->scan.plan.targetlist = output;
   plan->scan.scanrelid = relation->relid;
   plan->flags = path->flags;
   plan->custom_plans = list_of(by_index, rival);
-  plan->custom_private = Items<List>(path->custom_private)[0];
+  plan->custom_private = list_of(Items<List>(path->custom_private)[0], tie_breakers);
   plan->methods = &kRaceMethods;
   return &plan->scan.plan;
 }
@@ -158,7 +165,25 @@ List* settings_of(PlannerInfo* root, const IndexPath* path, const ScoreExpressio
   for (const double number : {1e6 * head_start, rows, passing})
     settings = lappend_int(settings, static_cast<int>(std::min<double>(number, INT_MAX)));
   settings = lappend_int(settings, reads_every_row(rival) ? 1 : 0);
-  return settings;
+  return lappend_int(settings, sure_limit(root));
+}
+
+// The further sort clauses, if they are plain columns and decide which rows a small LIMIT takes.
+// A first key that is only made of the score, as by rounding, has ties of its own.
+List* tie_breakers_of(PlannerInfo* root, const RelOptInfo* relation, const ScoreExpression* order) {
+  constexpr int kMostFinalists = 1000;  // so that their copies need no limit on memory
+  const int limit = sure_limit(root);
+  if (order == nullptr || limit == 0 || limit > kMostFinalists ||
+      !bms_equal(relation->relids, root->all_baserels) || root->parse->sortClause == NIL)
+    return NIL;
+  const Items<Node> keys(get_sortgrouplist_exprs(root->parse->sortClause, root->processed_tlist));
+  const auto is_column = [](Node* key) {
+    const auto* const column = PGK_AS(Var, without_relabel(reinterpret_cast<Expr*>(key)));
+    return column != nullptr && column->varattno > 0;
+  };
+  return equal(keys[0], order->sql) && std::ranges::all_of(keys.subspan(1), is_column)
+             ? list_copy_tail(root->parse->sortClause, 1)
+             : NIL;
 }
 
 }  // namespace
@@ -199,7 +224,8 @@ Path* with_rival(PlannerInfo* root, IndexPath* path, const ScoreExpression* orde
   race->custom_paths = list_of(path, rival);
   Expr* const key = order == nullptr ? nullptr : sparing_long_texts(*order, path->indexinfo);
   race->custom_private =
-      list_of(settings_of(root, path, order, rival), key, lappend_oid(NIL, cutoff));
+      list_of(settings_of(root, path, order, rival), key, lappend_oid(NIL, cutoff),
+              tie_breakers_of(root, path->path.parent, order));
   race->methods = &kPathMethods;
   return &race->path;
 }

@@ -30,17 +30,22 @@ class Ranking {
     hits_.erase(middle, hits_.end());
   }
 
-  void finish() { std::ranges::make_heap(hits_, {}, &index::Hit::score); }
+  void finish() { std::ranges::make_heap(hits_, comes_later); }
 
   std::optional<index::Row> take_best() {
     if (hits_.empty()) return std::nullopt;
-    std::ranges::pop_heap(hits_, {}, &index::Hit::score);
+    std::ranges::pop_heap(hits_, comes_later);
     const index::Row best = hits_.back().row;
     hits_.pop_back();
     return best;
   }
 
  private:
+  // Rows that tie are fetched in the table's order, which is the quickest.
+  static constexpr auto comes_later = [](const index::Hit& a, const index::Hit& b) {
+    return a.score < b.score || (a.score == b.score && b.row < a.row);
+  };
+
   std::vector<index::Hit> hits_;
   size_t capacity_ = 0;
   std::optional<double> best_dropped_;

@@ -188,16 +188,6 @@ class SelectList {
             }));
   }
 
-  // 0 unless it is sure.
-  int64 most_rows_read() const {
-    const Query* const query = root_->parse;
-    const auto is_known = [](const Node* count) { return count == nullptr || IsA(count, Const); };
-    return is_known(query->limitCount) && is_known(query->limitOffset) && query->rowMarks == NIL &&
-                   query->limitOption != LIMIT_OPTION_WITH_TIES && root_->limit_tuples < kMaxEntries
-               ? static_cast<int64>(std::max(root_->limit_tuples, 0.0))
-               : 0;
-  }
-
   // Leaves the paths that the node is to go on. No later step may build others without it.
   void prepare_rows() {
     generate_useful_gather_paths(root_, relation_, false);
@@ -207,7 +197,7 @@ class SelectList {
     relation_->nparts = 0;
     Path* const cheapest = relation_->cheapest_total_path;
     order_ = sorts_first_ ? root_->sort_pathkeys : NIL;
-    List* paths = list_of(sorted_path(root_, relation_, cheapest, order_, most_rows_read()));
+    List* paths = list_of(sorted_path(root_, relation_, cheapest, order_, sure_limit(root_)));
     for (Path* const path : Items<Path>(relation_->pathlist)) {
       if (path != cheapest && path->param_info == nullptr && relation_->consider_startup &&
           pathkeys_contained_in(order_, path->pathkeys))
@@ -221,7 +211,7 @@ class SelectList {
     plan.demand = demand_of(root_, order_ != NIL);
     // The query shows no join, and may well rely on its rows' order, as in ARRAY(SELECT …).
     plan.keeps_outer_order = true;
-    plan.least_outer_rows = static_cast<int>(most_rows_read());
+    plan.least_outer_rows = sure_limit(root_);
     PlannerInfo* const own = Items<PlannerInfo>(root_->glob->subroots)[subquery->plan_id - 1];
     plan.loop_scans_everything =
         scans_everything(fetch_upper_rel(own, UPPERREL_FINAL, nullptr)->cheapest_total_path);
