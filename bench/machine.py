@@ -14,7 +14,7 @@ from bench.model import Connection
 from test.cluster import Cluster
 
 MB = 1e6
-PEER_PACKAGES = re.compile(r"rapidfuzz|duckdb|numpy|cupy.*|fast.er.link", re.IGNORECASE)
+PEER_PACKAGES = re.compile(r"rapidfuzz|splink|duckdb|numpy|cupy.*|fast.er.link", re.IGNORECASE)
 
 
 def cores() -> int:

@@ -205,7 +205,7 @@ COMPONENTS = [
             queries.COMPONENTS, *peers, sample="NULL", devices=("cpu",), targets=targets)
     for name, title, make, size, peers, targets in [
         ("10M", "10M edges", datasets.small_groups, 10 * M, [sql_peers.RECURSIVE_COMPONENTS],
-         (AtMost("wall_ms", 5 * K, "cpu"),)),
+         (AtMost("wall_ms", 3 * K, "cpu"),)),
         ("star", "a star of 1M edges", datasets.star, M, [], ()),
         ("chain", "a chain of 1M edges", datasets.chain, M, [],
          (Faster("wall_ms", 1, "components/star", "cpu"),)),

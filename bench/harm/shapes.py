@@ -59,7 +59,8 @@ HELPED_BY_A_LIMIT = [
     Query(
         "limit/parallel_probes",
         """SELECT a.at FROM wide AS a WHERE a.kind = 'person' AND EXISTS (
-               SELECT FROM r AS b WHERE a.name <#> b.name <= 2 AND b.id BETWEEN a.id - 5 AND a.id + 5
+               SELECT FROM r AS b
+               WHERE a.name <#> b.name <= 2 AND b.id BETWEEN a.id - 5 AND a.id + 5
            ) ORDER BY a.at LIMIT 5""",
     ),
     Query(
