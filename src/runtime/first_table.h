@@ -5,6 +5,7 @@
 
 #include "runtime/buffer.h"
 #include "runtime/context.h"
+#include "runtime/fetch_ahead.h"
 #include "runtime/keys.h"
 
 namespace pgk {
@@ -66,7 +67,7 @@ struct FirstTable {
       if (i >= begin + kAhead) use(static_cast<uint32_t>(i - kAhead), hash);
       if (i >= end) continue;
       hash = hash_at(i);
-      __builtin_prefetch(&slots[home(hash)]);
+      fetch_ahead(&slots[home(hash)]);
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/buffer.h"
+#include "runtime/fetch_ahead.h"
 #include "runtime/portable.h"
 
 namespace pgk::search {
@@ -20,7 +21,7 @@ class Components {
     return member;
   }
 
-  void prefetch(uint32_t member) const { __builtin_prefetch(&links_[member]); }
+  void prefetch(uint32_t member) const { fetch_ahead(&links_[member]); }
 
   void merge(uint32_t a, uint32_t b) const {
     while ((a = root(a)) != (b = root(b))) {

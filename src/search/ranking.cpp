@@ -1,5 +1,6 @@
 #include "search/ranking.h"
 
+#include "runtime/fetch_ahead.h"
 #include "runtime/parallel.h"
 
 namespace pgk::search {
@@ -22,8 +23,7 @@ void Ranking::begin_run(size_t start) {
   constexpr size_t kAhead = 16;
   size_t end = start;
   for (; end < pairs_.size() && pairs_[end].query == pairs_[start].query; ++end) {
-    if (end + kAhead < pairs_.size())
-      __builtin_prefetch(&targets_.entries[pairs_[end + kAhead].target]);
+    if (end + kAhead < pairs_.size()) fetch_ahead(&targets_.entries[pairs_[end + kAhead].target]);
   }
   run_ = pairs_.subspan(start, end - start);
   entry_ = run_.empty() ? kNone : run_.front().query;

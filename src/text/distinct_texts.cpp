@@ -1,5 +1,6 @@
 #include "text/distinct_texts.h"
 
+#include "runtime/fetch_ahead.h"
 #include "runtime/first_table.h"
 #include "runtime/parallel.h"
 
@@ -100,7 +101,7 @@ DistinctTexts::DistinctTexts(Context& context, const Side& side, Encoding encodi
     Symbol* next = symbols.data() + starts[begin / grain];
     for (size_t i = begin * field_count, field = 0; i < end * field_count;
          ++i, field = field + 1 == field_count ? 0 : field + 1) {
-      if (i + kAhead < end * field_count) __builtin_prefetch(bytes + fields[i + kAhead].offset);
+      if (i + kAhead < end * field_count) fetch_ahead(bytes + fields[i + kAhead].offset);
       const uint32_t from = std::exchange(fields[i].offset, next - symbols.data());
       if (sizes[i] == kNone) {
         fields[i].length = kNone;
@@ -150,7 +151,7 @@ DistinctTexts::DistinctTexts(Context& context, const DistinctTexts& all,
     Symbol* next = symbols.data() + starts[begin / grain];
     for (size_t i = begin * field_count; i < end * field_count; ++i) {
       if (i + kAhead < end * field_count)
-        __builtin_prefetch(all.symbols.data() + fields[i + kAhead].offset);
+        fetch_ahead(all.symbols.data() + fields[i + kAhead].offset);
       const uint32_t from = std::exchange(fields[i].offset, next - symbols.data());
       if (fields[i].length != kNone)
         next = std::copy_n(all.symbols.data() + from, fields[i].length, next);

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runtime/fetch_ahead.h"
 #include "runtime/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,7 +26,7 @@ HWY_INLINE void add_lists(const Strip& strip, uint8_t* sums) {
     for (const Strip::List& list : strip.lists) {
       const auto added = hn::Set(bytes, list.added);
       const uint8_t* const bits = list.bits + (strip.first + first) / 8;
-      __builtin_prefetch(bits + kBytesAhead);
+      fetch_ahead(bits + kBytesAhead);
       for (size_t i = 0; i < kVectors; ++i) {
 #if HWY_TARGET == HWY_SCALAR
         // A vector has one lane, so its bit does not begin a byte.

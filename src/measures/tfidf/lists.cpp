@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "measures/tfidf/bound.h"
+#include "runtime/fetch_ahead.h"
 #include "runtime/pacer.h"
 #include "runtime/parallel.h"
 
@@ -146,7 +147,7 @@ void Lists::invert(Context& context) {
       Pacer pacer([&] { context.check(); });
       for (uint32_t place = begin; place < end; ++place) {
         if (place + kAhead < end)
-          __builtin_prefetch(ranks.data() + targets[place + kAhead].trigrams.begin);
+          fetch_ahead(ranks.data() + targets[place + kAhead].trigrams.begin);
         const Range trigrams = targets[place].trigrams;
         for (uint32_t i = trigrams.begin; i < trigrams.end; ++i) use(own[ranks[i]], place);
         pacer.spend(trigrams.size() + 1);

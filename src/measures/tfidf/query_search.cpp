@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runtime/fetch_ahead.h"
 #include "runtime/heap.h"
 
 namespace pgk::tfidf {
@@ -71,7 +72,7 @@ void QuerySearch::score_each(Range window) {
   constexpr uint32_t kAhead = 8;
   for (uint32_t place = window.begin; place < window.end && cutoff_ != kSatisfied; ++place) {
     if (place + kAhead < window.end)
-      __builtin_prefetch(view_.ranks + view_.targets[place + kAhead].trigrams.begin);
+      fetch_ahead(view_.ranks + view_.targets[place + kAhead].trigrams.begin);
     offer(view_.targets[place], score(view_.targets[place]));
   }
 }
@@ -130,8 +131,7 @@ std::span<const uint32_t> QuerySearch::read_list(Bound& bound, uint32_t rank, fl
     if (stop[-1] >= places.end) stop = std::lower_bound(next, stop, places.end);
     const auto least = static_cast<int>(bound.least_tally(view_.norms[*next]));
     const std::span<const uint32_t> step(std::exchange(next, stop), stop);
-    for (ptrdiff_t line = 0; line < kStep; line += kPlacesPerLine)
-      __builtin_prefetch(stop + kStep + line);
+    for (ptrdiff_t line = 0; line < kStep; line += kPlacesPerLine) fetch_ahead(stop + kStep + line);
     // Noting the high ones here would make each store wait for the load before it.
     int highest = -1;
 #pragma GCC unroll 4
@@ -147,7 +147,7 @@ std::span<const uint32_t> QuerySearch::read_list(Bound& bound, uint32_t rank, fl
         continue;
       tallies[place] = INT16_MIN;
       candidates_.push_back(place);
-      __builtin_prefetch(view_.targets + place);
+      fetch_ahead(view_.targets + place);
     }
     if (candidates_.size() >= kCandidatesAtOnce) score_candidates(bound);
   }
@@ -205,7 +205,7 @@ void QuerySearch::read_bitmaps(Bound& bound, std::span<const uint32_t> ranks, Ra
 
 void QuerySearch::score_candidates(Bound& bound) {
   for (const uint32_t place : candidates_)
-    __builtin_prefetch(view_.ranks + view_.targets[place].trigrams.begin);
+    fetch_ahead(view_.ranks + view_.targets[place].trigrams.begin);
   for (const uint32_t place : candidates_) {
     if (cutoff_ != kSatisfied) offer(view_.targets[place], score(view_.targets[place]));
   }

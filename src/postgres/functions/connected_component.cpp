@@ -1,6 +1,7 @@
 // The window function connected_component: a union-find over the ids of a partition's edges.
 #include "postgres/functions/call_state.h"
 #include "postgres/functions/edges.h"
+#include "runtime/fetch_ahead.h"
 #include "search/components.h"
 
 namespace pgk::postgres {
@@ -22,10 +23,9 @@ class Components {
 
   NullableDatum of(size_t row) const {
     // Each step to a later row's answer is fetched a few rows before the next.
-    if (const uint32_t node = node_of(row + 2 * kAhead); node != kNone)
-      __builtin_prefetch(&roots_[node]);
+    if (const uint32_t node = node_of(row + 2 * kAhead); node != kNone) fetch_ahead(&roots_[node]);
     if (const uint32_t node = node_of(row + kAhead); node != kNone)
-      __builtin_prefetch(&least_[roots_[node]]);
+      fetch_ahead(&least_[roots_[node]]);
     if (node_of(row) == kNone) return {0, true};
     return {least_[roots_[node_of(row)]], false};
   }
@@ -55,7 +55,7 @@ class Components {
   void find_least_ids(Ordering& ordering) {
     for (uint32_t node = 0; node < roots_.size(); ++node) {
       CHECK_FOR_INTERRUPTS();
-      if (node + kAhead < roots_.size()) __builtin_prefetch(&least_[roots_[node + kAhead]]);
+      if (node + kAhead < roots_.size()) fetch_ahead(&least_[roots_[node + kAhead]]);
       const uint32_t root = roots_[node];
       if (root != node && ordering.compare({least_[node], false}, {least_[root], false}) < 0)
         least_[root] = least_[node];

@@ -4,6 +4,7 @@
 
 #include "postgres/support/growing_array.h"
 #include "postgres/values/anonymous_rows.h"
+#include "runtime/fetch_ahead.h"
 
 namespace pgk::postgres {
 namespace {
@@ -59,14 +60,14 @@ class Nodes {
 
   uint32_t hash(Datum id) const {
     const uint32_t hash = type_.hash(id) & INT32_MAX;
-    __builtin_prefetch(&slots_->data[hash & slots_->sizemask]);
+    fetch_ahead(&slots_->data[hash & slots_->sizemask]);
     return hash;
   }
 
   // Once the slot has had time to arrive.
   void prefetch_id(uint32_t hash) const {
     if (const Slot* const slot = slots_lookup_hash(slots_, kNone, hash))
-      __builtin_prefetch(&ids_[slot->node]);
+      fetch_ahead(&ids_[slot->node]);
   }
 
   uint32_t number(Datum id, uint32_t hash) {

@@ -3,6 +3,7 @@
 
 #include "postgres/values/type.h"
 #include "runtime/column.h"
+#include "runtime/fetch_ahead.h"
 
 namespace pgk::postgres {
 
@@ -86,7 +87,7 @@ class Elements {
     return {array_->type.fetch(address(i)), false};
   }
   void prefetch(size_t i) const {
-    __builtin_prefetch(offsets_.empty() ? static_cast<const void*>(address(i)) : &offsets_[i]);
+    fetch_ahead(offsets_.empty() ? static_cast<const void*>(address(i)) : &offsets_[i]);
   }
 
  private:

@@ -1,5 +1,7 @@
 #include "measures/edit/pieces/finder.h"
 
+#include "runtime/fetch_ahead.h"
+
 namespace pgk::edit {
 
 using search::Pair;
@@ -58,7 +60,7 @@ void Finder::look_up(uint32_t query, std::span<const Probe> probes, double cutof
     constexpr size_t kInALine = 64 / sizeof(Posting);
     one.postings = index_.find(one.key);
     for (size_t i = 0; i < std::min(one.postings.size(), 4 * kInALine); i += kInALine)
-      __builtin_prefetch(&one.postings[i]);
+      fetch_ahead(&one.postings[i]);
   }
 }
 
@@ -81,7 +83,7 @@ bool Finder::list_candidates(uint32_t query) {
       }
       for (const uint32_t target : std::span(passed).first(count)) {
         if (!range.contains(target)) continue;
-        __builtin_prefetch(&targets_.fields[target]);
+        fetch_ahead(&targets_.fields[target]);
         candidates_.push_back(target);
       }
       if (candidates_.size() > kMostCandidates) return false;
@@ -94,7 +96,7 @@ bool Finder::list_candidates(uint32_t query) {
 
 void Finder::score_candidates(uint32_t query, double cutoff) {
   const DistinctText& own = queries_.texts[query];
-  for (const uint32_t target : candidates_) __builtin_prefetch(targets_[target].data());
+  for (const uint32_t target : candidates_) fetch_ahead(targets_[target].data());
   for (const uint32_t target : candidates_) {
     ++pairs_scored;
     const double score = scorer_.score(formula_, queries_[query], targets_[target], cutoff);

@@ -1,5 +1,7 @@
 #include "measures/edit/pieces/index.h"
 
+#include "runtime/fetch_ahead.h"
+
 #include <atomic>
 
 namespace pgk::edit {
@@ -41,7 +43,7 @@ PieceIndex::PieceIndex(Context& context, const Cuts& cuts, const DistinctTexts& 
   for_postings([&](std::span<Placed> some) {
     for (Placed& one : some) {
       one.place = std::atomic_ref(starts_[one.place]).fetch_sub(1, std::memory_order_relaxed) - 1;
-      __builtin_prefetch(&postings_[one.place], 1);
+      fetch_ahead(&postings_[one.place]);
     }
     for (const Placed& one : some) postings_[one.place] = one.posting;
   });

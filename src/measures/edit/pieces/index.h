@@ -2,6 +2,7 @@
 #pragma once
 
 #include "measures/edit/pieces/cuts.h"
+#include "runtime/fetch_ahead.h"
 
 namespace pgk::edit {
 
@@ -28,7 +29,7 @@ class PieceIndex {
     return keys * sizeof(Posting) + (buckets_for(keys) + 1) * sizeof(uint32_t);
   }
 
-  void prefetch(uint64_t key) const { __builtin_prefetch(&starts_[bucket_of(key)]); }
+  void prefetch(uint64_t key) const { fetch_ahead(&starts_[bucket_of(key)]); }
   std::span<const Posting> find(uint64_t key) const {
     const size_t bucket = bucket_of(key);
     return {postings_.data() + starts_[bucket], postings_.data() + starts_[bucket + 1]};

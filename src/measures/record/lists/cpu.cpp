@@ -2,6 +2,7 @@
 // rest.
 #include "measures/record/lists/device.h"
 #include "measures/scorer.h"
+#include "runtime/fetch_ahead.h"
 #include "runtime/parallel.h"
 #include "runtime/simd.h"
 #include "search/cpu/batches.h"
@@ -54,7 +55,7 @@ HWY_INLINE size_t filter(const Lists& lists, const Step& step, size_t field,
   const int known = step.before.losses[field];
   size_t kept = 0;
   for (size_t i = 0; i < listed.size(); ++i) {
-    __builtin_prefetch(sketches + listed[std::min(i + kAhead, listed.size() - 1)].target * stride);
+    fetch_ahead(sketches + listed[std::min(i + kAhead, listed.size() - 1)].target * stride);
     Listed one = listed[i];
     one.spare -= std::max(losses.least(query, sketches[one.target * stride]) - known, 0);
     listed[kept] = one;
@@ -98,8 +99,8 @@ void take_step(const Lists& lists, const Step& step, Worker& worker) {
     const auto value_at = [&](uint32_t ahead) {
       return field.close[std::min(at + ahead, step.close.end - 1)].value;
     };
-    __builtin_prefetch(field.starts + value_at(2 * kAhead));
-    __builtin_prefetch(field.targets + field.starts[value_at(kAhead)]);
+    fetch_ahead(field.starts + value_at(2 * kAhead));
+    fetch_ahead(field.targets + field.starts[value_at(kAhead)]);
     const int spare = Lists::spare_after(step, field.close[at]);
     if (spare < 0) break;
     for (Range list = lists.list_of(step, field.close[at].value); !list.empty();) {
@@ -143,7 +144,7 @@ class CpuWalker : public Walker {
       const size_t before = task.places.size();
       for (; !task.places.empty() && waiting < walk_.scan.batch_pairs(); ++task.places.begin) {
         const size_t found = task.found.size();
-        if (task.places.size() > 2) __builtin_prefetch(&steps[order[task.places.begin + 2].step]);
+        if (task.places.size() > 2) fetch_ahead(&steps[order[task.places.begin + 2].step]);
         PGK_FOR_THIS_PROCESSOR(take_step)
         (walk_.lists, steps[order[task.places.begin].step], worker);
         if (task.found.size() > found) waiting += task.found.size() - found;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "postgres/join/executor/row_set.h"
+#include "runtime/fetch_ahead.h"
 #include "text/side.h"
 
 namespace pgk::postgres::join {
@@ -80,9 +81,9 @@ class HeldRows {
   // The values point into this until it is changed.
   void show(size_t row, Datum* values, bool* nulls) const;
   void prefetch(size_t row) const {
-    __builtin_prefetch(&values_[row * width_]);
-    __builtin_prefetch(&values_[row * width_] + width_ - 1);
-    __builtin_prefetch(&holdings_[row * width_]);
+    fetch_ahead(&values_[row * width_]);
+    fetch_ahead(&values_[row * width_] + width_ - 1);
+    fetch_ahead(&holdings_[row * width_]);
   }
 
   uint32_t size() const { return kinds_.size(); }

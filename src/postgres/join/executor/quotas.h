@@ -2,6 +2,7 @@
 #pragma once
 
 #include "postgres/support/growing_array.h"
+#include "runtime/fetch_ahead.h"
 #include "runtime/heap.h"
 #include "search/batch.h"
 
@@ -47,7 +48,7 @@ class Quotas {
   }
 
   void prefetch(uint32_t row) const {
-    if (quota_.is_limited()) __builtin_prefetch(&counts_[row]);
+    if (quota_.is_limited()) fetch_ahead(&counts_[row]);
   }
 
   // The pairs that the search has offered the row in this round, taken or not.
