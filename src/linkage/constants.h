@@ -79,6 +79,11 @@ constexpr size_t kFarPairs = 150000;
 
 // In one table, rows this alike are seeds too, or large clusters would be missed.
 constexpr double kCosineOfASeed = 0.7;
+// A field is coarse if it has fewer than a thousand values, and rules out too many seeds if it
+// leaves a fifth.
+constexpr double kChanceOfACoarseField = 0.001;
+constexpr size_t kTimesTheSeeds = 4;
+constexpr size_t kFewestSeedsRuledOut = 10;
 // In two tables, a pair is an anchor if it lacks less than this share of what its best rival lacks,
 // and differs in fields that have no more than this share of the letters. Without anchors, EM
 // drifts off to whatever products of one maker have in common.
@@ -125,6 +130,8 @@ constexpr double kWeightUnit = 0.0625;
 constexpr double kWeightOfOneField = 4;
 constexpr double kSlipInAWord = 0.96;
 constexpr double kSlipInAPhrase = 0.66;
+// Long texts lose whole words. Two thirds of each must stay: for less, the search is far slower.
+constexpr double kSlipInAText = 0.5;
 
 // Households
 
@@ -135,10 +142,19 @@ constexpr double kHouseholdsByTheFirstField = 0.5;
 constexpr double kHouseholdsByAnyWord = 0.65;
 // A column for the office or the import also differs in most matches, but agrees only by chance.
 constexpr double kTimesChanceOfALead = 4;
+// Under Heaps's law, different names grow with the root of the rows.
+constexpr double kNamesSquaredPerRow = 9;
+constexpr double kMostNamesPerRow = 0.95;
+// The others are lodgers, or have kept their own.
+constexpr double kShareWithOneSurname = 0.4;
 // A follower mostly agrees where the lead does, and seldom in spite of it.
 constexpr double kAgreementOfAFollower = 0.7;
 constexpr double kMostAgreementInSpite = 0.4;
 constexpr double kAgreementOfACodeInSpite = 0.06;
+// An initial or a month of birth is equal too often by chance to identify anyone.
+constexpr double kChanceOfAFollower = 0.03;
+// The sex, in which households agree half the time, is just enough.
+constexpr double kGapThatShowsTwins = 0.4;
 // The most for a pair that agrees in no field that identifies.
 constexpr double kWeightOfTheUnidentified = -4;
 

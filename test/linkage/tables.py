@@ -8,8 +8,12 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
 from psycopg.types.json import Jsonb
 
+from bench import labelled
+from bench.model import Data
+from bench.text_peers import strings
 from test.engine.observe import Connection
 
 Row = list[str | None]
@@ -127,3 +131,17 @@ def weigh(db: Connection, a: Row, b: Row, model: Any, function: str = "match_wei
         f"SELECT * FROM {function}({row}, {row}, %s::jsonb)", [*a, *b, json.dumps(model)]
     ).fetchall()
     return found if function == "explain_match" else found[0][0]
+
+
+def rows_of(data: Data) -> tuple[list[Row], Any, list[str]]:
+    table = data.tables["people"]
+    columns = [strings(table[field]) for field in labelled.fields_of(table)]
+    return (
+        [list(row) for row in zip(*columns, strict=True)],
+        table["entity"],
+        strings(table.get("source", np.array([]))),
+    )
+
+
+def f1(resolved: Resolved, truth: Any) -> float:
+    return labelled.pairwise_f1(truth, [resolved.entities[number] for number in range(len(truth))])

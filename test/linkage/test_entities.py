@@ -18,10 +18,10 @@ from test.linkage.tables import (
     learn,
     mistyped,
     resolve,
+    rows_of,
     store,
     two_tables,
 )
-from test.linkage.test_learning import rows_of
 
 ROWS = two_tables()
 FIELDS = "ROW(c0, c1, c2, c3)"

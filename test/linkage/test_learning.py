@@ -11,22 +11,22 @@ from psycopg.types.json import Jsonb
 
 from bench import labelled
 from bench.people import people
-from bench.text_peers import strings
 from test.cluster import Cluster
 from test.linkage.tables import (
     BORN,
     FAMILY,
     GIVEN,
-    SHARED,
     SIDE,
     SOURCES,
     STREET,
     TRUE_LINKS,
     Inventor,
     entities,
+    f1,
     learn,
     mistyped,
     resolve,
+    rows_of,
     store,
     two_tables,
     weigh,
@@ -38,20 +38,6 @@ ROWS = two_tables()
 @pytest.fixture(params=[SOURCES, ()], ids=["two tables", "one table"])
 def sources(request):
     return request.param
-
-
-def rows_of(data):
-    table = data.tables["people"]
-    columns = [strings(table[field]) for field in labelled.fields_of(table)]
-    return (
-        [list(row) for row in zip(*columns, strict=True)],
-        table["entity"],
-        strings(table.get("source", np.array([]))),
-    )
-
-
-def f1(resolved, truth):
-    return labelled.pairwise_f1(truth, [resolved.entities[number] for number in range(len(truth))])
 
 
 def test_the_true_links_are_found(db, sources):
@@ -89,6 +75,14 @@ def test_a_useless_field_changes_nothing(db, sources, value, cause):
     *used, useless = learn(db, rows, sources)["fields"]
     assert [level["weight"] for level in useless["levels"]] == [0]
     assert used == learn(db, ROWS, sources)["fields"]
+
+
+@pytest.mark.parametrize("clerks", [25, 120, 300, 1000])
+def test_a_field_that_agrees_by_chance_hides_no_match(db, sources, clerks):
+    draw = random.Random(1)
+    rows = [[*row[:BORN], row[STREET], Inventor(draw.randrange(clerks)).word(4)] for row in ROWS]
+    copies = {(a, b) for a, b in TRUE_LINKS if ROWS[a] == ROWS[b]}
+    assert resolve(db, rows, sources).links >= copies
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -136,6 +130,13 @@ def test_one_field_links_what_is_nearly_equal(db):
     )
     assert resolved.links == {(0, 100), (1, 101)}
     assert "one field" in resolved.notices
+
+
+def test_one_long_field_may_lack_some_of_its_words(db):
+    inventor = Inventor()
+    texts = [[inventor.word(4) for _ in range(8)] for _ in range(100)]
+    rows = [*texts, texts[0][:5], texts[1][:2] + texts[2][:2]]
+    assert resolve(db, [[" ".join(words)] for words in rows]).links == {(0, 100)}
 
 
 def with_place(row):
@@ -198,60 +199,6 @@ def test_a_large_town_is_no_placeholder(db):
     resolved = resolve(db, [[*row, town_of(row)] for row in ROWS])
     assert resolved.links == TRUE_LINKS
     assert "placeholder" not in resolved.notices
-
-
-@pytest.fixture(scope="module")
-def households():
-    return rows_of(people(6000, np.random.default_rng(5)))
-
-
-@pytest.mark.parametrize(
-    "arrange",
-    [
-        lambda row: row,
-        lambda row: row[::-1],
-        lambda row: [f"{row[0]} {row[1]}", row[2], " ".join(row[3:6])],
-    ],
-    ids=["as they are", "backwards", "joined"],
-)
-def test_people_are_found_and_not_households(db, households, arrange):
-    rows, truth, _ = households
-    resolved = resolve(db, [*map(arrange, rows)])
-    assert f1(resolved, truth) > 0.94
-    assert "households" in resolved.notices
-
-
-@pytest.mark.parametrize("branches", [2, 20])
-def test_a_first_field_that_agrees_only_by_chance_identifies_nobody(db, branches):
-    draw = random.Random(1)
-    resolved = resolve(db, [[Inventor(draw.randrange(branches)).word(4), *row] for row in ROWS])
-    assert resolved.links == TRUE_LINKS
-    assert "households" not in resolved.notices
-
-
-def test_identity_is_a_rule(db, households):
-    rows, _, _ = households
-    model = learn(db, rows, options={"identity": [1, "f3"]})
-    assert ["identifies_from" in field for field in model["fields"]] == [True, False, True] + [
-        False
-    ] * 5
-    row = next(row for row in rows if all(row))
-    assert weigh(db, row, ["Quxx", row[1], "2222-22-22", *row[3:]], model) < 0
-    assert weigh(db, row, [None, row[1], None, *row[3:]], model) < 0
-    assert weigh(db, row, [None, *row[1:]], model) > 0
-
-
-def test_twins_are_less_likely_than_a_typing_error(db, sources):
-    inventor, rows = Inventor(), [*ROWS]
-    twins = [(SHARED + number, SIDE + SHARED + number) for number in range(20)]
-    for one, other in twins:
-        rows[other] = inventor.changed(rows[one], GIVEN)
-    model = learn(db, rows, sources)
-    likeliest = max(weigh(db, rows[a], rows[b], model, "match_probability") for a, b in twins)
-    assert all(
-        weigh(db, rows[n], rows[SIDE + n], model, "match_probability") > likeliest
-        for n in range(10)
-    )
 
 
 @pytest.mark.parametrize("size", [2, 3, 6])

@@ -13,8 +13,7 @@ from rapidfuzz.distance import OSA, JaroWinkler, Levenshtein
 
 from bench.people import people
 from test.folding import fold
-from test.linkage.tables import learn, store, two_tables, weigh
-from test.linkage.test_learning import rows_of
+from test.linkage.tables import learn, rows_of, store, two_tables, weigh
 
 STORED = json.loads((Path(__file__).parent / "model_version_1.json").read_text())
 ROWS = two_tables()

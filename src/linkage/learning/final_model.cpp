@@ -54,6 +54,10 @@ void add_unused_field(Model& model) {
   model.add_level({0, 0, 1, 1});
 }
 
+double slip_in_words(const Profile& profile) {
+  return profile.mean_size > kLongestPhrase ? kSlipInAText : kSlipInAPhrase;
+}
+
 }  // namespace
 
 Model final_model(size_t field_count, std::span<const Profile> profiles, const Fit& fit,
@@ -93,7 +97,8 @@ Model model_of_one_field(size_t field_count, const Profile& profile) {
     add_unweighed_field(model, profile);
     model.add_level({});
     if (profile.measure == kJaroWinkler) model.add_level({kSlipInAWord, kWeightOfOneField + 1});
-    if (profile.measure == kTrigram) model.add_level({kSlipInAPhrase, kWeightOfOneField + 1});
+    if (profile.measure == kTrigram)
+      model.add_level({slip_in_words(profile), kWeightOfOneField + 1});
     model.add_level({1, 2 * kWeightOfOneField});
     for (const CommonValue& value : profile.common) {
       if (value.is_placeholder) model.add_note(Note::kPlaceholder, value.value);

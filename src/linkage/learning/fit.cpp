@@ -71,16 +71,35 @@ class Fitter {
     return parts[0];
   }
 
+  // Households can only be sought among matches, which must first be found in spite of such fields.
+  bool differs(size_t pair, size_t field) const {
+    return evidence_.differs(pair, field) &&
+           !(identity_.empty() && evidence_.profiles[field].seems_useless);
+  }
+
   double share_differing(size_t pair) const {
     double differing = 0;
     double all = 0;
     for (size_t field = 0; field < evidence_.width(); ++field) {
       const Profile& profile = evidence_.profiles[field];
       const double letters = profile.mean_size * static_cast<double>(profile.rows);
-      differing += evidence_.differs(pair, field) ? letters : 0;
+      differing += differs(pair, field) ? letters : 0;
       all += letters;
     }
     return differing / std::max(all, 1.0);
+  }
+
+  // kNone unless it differs in just one field.
+  uint32_t only_difference(size_t pair) const {
+    uint32_t found = kNone;
+    for (uint32_t field = 0; field < evidence_.width(); ++field) {
+      if (differs(pair, field) && std::exchange(found, field) != kNone) return kNone;
+    }
+    return found;
+  }
+
+  bool may_be_seed(const TrainingPair& pair) const {
+    return pair.is_mutual || (!population_.are_two_tables() && pair.cosine > kCosineOfASeed);
   }
 
   // The first matches differ in no field. Two tables also get anchors, which stay matches.
@@ -89,13 +108,33 @@ class Fitter {
     anchors_ = {context_.memory, are_two_tables ? population_.size() : 0};
     for (uint32_t i = 0; i < near_; ++i) {
       const TrainingPair& pair = pairs_[i];
-      if (!pair.is_mutual && (are_two_tables || pair.cosine <= kCosineOfASeed)) continue;
+      if (!may_be_seed(pair)) continue;
       const double differing = share_differing(i);
       if (differing == 0) matches_.push_back({i, 1, 1});
       if (are_two_tables && pair.is_unrivalled && differing <= kDifferenceOfAnAnchor)
         anchors_[pair.rows.a] = anchors_[pair.rows.b] = i + 1;
     }
+    sow_despite_a_coarse_field();
     fit_.matches = static_cast<double>(matches_.size());
+  }
+
+  // One like the clerk leaves only the seeds that agree in it by chance, and the other matches then
+  // pass for a dependence. So it has no say if it rules out most of them.
+  void sow_despite_a_coarse_field() {
+    std::vector<std::vector<Match>> ruled_out(evidence_.width());
+    for (uint32_t i = 0; i < near_; ++i) {
+      const uint32_t field = may_be_seed(pairs_[i]) ? only_difference(i) : kNone;
+      if (field != kNone) ruled_out[field].push_back({i, 1, 1});
+    }
+    for (uint32_t field = 0; field < evidence_.width(); ++field) {
+      if (evidence_.profiles[field].chance_of_equality() <= kChanceOfACoarseField ||
+          std::ranges::count(identity_, field) > 0)
+        ruled_out[field].clear();
+    }
+    const std::vector<Match>& most =
+        *std::ranges::max_element(ruled_out, {}, [](const auto& seeds) { return seeds.size(); });
+    if (most.size() >= std::max(kTimesTheSeeds * matches_.size(), kFewestSeedsRuledOut))
+      matches_.insert(matches_.end(), most.begin(), most.end());
   }
 
   void estimate(double imagined) {

@@ -7,15 +7,6 @@ namespace {
 
 bool is_code(const Profile& profile) { return profile.measure == kOsa || profile.measure == kEdit; }
 
-double chance_of_equality(const Profile& profile) {
-  double chance = 0;
-  for (const CommonValue& value : profile.common) {
-    if (!value.is_placeholder)
-      chance += share(value.rows, profile.rows) * share(value.rows - 1, profile.rows);
-  }
-  return chance;
-}
-
 class Matches {
  public:
   Matches(const Evidence& evidence, std::span<const uint32_t> pairs)
@@ -31,6 +22,9 @@ class Matches {
   Matches sure_in(size_t field) const {
     return where([&](size_t pair) { return evidence_.is_sure(pair, field); });
   }
+  Matches unsure_in(size_t field) const {
+    return where([&](size_t pair) { return !evidence_.is_sure(pair, field); });
+  }
   Matches with(size_t field) const {
     return where([&](size_t pair) { return evidence_.has(pair, field); });
   }
@@ -41,6 +35,10 @@ class Matches {
   }
   double share_sure(size_t field) const {
     return share(sure_in(field).size(), with(field).size() + 1);
+  }
+  double share_agreeing(size_t field) const {
+    return share(where([&](size_t pair) { return evidence_.agrees(pair, field); }).size(),
+                 with(field).size() + 1);
   }
 
  private:
@@ -84,35 +82,111 @@ std::vector<uint32_t> followers_of(const Evidence& evidence, const Matches& matc
   return followers;
 }
 
-}  // namespace
+// Whether it would let in more twins than true matches that the lead misses. The share of twins
+// shows in a third field, such as an initial, in which households agree less than duplicates do.
+bool admits_mostly_twins(const Evidence& evidence, const Matches& matches, uint32_t lead,
+                         uint32_t follower) {
+  const Matches admitted = matches.unsure_in(lead).sure_in(follower);
+  const Matches in_spite = admitted.unlike_in(lead);
+  const Matches duplicates = matches.sure_in(lead).sure_in(follower);
+  const Matches households = matches.unlike_in(lead).unsure_in(follower);
+  double widest_gap = kGapThatShowsTwins;
+  double twins = 0;
+  for (uint32_t field = 0; field < evidence.width(); ++field) {
+    const double gap = duplicates.share_sure(field) - households.share_sure(field);
+    if (field == lead || field == follower || gap <= widest_gap ||
+        in_spite.with(field).size() < kFewestHouseholds)
+      continue;
+    widest_gap = gap;
+    twins = (duplicates.share_sure(field) - in_spite.share_sure(field)) / gap;
+  }
+  return 2 * twins * share(in_spite.size(), admitted.size() + 1) > 1;
+}
+
+// Whether the matches that are unlike in this field have the surname in common: as a part of it, or
+// in a field beside it, perhaps past a middle name.
+bool holds_given_names(const Evidence& evidence, const Matches& unlike, uint32_t lead) {
+  const Profile& profile = evidence.profiles[lead];
+  if (!profile.may_name_people()) return false;
+  if (profile.measure == kTrigram) return unlike.share_agreeing(lead) > kShareWithOneSurname;
+  const auto holds_words = [&](size_t field) {
+    return field < evidence.width() && evidence.profiles[field].measure == kJaroWinkler;
+  };
+  const auto holds_surnames = [&](size_t field) {
+    return holds_words(field) && evidence.profiles[field].may_name_people() &&
+           unlike.share_sure(field) > kShareWithOneSurname;
+  };
+  for (const int step : {-1, 1}) {
+    const uint32_t next = lead + step;
+    if (holds_surnames(next) || (holds_words(next) && holds_surnames(next + step))) return true;
+  }
+  return lead == 0;
+}
+
+// That a field, the lead, tells the members of households apart.
+struct Suspicion {
+  double least_unlike;  // the share of the matches that bears it out
+  std::vector<uint32_t> followers;
+};
 
 // Moving house also changes several fields together, and only what people are like tells the two
 // apart: tables begin with the name, a price or a phone may well differ in most matches but not a
 // word, and a date that goes with a word is a birth.
+Suspicion suspect_by_duplicates(const Evidence& evidence, const Matches& matches, uint32_t lead) {
+  std::vector<uint32_t> followers = followers_of(evidence, matches, lead);
+  const bool has_birth = std::ranges::any_of(
+      followers, [&](uint32_t field) { return evidence.profiles[field].holds_dates; });
+  const bool is_a_name =
+      evidence.profiles[lead].holds_names && (has_birth || (lead == 0 && !followers.empty()));
+  return {is_a_name   ? kHouseholdsByAName
+          : lead == 0 ? kHouseholdsByTheFirstField
+                      : kHouseholdsByAnyWord,
+          std::move(followers)};
+}
+
+// In a table with hardly any duplicates, the given name agrees as seldom as a useless field does.
+std::optional<Suspicion> suspect_by_shape(const Evidence& evidence, const Matches& unlike,
+                                          uint32_t lead) {
+  bool has_dates = false;
+  std::vector<uint32_t> differing_dates;
+  for (uint32_t field = 0; field < evidence.width(); ++field) {
+    if (!evidence.profiles[field].holds_dates) continue;
+    has_dates = true;
+    if (unlike.share_sure(field) < kMostAgreementInSpite) differing_dates.push_back(field);
+  }
+  if (!holds_given_names(evidence, unlike, lead) || (has_dates && differing_dates.empty()))
+    return std::nullopt;
+  return Suspicion{kHouseholdsByAName, std::move(differing_dates)};
+}
+
+std::optional<Suspicion> suspect(const Evidence& evidence, const Matches& matches, uint32_t lead) {
+  const Profile& profile = evidence.profiles[lead];
+  const Matches unlike = matches.unlike_in(lead);
+  if ((lead > 0 && is_code(profile)) || unlike.size() < kFewestHouseholds) return std::nullopt;
+  if (matches.sure_in(lead).size() < kFewestHouseholds ||
+      matches.share_sure(lead) <
+          std::max(kAgreementOfNoise, kTimesChanceOfALead * profile.chance_of_equality()))
+    return suspect_by_shape(evidence, unlike, lead);
+  return suspect_by_duplicates(evidence, matches, lead);
+}
+
+}  // namespace
+
 std::vector<uint32_t> find_identity(const Evidence& evidence, std::span<const uint32_t> pairs) {
   const Matches matches(evidence, pairs);
   std::vector<uint32_t> identity;
   double most_excess = 0;
   for (uint32_t lead = 0; lead < evidence.width(); ++lead) {
-    const double unlike = matches.share_unlike(lead);
-    if ((lead > 0 && is_code(evidence.profiles[lead])) || unlike < kHouseholdsByAName ||
-        matches.unlike_in(lead).size() < kFewestHouseholds ||
-        matches.share_sure(lead) <
-            std::max(kAgreementOfNoise,
-                     kTimesChanceOfALead * chance_of_equality(evidence.profiles[lead])))
-      continue;
-    std::vector<uint32_t> fields = followers_of(evidence, matches, lead);
-    const bool has_birth = std::ranges::any_of(
-        fields, [&](uint32_t field) { return evidence.profiles[field].holds_dates; });
-    const bool is_a_name =
-        evidence.profiles[lead].holds_names && (has_birth || (lead == 0 && !fields.empty()));
-    const double excess = unlike - (is_a_name   ? kHouseholdsByAName
-                                    : lead == 0 ? kHouseholdsByTheFirstField
-                                                : kHouseholdsByAnyWord);
+    const std::optional<Suspicion> suspicion = suspect(evidence, matches, lead);
+    if (!suspicion) continue;
+    const double excess = matches.share_unlike(lead) - suspicion->least_unlike;
     if (excess <= most_excess) continue;
     most_excess = excess;
-    fields.push_back(lead);
-    identity = fields;
+    identity = {lead};
+    std::ranges::copy_if(suspicion->followers, std::back_inserter(identity), [&](uint32_t field) {
+      return evidence.profiles[field].chance_of_equality() <= kChanceOfAFollower &&
+             !admits_mostly_twins(evidence, matches, lead, field);
+    });
   }
   std::ranges::sort(identity);
   return identity;

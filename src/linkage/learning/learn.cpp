@@ -38,10 +38,9 @@ class Learner {
       advance_(0.1);
       const TrainingPairs pairs(context_, *population_, profiles_);
       advance_(0.3);
-      if (std::exchange(has_chosen, true) ||
-          !leave_out(
-              find_needless_fields(context_, *population_, profiles_, pairs, given_identity_)))
-        return finish(learn_from(pairs));
+      if (!std::exchange(has_chosen, true) && leave_out(choose_fields(pairs))) continue;
+      if (std::optional<Model> model = learn_from(pairs)) return finish(std::move(*model));
+      leave_out(std::exchange(reprieved_, {}));
     }
   }
 
@@ -70,10 +69,30 @@ class Learner {
     return !needless.empty();
   }
 
-  Model learn_from(const TrainingPairs& pairs) {
+  // Returns those to leave out. If duplicates are rare, the nearest rows live together, and never
+  // agree in the very fields that tell them apart: those stay until households have been sought.
+  std::vector<Finding> choose_fields(const TrainingPairs& pairs) {
+    std::vector<Finding> needless;
+    for (const Finding& finding :
+         find_needless_fields(context_, *population_, profiles_, pairs, given_identity_)) {
+      const Profile& profile = *std::ranges::find(profiles_, finding.field, &Profile::field);
+      const bool may_identify = finding.kind == Finding::kUselessField && given_identity_.empty() &&
+                                (profile.may_name_people() || profile.holds_dates);
+      (may_identify ? reprieved_ : needless).push_back(finding);
+    }
+    while (profiles_.size() - needless.size() > kMostFields) {
+      needless.push_back(reprieved_.back());
+      reprieved_.pop_back();
+    }
+    return needless;
+  }
+
+  // Nothing, if the reprieved fields must go after all.
+  std::optional<Model> learn_from(const TrainingPairs& pairs) {
     std::vector<uint32_t> identity;
     for (uint32_t i = 0; i < fields_.size(); ++i) {
       if (std::ranges::count(given_identity_, fields_[i]) > 0) identity.push_back(i);
+      profiles_[i].seems_useless = std::ranges::count(reprieved_, fields_[i], &Finding::field) > 0;
     }
     Evidence evidence(context_, *population_, profiles_, pairs.all);
     advance_(0.2);
@@ -88,6 +107,7 @@ class Learner {
     if (has_cleared) evidence.weigh_values(context_);
     const bool has_households =
         identity.empty() && !(identity = find_identity(evidence, matches)).empty();
+    if (!has_households && !reprieved_.empty()) return std::nullopt;
     if (has_cleared || has_households) fit = fit_again();
 
     PlainSum sum = flatten(context_, evidence, fit);
@@ -132,6 +152,7 @@ class Learner {
   const Advance& advance_;
   std::vector<uint32_t> fields_;  // those that are still in use
   std::vector<uint32_t> given_identity_;
+  std::vector<Finding> reprieved_;
   std::unique_ptr<Population> population_;
   std::vector<Profile> profiles_;
   std::vector<Finding> findings_;

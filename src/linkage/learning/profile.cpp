@@ -64,6 +64,22 @@ uint32_t Profile::find(Bytes value) const {
   return found == places_.end() ? kNone : found->second;
 }
 
+double Profile::chance_of_equality() const {
+  double chance = 0;
+  for (const CommonValue& value : common) {
+    if (!value.is_placeholder) chance += share(value.rows, rows) * share(value.rows - 1, rows);
+  }
+  return chance;
+}
+
+// Names repeat, unlike user names, yet never run out, unlike offices and clerks.
+bool Profile::may_name_people() const {
+  const auto distinct = static_cast<double>(distinct_values);
+  const auto all = static_cast<double>(rows);
+  return holds_names && distinct * distinct >= kNamesSquaredPerRow * all &&
+         (measure == kTrigram || distinct <= kMostNamesPerRow * all);
+}
+
 void Profile::count_values(Context& context, const Population& population) {
   struct Count {
     uint32_t rows;

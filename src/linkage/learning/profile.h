@@ -43,6 +43,9 @@ class Profile {
   // Its place among the common values, or kNone.
   uint32_t find(Bytes value) const;
 
+  double chance_of_equality() const;
+  bool may_name_people() const;
+
   // For each common value, and last for any other: by how many bits its being equal proves more
   // than that of a value drawn from the rows. Placeholders are left out of account.
   std::vector<float> rarities() const;
@@ -54,6 +57,7 @@ class Profile {
   double mean_size = 0;
   bool holds_dates = false;
   bool holds_names = false;         // one word, or a few short ones
+  bool seems_useless = false;       // the nearest rows hardly ever agree in it
   std::vector<CommonValue> common;  // of several rows each, the commonest first
   std::vector<std::pair<std::string, uint16_t>> trigram_copies;
   uint16_t unseen_copies = 1;
