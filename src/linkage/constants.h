@@ -30,6 +30,8 @@ constexpr double kLongestName = 20;
 constexpr double kWordsOfAName = 3.2;
 constexpr double kDigitsOfAName = 0.02;
 constexpr double kShareOfDates = 0.8;
+// Few tables have kept their dates of entry for so long.
+constexpr int kYearsOfBirths = 30;
 // For values of a usual size, about one level for each further slip.
 inline constexpr std::array kJaroWinklerCuts{0.7, 0.8, 0.88, 0.94, 1.0};
 inline constexpr std::array kEditCuts{0.4, 0.55, 0.7, 0.8, 0.87, 1.0};
@@ -139,6 +141,7 @@ constexpr size_t kFewestHouseholds = 10;
 // The shares of the matches that must be unlike in the leading field.
 constexpr double kHouseholdsByAName = 0.15;
 constexpr double kHouseholdsByTheFirstField = 0.5;
+constexpr double kHouseholdsByABirth = 0.4;
 constexpr double kHouseholdsByAnyWord = 0.65;
 // A column for the office or the import also differs in most matches, but agrees only by chance.
 constexpr double kTimesChanceOfALead = 4;

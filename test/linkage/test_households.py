@@ -79,6 +79,29 @@ def families(twins):
     return rows + [rows[number] for number in again], [*range(len(rows)), *again]
 
 
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda row: row[FAMILY:],
+        lambda row: [row[FAMILY], "/".join(row[BORN].split("-")[::-1]), *row[STREET:]],
+        lambda row: [*row[:BORN], row[STREET], f"{2010 + int(row[STREET].split()[0]) % 15}-03-04"],
+    ],
+    ids=["no given name", "the day first", "a date of joining"],
+)
+def test_a_birth_tells_households_apart_and_no_other_date_joins_them(db, arrange):
+    rows, truth = families(twins=0)
+    rows = [arrange([given, *rest]) for given, _, *rest in rows]
+    assert len(resolve(db, rows[:2000]).links) < 20
+    assert f1(resolve(db, rows), truth) > 0.95
+
+
+def test_the_dates_of_one_persons_events_are_no_births(db):
+    members, _ = families(twins=0)
+    truth, inventor = [*range(0, 2000, 2), *range(0, 600, 2)], Inventor(2)
+    rows = [[*members[n][:3:2], members[n][4], inventor.person()[BORN]] for n in truth]
+    assert f1(resolve(db, rows), truth) > 0.99
+
+
 def test_an_initial_identifies_nobody(db):
     rows, truth = families(twins=0)
     rows = [[row[0], row[1] if n % 5 else None, row[2], row[4]] for n, row in enumerate(rows)]

@@ -103,24 +103,24 @@ bool admits_mostly_twins(const Evidence& evidence, const Matches& matches, uint3
   return 2 * twins * share(in_spite.size(), admitted.size() + 1) > 1;
 }
 
-// Whether the matches that are unlike in this field have the surname in common: as a part of it, or
-// in a field beside it, perhaps past a middle name.
-bool holds_given_names(const Evidence& evidence, const Matches& unlike, uint32_t lead) {
-  const Profile& profile = evidence.profiles[lead];
-  if (!profile.may_name_people()) return false;
-  if (profile.measure == kTrigram) return unlike.share_agreeing(lead) > kShareWithOneSurname;
-  const auto holds_words = [&](size_t field) {
-    return field < evidence.width() && evidence.profiles[field].measure == kJaroWinkler;
-  };
-  const auto holds_surnames = [&](size_t field) {
-    return holds_words(field) && evidence.profiles[field].may_name_people() &&
-           unlike.share_sure(field) > kShareWithOneSurname;
-  };
-  for (const int step : {-1, 1}) {
-    const uint32_t next = lead + step;
-    if (holds_surnames(next) || (holds_words(next) && holds_surnames(next + step))) return true;
-  }
-  return lead == 0;
+bool is_compared_by(const Evidence& evidence, uint32_t field, Measure measure) {
+  return field < evidence.width() && evidence.profiles[field].measure == measure;
+}
+
+// One word, by Jaro-Winkler, or a full name, by trigrams.
+bool share_a_name(const Evidence& evidence, const Matches& matches, uint32_t field,
+                  Measure measure) {
+  return is_compared_by(evidence, field, measure) && evidence.profiles[field].may_name_people() &&
+         matches.share_sure(field) > kShareWithOneSurname;
+}
+
+// Perhaps past a middle name.
+bool share_a_name_beside(const Evidence& evidence, const Matches& matches, uint32_t field) {
+  return std::ranges::any_of(std::array{-1, 1}, [&](int step) {
+    return share_a_name(evidence, matches, field + step, kJaroWinkler) ||
+           (is_compared_by(evidence, field + step, kJaroWinkler) &&
+            share_a_name(evidence, matches, field + 2 * step, kJaroWinkler));
+  });
 }
 
 // That a field, the lead, tells the members of households apart.
@@ -145,24 +145,41 @@ Suspicion suspect_by_duplicates(const Evidence& evidence, const Matches& matches
 }
 
 // In a table with hardly any duplicates, the given name agrees as seldom as a useless field does.
+// But those that are unlike in it have a surname in common, beside it or as a part of it.
 std::optional<Suspicion> suspect_by_shape(const Evidence& evidence, const Matches& unlike,
                                           uint32_t lead) {
-  bool has_dates = false;
-  std::vector<uint32_t> differing_dates;
-  for (uint32_t field = 0; field < evidence.width(); ++field) {
-    if (!evidence.profiles[field].holds_dates) continue;
-    has_dates = true;
-    if (unlike.share_sure(field) < kMostAgreementInSpite) differing_dates.push_back(field);
-  }
-  if (!holds_given_names(evidence, unlike, lead) || (has_dates && differing_dates.empty()))
+  const Profile& profile = evidence.profiles[lead];
+  if (!profile.may_name_people()) return std::nullopt;
+  if (profile.measure == kTrigram ? unlike.share_agreeing(lead) <= kShareWithOneSurname
+                                  : lead > 0 && !share_a_name_beside(evidence, unlike, lead))
     return std::nullopt;
-  return Suspicion{kHouseholdsByAName, std::move(differing_dates)};
+  Suspicion suspicion{kHouseholdsByAName, {}};
+  for (uint32_t field = 0; field < evidence.width(); ++field) {
+    if (!evidence.profiles[field].holds_births) continue;
+    if (unlike.share_sure(field) >= kMostAgreementInSpite) return std::nullopt;
+    suspicion.followers.push_back(field);
+  }
+  return suspicion;
+}
+
+// Rows that share a whole name are rather one person's events, whose dates differ too.
+std::optional<Suspicion> suspect_by_birth(const Evidence& evidence, const Matches& unlike,
+                                          uint32_t lead) {
+  if (!evidence.profiles[lead].holds_births) return std::nullopt;
+  for (uint32_t field = 0; field < evidence.width(); ++field) {
+    if (share_a_name(evidence, unlike, field, kTrigram) ||
+        (share_a_name(evidence, unlike, field, kJaroWinkler) &&
+         share_a_name_beside(evidence, unlike, field)))
+      return std::nullopt;
+  }
+  return Suspicion{kHouseholdsByABirth, {}};
 }
 
 std::optional<Suspicion> suspect(const Evidence& evidence, const Matches& matches, uint32_t lead) {
   const Profile& profile = evidence.profiles[lead];
   const Matches unlike = matches.unlike_in(lead);
-  if ((lead > 0 && is_code(profile)) || unlike.size() < kFewestHouseholds) return std::nullopt;
+  if (unlike.size() < kFewestHouseholds) return std::nullopt;
+  if (lead > 0 && is_code(profile)) return suspect_by_birth(evidence, unlike, lead);
   if (matches.sure_in(lead).size() < kFewestHouseholds ||
       matches.share_sure(lead) <
           std::max(kAgreementOfNoise, kTimesChanceOfALead * profile.chance_of_equality()))

@@ -77,7 +77,7 @@ class Learner {
          find_needless_fields(context_, *population_, profiles_, pairs, given_identity_)) {
       const Profile& profile = *std::ranges::find(profiles_, finding.field, &Profile::field);
       const bool may_identify = finding.kind == Finding::kUselessField && given_identity_.empty() &&
-                                (profile.may_name_people() || profile.holds_dates);
+                                (profile.may_name_people() || profile.holds_births);
       (may_identify ? reprieved_ : needless).push_back(finding);
     }
     while (profiles_.size() - needless.size() > kMostFields) {

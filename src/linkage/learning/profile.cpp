@@ -21,14 +21,36 @@ struct ValueKeys : ByteKeys {
 
 bool is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
 
-// Eight digits, with a year of these centuries at either end.
-bool is_date(Bytes value) {
-  const auto is_year = [&](size_t at) {
-    const std::string_view century = view_of(value).substr(at, 2);
-    return century >= "10" && century <= "20";
-  };
-  return value.size() == 8 && std::ranges::all_of(value, is_digit) && (is_year(0) || is_year(4));
-}
+// Dates are eight digits, with a year of these centuries at either end.
+class Years {
+ public:
+  // Returns whether it is a date.
+  bool add(Bytes value) {
+    if (value.size() != 8 || !std::ranges::all_of(value, is_digit)) return false;
+    bool is_date = false;
+    for (const size_t end : {0, 1}) {
+      const Bytes digits = value.subspan(4 * end, 4);
+      const int year = std::accumulate(digits.begin(), digits.end(), 0, [](int sum, uint8_t digit) {
+        return 10 * sum + digit - '0';
+      });
+      if (year < 1000 || year >= 2100) continue;
+      at_end_[end].push_back(year);
+      is_date = true;
+    }
+    return is_date;
+  }
+
+  // Of all but a tenth on either side, which may be slips.
+  int span() {
+    std::vector<int>& years = at_end_[at_end_[0].size() < at_end_[1].size() ? 1 : 0];
+    std::ranges::sort(years);
+    const size_t tenth = years.size() / 10;
+    return years.empty() ? 0 : years[years.size() - 1 - tenth] - years[tenth];
+  }
+
+ private:
+  std::array<std::vector<int>, 2> at_end_;
+};
 
 // Calls use(row) for up to `most` rows, evenly spread.
 template <class Use>
@@ -124,6 +146,7 @@ void Profile::choose_measure(Context& context, const Population& population, con
   double words = 0;
   double digits = 0;
   double dates = 0;
+  Years years;
   for_some_rows(context, population, kRowsForAShape, [&](uint32_t row) {
     value.clear();
     const size_t own_words = folder.append_value(texts.at(population.position(row), field), value);
@@ -134,10 +157,11 @@ void Profile::choose_measure(Context& context, const Population& population, con
     words += static_cast<double>(own_words);
     mean_size += letters;
     digits += static_cast<double>(std::ranges::count_if(value, is_digit)) / std::max(letters, 1.0);
-    dates += is_date(value) ? 1 : 0;
+    dates += years.add(value) ? 1 : 0;
   });
   mean_size /= std::max(seen, 1.0);
   holds_dates = dates > kShareOfDates * seen;
+  holds_births = holds_dates && years.span() >= kYearsOfBirths;
   holds_names =
       mean_size <= kLongestName && words < kWordsOfAName * seen && digits < kDigitsOfAName * seen;
   const bool is_short = mean_size <= kLongestShortValue;

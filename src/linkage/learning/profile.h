@@ -56,6 +56,7 @@ class Profile {
   size_t distinct_values = 0;
   double mean_size = 0;
   bool holds_dates = false;
+  bool holds_births = false;        // dates over several decades
   bool holds_names = false;         // one word, or a few short ones
   bool seems_useless = false;       // the nearest rows hardly ever agree in it
   std::vector<CommonValue> common;  // of several rows each, the commonest first
