@@ -55,7 +55,7 @@ void add_unused_field(Model& model) {
 }
 
 double slip_in_words(const Profile& profile) {
-  return profile.mean_size > kLongestPhrase ? kSlipInAText : kSlipInAPhrase;
+  return profile.holds_long_texts() ? kSlipInAText : kSlipInAPhrase;
 }
 
 }  // namespace

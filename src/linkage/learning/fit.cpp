@@ -213,7 +213,7 @@ class Fitter {
         for (size_t field = 0; field < evidence_.width(); ++field) {
           weight += own[field] = fit_.fields[field].weight_at(levels[field], rarities[field]);
           if (evidence_.has(pair, field))
-            compared += evidence_.profiles[field].mean_size > kLongestPhrase ? 2 : 1;
+            compared += evidence_.profiles[field].holds_long_texts() ? 2 : 1;
         }
         weight -= dependence_->counted_twice(evidence_, pair, own);
         if (compared == 1 && evidence_.width() > 1) weight += kWeightOfALoneField;

@@ -102,6 +102,8 @@ bool Profile::may_name_people() const {
          (measure == kTrigram || distinct <= kMostNamesPerRow * all);
 }
 
+bool Profile::holds_long_texts() const { return mean_size > kLongestPhrase; }
+
 void Profile::count_values(Context& context, const Population& population) {
   struct Count {
     uint32_t rows;
@@ -195,7 +197,7 @@ void Profile::count_trigrams(Context& context, const Population& population) {
     });
   });
 
-  const double most_copies = mean_size <= kLongestPhrase ? kCopiesInAPhrase : kCopiesInAText;
+  const double most_copies = holds_long_texts() ? kCopiesInAText : kCopiesInAPhrase;
   const auto copies_for = [&](size_t having) {
     const double rarity = logarithm(share(1 + seen, 1 + having)) + 1;
     return static_cast<uint16_t>(

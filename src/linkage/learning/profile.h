@@ -45,6 +45,7 @@ class Profile {
 
   double chance_of_equality() const;
   bool may_name_people() const;
+  bool holds_long_texts() const;
 
   // For each common value, and last for any other: by how many bits its being equal proves more
   // than that of a value drawn from the rows. Placeholders are left out of account.

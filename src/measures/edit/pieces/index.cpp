@@ -1,8 +1,8 @@
 #include "measures/edit/pieces/index.h"
 
-#include "runtime/fetch_ahead.h"
-
 #include <atomic>
+
+#include "runtime/fetch_ahead.h"
 
 namespace pgk::edit {
 
