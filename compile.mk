@@ -19,9 +19,10 @@ LINK = $(CXX) -pthread -Wl,-z,relro,-z,now,--as-needed $(SANITIZE_FLAGS) $(PG_LD
 KERNEL_LIBS = -lgmp -lutf8proc $(if $(SANITIZE),-lhwy)
 SERVER_LIBS = $(KERNEL_LIBS) $(CUDA_LIBS)
 
-# Parsing these would take half of the build. clang-tidy does without, and so finds missing includes.
-COMMON_HEADERS = chrono cmath filesystem ranges thread variant runtime/first_table.h \
-	runtime/flat_map.h runtime/parallel.h
+# Parsing these would take half of the build.
+SYSTEM_HEADERS = algorithm chrono cmath filesystem functional memory_resource ranges thread variant \
+	boost/unordered/unordered_flat_map.hpp
+COMMON_HEADERS = $(SYSTEM_HEADERS) runtime/first_table.h runtime/flat_map.h runtime/parallel.h
 $(BUILD)/common.h: FORCE
 	@$(call update,$(patsubst %,#include <%>\n,$(COMMON_HEADERS)))
 $(PG_BUILD)/common.h: FORCE
@@ -50,6 +51,10 @@ $(BUILD)/%.cu.o: %.cu $(BUILD)/cuda.flags | $(BUILD)/host.flags
 CUDA_CALLERS := $(call objects,$(wildcard src/engine/daemon/*.cpp) test/unit/devices.cpp)
 $(CUDA_CALLERS): private HOST_FLAGS += $(WITH_CUDA)
 $(CUDA_CALLERS): $(BUILD)/cuda.flags
+
+# The tests' reference is not under test, and would take much of a sanitized or unoptimised run.
+$(call objects,test/unit/naive_scores.cpp): private HOST_FLAGS += -O3 -fno-sanitize=all \
+	-U_GLIBCXX_ASSERTIONS
 
 -include $(shell find $(BUILD)/common.h.d $(BUILD)/src $(BUILD)/test $(PG_BUILD) -name '*.d' 2>/dev/null)
 

@@ -48,7 +48,6 @@ struct Recipe {
   double missing = 0;
 };
 
-// Each character takes one byte or three.
 // While it lives, searches of any size take two passes, and the GPU prepares its own texts.
 class AsIfLarge {
  public:
@@ -65,6 +64,7 @@ class AsIfLarge {
   std::array<size_t, 3> others_{1, 1, 1};
 };
 
+// Each character takes one byte or three.
 inline Encoding test_encoding() {
   static const auto widths = [] {
     std::array<uint8_t, 256> table{};

@@ -219,25 +219,23 @@ TEST_P(Search, FirstFoundGivesOnePairForEachQueryThatHasAny) {
 
 TEST_P(Search, ClustersAreConnectedComponents) {
   constexpr double kMinScore = 0.88;
-  static const std::vector<std::vector<uint32_t>> expected = [&] {
-    std::vector<std::vector<uint32_t>> all;
-    for (const Sample& sample : samples()) {
-      all.push_back(naive_components(sample.right.size(), [&](size_t a, size_t b) {
-        return sample.score(sample.right[a], sample.right[b]) >= sample.cutoff(kMinScore);
-      }));
+  static std::map<const Sample*, std::vector<uint32_t>> components;  // for the next target too
+  for (const Sample& sample : samples()) {
+    if (!sample.comparison().measure().traits().is_symmetric) continue;
+    const double cutoff = sample.cutoff(kMinScore);
+    std::vector<uint32_t>& expected = components[&sample];
+    if (expected.empty()) {
+      expected = naive_components(sample.right.size(), [&](size_t a, size_t b) {
+        return sample.score(sample.right[a], sample.right[b]) >= cutoff;
+      });
     }
-    return all;
-  }();
-  for (size_t i = 0; i < expected.size(); ++i) {
-    if (!samples()[i].comparison().measure().traits().is_symmetric) continue;
-    const measures::ClustersJob job{samples()[i].comparison(), samples()[i].targets(),
-                                    samples()[i].cutoff(kMinScore)};
+    const measures::ClustersJob job{sample.comparison(), sample.targets(), cutoff};
     std::vector<uint32_t> firsts;
     for (const Membership& membership : run<Membership>(job, false)) {
       firsts.push_back(membership.first);
-      ASSERT_EQ(membership.size, std::ranges::count(expected[i], membership.first));
+      ASSERT_EQ(membership.size, std::ranges::count(expected, membership.first));
     }
-    EXPECT_EQ(firsts, expected[i]) << samples()[i].recipe.name;
+    EXPECT_EQ(firsts, expected) << sample.recipe.name;
   }
 }
 
