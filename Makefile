@@ -7,7 +7,6 @@ EXTRA_CLEAN = $(BUILD)
 
 PG_CONFIG ?= pg_config
 BUILD ?= build
-CLANG_TIDY ?= clang-tidy
 
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
 ifeq ($(PGXS),)
@@ -36,7 +35,7 @@ LIBRARY = $(PG_BUILD)/$(EXTENSION).so
 PROBE_LIBRARY = $(PG_BUILD)/$(EXTENSION)_probes.so
 ENGINE = $(BUILD)/$(EXTENSION)_engine
 
-.PHONY: engine unit tidy install-binaries install-probes uninstall-binaries
+.PHONY: engine unit install-binaries install-probes uninstall-binaries
 all: $(ENGINE) $(LIBRARY)
 engine: $(ENGINE)
 
@@ -57,9 +56,7 @@ $(PROBE_LIBRARY): $(call pg_objects,$(PROBES) $(filter %/border.cpp,$(POSTGRES))
 unit: $(BUILD)/unit_tests
 	$<
 
-tidy: $(addprefix tidy/,$(CU) $(CPP) $(UNIT) $(PROBES))
-tidy/%: $(BUILD)/clang/texture_fetch_functions.h
-	$(CLANG_TIDY) --quiet $* -- $(COMMON_FLAGS) $(WITH_CUDA) $(if $(filter %.cu,$*),$(CLANG_CUDA_FLAGS),$(POSTGRES_FLAGS))
+include tidy.mk
 
 install: install-binaries
 install-binaries: all

@@ -37,10 +37,3 @@ CUDA_CONFIGURATION = $(if $(filter yes,$(CUDA)),$(NVCC) $(NVCC_RELEASE) $(CUDA_F
 CUDA_ROOT = $(dir $(realpath $(shell command -v $(NVCC))))..
 # The static CUDA runtime looks for the driver when it runs, and does without.
 CUDA_LIBS = $(if $(filter yes,$(CUDA)),-L$(CUDA_ROOT)/lib64 -lcudart_static -ldl -lrt)
-CLANG_CUDA_FLAGS = -x cuda --cuda-host-only --cuda-path=$(CUDA_ROOT) -Wno-unknown-cuda-version \
-	-isystem $(CUDA_ROOT)/include/cccl -idirafter $(BUILD)/clang
-
-# clang-tidy reads CUDA through a header of its own, which includes one that CUDA 13 dropped.
-.SECONDARY: $(BUILD)/clang/texture_fetch_functions.h
-$(BUILD)/clang/texture_fetch_functions.h:
-	@$(MKDIR_P) $(@D) && touch $@
