@@ -16,9 +16,12 @@ tidy/%.cu: $(BUILD)/clang/texture_fetch_functions.h
 	$(CLANG_TIDY) --quiet $*.cu -- $(CLANG_CUDA_FLAGS)
 
 # None of our own headers is precompiled, so that a missing include of one is found.
-$(BUILD)/clang/system.pch: FORCE
-	@$(MKDIR_P) $(@D) && printf '#include <%s>\n' $(SYSTEM_HEADERS) >$(@D)/system.h
-	$(CLANG) $(CLANG_CPP_FLAGS) -fpch-instantiate-templates -xc++-header -o $@ $(@D)/system.h
+$(BUILD)/clang/system.h: FORCE
+	@$(call update,$(patsubst %,#include <%>\n,$(SYSTEM_HEADERS)))
+
+# Clang refuses one that another version made, or whose headers have changed since.
+$(BUILD)/clang/system.pch: $(BUILD)/clang/system.h FORCE
+	$(CLANG) $(CLANG_CPP_FLAGS) -fpch-instantiate-templates -xc++-header -o $@ $<
 
 # clang-tidy reads CUDA through a header of its own, which includes one that CUDA 13 dropped.
 $(BUILD)/clang/texture_fetch_functions.h:
